@@ -1,0 +1,1 @@
+"""Tests, the benchmark and the scripts behind the Makefile. None of this ships."""
