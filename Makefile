@@ -1,0 +1,45 @@
+PYTHON ?= python3
+
+# Python inside QGIS: an installed 3.40 or later if there is one, otherwise one fetched from conda-forge.
+QGIS_PYTHON = $(PYTHON) -I test/tooling/environment.py $(if $(QGIS_VERSION),--qgis-version $(QGIS_VERSION))
+TEST_PYTHON = $(QGIS_PYTHON) --test-packages
+PACKAGE = $(PYTHON) -I test/tooling/package.py
+
+.PHONY: help demo test lint format bench zip install
+.NOTPARALLEL:
+
+help:
+	@echo 'make demo      build a faulted DEM from the example data, and draw it'
+	@echo 'make test      run the tests (ARGS="-k fault" goes to pytest)'
+	@echo 'make lint      check the code with ruff, mypy and Bandit'
+	@echo 'make format    reformat the code and apply the safe fixes'
+	@echo 'make bench     compare accuracy and speed with other gridders (DATA=folder, ARGS=options)'
+	@echo 'make zip       build the plugin zip in dist/'
+	@echo 'make install   copy the plugin into your QGIS profile (PROFILE=name, or PLUGINS=folder)'
+	@echo 'Add QGIS_VERSION=3.40 to use that version of QGIS.'
+
+demo:
+	@$(QGIS_PYTHON) -- -m faultgrid.test.tooling.demo
+
+test:
+	@$(TEST_PYTHON) -- -m pytest $(ARGS)
+
+# mypy names a package after its folder, so it reads the checkout through a link called faultgrid.
+lint:
+	@$(TEST_PYTHON) -- -m ruff check
+	@$(TEST_PYTHON) -- -m ruff format --check
+	@MYPYPATH=.environments/path $(TEST_PYTHON) -- -m mypy --package faultgrid
+	@$(TEST_PYTHON) -- -m bandit --quiet --configfile pyproject.toml --recursive *.py algorithms processing_provider
+
+format:
+	@$(TEST_PYTHON) -- -m ruff check --fix-only
+	@$(TEST_PYTHON) -- -m ruff format
+
+bench:
+	@$(QGIS_PYTHON) -- -m faultgrid.test.benchmark $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+zip:
+	@$(PACKAGE) zip
+
+install:
+	@$(PACKAGE) install $(if $(PROFILE),--profile "$(PROFILE)") $(if $(PLUGINS),--plugins "$(PLUGINS)")

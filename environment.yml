@@ -1,0 +1,9 @@
+# What the Makefile installs from conda-forge when it finds no QGIS. Also works with `conda env create`.
+name: faultgrid
+channels:
+  - conda-forge
+dependencies:
+  - qgis=3.44
+  - numpy
+  - scipy
+  - pip
