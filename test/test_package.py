@@ -1,0 +1,120 @@
+"""The plugin as a whole: its imports run one way, it loads lightly, and its zip is fit to publish."""
+
+import ast
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path, PurePosixPath
+
+import pytest
+
+from .tooling import package
+from .tooling.profile import ROOT, Profile
+
+SOURCES = [file for file in package.shipped_files() if file.suffix == ".py"]
+NUMERICS = {"numpy", "scipy", "osgeo"}
+STANDARD_LIBRARY = sys.stdlib_module_names
+
+
+def imported_modules(file):
+    """The full name of all that a source file imports, at its top or inside a function."""
+    folder = ("faultgrid", *file.parts[:-1])
+    for node in ast.walk(ast.parse((ROOT / file).read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = folder[: len(folder) + 1 - node.level] if node.level else ()
+            yield from (".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names)
+
+
+def imports_outside(files, allowed):
+    prefixes = tuple(f"{name}." for name in allowed | STANDARD_LIBRARY)
+    return [
+        (str(file), name) for file in files for name in imported_modules(file) if not f"{name}.".startswith(prefixes)
+    ]
+
+
+def test_algorithms_import_neither_qgis_nor_the_provider():
+    files = [file for file in SOURCES if file.parts[0] == "algorithms"]
+    assert files
+    assert imports_outside(files, NUMERICS | {"faultgrid.algorithms"}) == []
+
+
+def test_the_plugin_imports_only_what_comes_with_qgis():
+    own = {"faultgrid.algorithms", "faultgrid.processing_provider", "faultgrid.plugin"}
+    assert imports_outside(SOURCES, NUMERICS | own | {"qgis", "processing"}) == []
+
+
+# QGIS's bindings import the numerics themselves where they can, so make them unavailable rather than look for them.
+LOAD_WITHOUT_NUMERICS = f"""
+import sys
+sys.modules.update(dict.fromkeys({sorted(NUMERICS)}))
+from faultgrid.test.tooling.profile import load_provider
+import faultgrid.plugin
+print(len(load_provider().algorithms()))
+"""
+
+
+def test_the_provider_loads_without_the_numerics(provider, tmp_path):
+    (tmp_path / "faultgrid").symlink_to(ROOT, target_is_directory=True)
+    finished = subprocess.run(
+        [sys.executable, "-c", LOAD_WITHOUT_NUMERICS], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert int(finished.stdout) == len(provider.algorithms()) > 0
+
+
+def test_every_tool_has_an_icon(provider):
+    tools = [tool for tool in provider.algorithms() if not hasattr(tool, "childAlgorithms")]
+    assert [tool.name() for tool in tools if not (ROOT / "icons" / f"{tool.name()}.svg").is_file()] == []
+
+
+@pytest.fixture(scope="module")
+def plugin_zip(tmp_path_factory):
+    return package.build_zip(tmp_path_factory.mktemp("dist"))
+
+
+def test_the_zip_meets_the_plugin_repository_rules(plugin_zip):
+    assert plugin_zip.stat().st_size < 25e6
+    with zipfile.ZipFile(plugin_zip) as archive:
+        contents = {PurePosixPath(name): archive.read(name) for name in archive.namelist()}
+    assert {path.parts[0] for path in contents} == {"faultgrid"}
+    for required in ("LICENSE", "metadata.txt", "__init__.py", "plugin.py", package.read_metadata()["icon"]):
+        assert PurePosixPath("faultgrid", required) in contents
+    assert [path for path in contents if {"test", "__pycache__"} & set(path.parts)] == []
+    assert [path for path, content in contents.items() if b"\0" in content] == []
+
+
+def test_metadata_declares_a_processing_plugin_for_qgis_3_40_and_4():
+    metadata = package.read_metadata()
+    assert all(metadata[key] for key in ("name", "version", "description", "about", "author"))
+    assert (metadata["qgisMinimumVersion"], metadata["qgisMaximumVersion"]) == ("3.40", "4.99")
+    assert metadata.getboolean("hasProcessingProvider")
+
+
+@pytest.mark.parametrize("folder", ["faultgrid", "faultgrid-main"])
+def test_the_zip_runs_outside_the_checkout_under_any_name(provider, tmp_path, folder):
+    profile = Profile(tmp_path / "profile")
+    package.install(profile.plugins).rename(profile.plugins / folder)
+    profile.command("plugins", "enable", folder)
+
+    listed = json.loads(profile.command("list", "--json"))["providers"]["faultgrid"]["algorithms"]
+    assert set(listed) == {tool.id() for tool in provider.algorithms()}
+    assert Path(profile.run("exampledata", OUTPUT=tmp_path / "example.gpkg")["OUTPUT"]).is_file()
+
+
+def test_installing_again_drops_stale_files(tmp_path):
+    stale = package.install(tmp_path) / "stale.py"
+    stale.touch()
+    assert (package.install(tmp_path) / "metadata.txt").is_file()
+    assert not stale.exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["faultgrid"]
+
+
+def test_installing_never_replaces_a_clone(tmp_path):
+    history = package.install(tmp_path) / ".git"
+    history.mkdir()
+    with pytest.raises(SystemExit, match="left alone"):
+        package.install(tmp_path)
+    assert history.exists()
