@@ -1,0 +1,1 @@
+"""The numerics, on numpy, scipy and gdal alone. Nothing in here imports QGIS or Qt."""

@@ -1,0 +1,37 @@
+"""Names for array types, and the idioms for ragged arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def offsets_of(counts: Integers) -> Integers:
+    """Return where each group starts, and the total, for groups of these sizes laid end to end."""
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def ranges(starts: Integers | int, counts: Integers) -> tuple[Integers, Integers]:
+    """Lay the ranges `start, ..., start + count - 1` end to end. Return each entry's range, and its value."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) + (starts - offsets_of(counts)[:-1])[owner]
+
+
+def least_in_each(group: Integers, value: Floats) -> Integers:
+    """Return the index of the least value in each group, in the order of the groups."""
+    order = np.lexsort((value, group))
+    return order[np.diff(group[order], prepend=-1) != 0]
+
+
+def cross(first: Floats, second: Floats) -> Floats:
+    """Return the cross product of plane vectors: positive where the second points left of the first, with y up."""
+    return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]
+
+
+def length(vectors: Floats) -> Floats:
+    """Return the length of plane vectors."""
+    return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)

@@ -1,0 +1,1 @@
+"""Where lines meet the grid, each other and points."""

@@ -1,0 +1,132 @@
+"""Where lines cross the links between grid nodes. Contours, faults, zones and boundaries all use this.
+
+A lane is a row or a column of nodes. A link joins a node to the next one along its lane.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Integers, Mask, ranges
+from ..grid import Window
+from ..shapes import Lines
+
+ALONG_ROWS, ALONG_COLUMNS = 0, 1  # which of x and y changes along a lane
+AXES = (ALONG_ROWS, ALONG_COLUMNS)
+FRACTION_BITS = 16
+WHOLE_LINK = 1 << FRACTION_BITS
+VERTICES_AT_ONCE = 1 << 16  # keeps the temporary arrays in the processor's cache
+
+
+@dataclass(frozen=True)
+class Crossings:
+    """The crossings on all the rows, or all the columns, of a window, in order along each lane.
+
+    Each lane has one more link than nodes: the first and last gather what crosses before and after the window.
+    """
+
+    window: Window
+    axis: int
+    keys: Integers  # lane, link and fraction of the link in one number, so that searching finds any stretch
+    segments: Integers  # the segment that crosses
+    forward: Mask  # whether it runs towards higher lanes
+
+    @property
+    def lanes(self) -> Integers:
+        """Each crossing's row or column."""
+        lanes, nodes = lanes_and_nodes(self.window, self.axis)
+        return (self.keys >> FRACTION_BITS) // (len(nodes) + 1) + lanes.start
+
+    @property
+    def positions(self) -> Floats:
+        """How far along its lane each crossing lies, in cell units."""
+        _, nodes = lanes_and_nodes(self.window, self.axis)
+        return self.keys % ((len(nodes) + 1) * WHOLE_LINK) / WHOLE_LINK + (nodes.start - 1)
+
+    @property
+    def xy(self) -> Floats:
+        """Each crossing's place in cell units."""
+        along_and_across = [self.positions, self.lanes]
+        return np.column_stack(along_and_across if self.axis == ALONG_ROWS else along_and_across[::-1])
+
+    def take(self, which: Mask | Integers) -> Crossings:
+        """Return some of the crossings."""
+        return Crossings(self.window, self.axis, self.keys[which], self.segments[which], self.forward[which])
+
+    def key_of(self, lane: Integers, node: Integers | int) -> Integers:
+        """Return the key that a crossing exactly at a node would have."""
+        lanes, nodes = lanes_and_nodes(self.window, self.axis)
+        return ((lane - lanes.start) * (len(nodes) + 1) + (node - nodes.start + 1)) << FRACTION_BITS
+
+    def on_links(self, part: Window) -> tuple[Integers, Integers, Floats]:
+        """Find the crossings between the nodes of a part of the window.
+
+        Return their indices, the node before each as a flat index into the part, and how far past it they lie.
+        """
+        lanes, nodes = lanes_and_nodes(part, self.axis)
+        starts = self.key_of(np.arange(lanes.start, lanes.stop), nodes.start)
+        first = np.searchsorted(self.keys, starts)
+        lane, found = ranges(first, np.searchsorted(self.keys, starts + (len(nodes) - 1) * WHOLE_LINK) - first)
+        along = self.keys[found] - starts[lane]
+        link, columns = along >> FRACTION_BITS, part.shape[1]
+        node = lane * columns + link if self.axis == ALONG_ROWS else link * columns + lane
+        return found, node, (along & (WHOLE_LINK - 1)) / WHOLE_LINK
+
+    def open_links(self, part: Window) -> Mask:
+        """Return, for each node of a part of the window, whether it has a next node with no crossing between."""
+        is_open = np.ones(part.shape, bool)
+        is_open.ravel()[self.on_links(part)[1]] = False
+        is_open[(slice(None), -1) if self.axis == ALONG_ROWS else -1] = False
+        return is_open
+
+    def paint(self, values: np.ndarray, part: Window) -> np.ndarray:
+        """Give each node of a part of the window the value of its run, the stretch of lane between two crossings.
+
+        The run that ends at crossing i, on the window's lane k (counted from 0), takes `values[i + k]`.
+        """
+        lanes, nodes = lanes_and_nodes(part, self.axis)
+        lane = np.arange(lanes.start, lanes.stop)
+        starts = self.key_of(lane, nodes.start)
+        first = np.searchsorted(self.keys, starts)
+        counts = np.searchsorted(self.keys, starts + (len(nodes) - 1) * WHOLE_LINK) - first + 1
+        run_lane, run = ranges(first, counts)
+        stops = np.full(len(run), len(nodes))
+        inner = np.delete(np.arange(len(run)), np.cumsum(counts) - 1)
+        stops[inner] = ((self.keys[run[inner]] - starts[run_lane[inner]]) >> FRACTION_BITS) + 1
+        sizes = np.diff(stops + run_lane * len(nodes), prepend=0)
+        run += run_lane + (lanes.start - lanes_and_nodes(self.window, self.axis)[0].start)
+        painted = np.repeat(values[run], sizes).reshape(len(lanes), len(nodes))
+        return painted if self.axis == ALONG_ROWS else painted.T
+
+
+def lanes_and_nodes(window: Window, axis: int) -> tuple[range, range]:
+    """Return a window's lanes, and the nodes along each."""
+    rows, columns = range(window.top, window.bottom), range(window.left, window.right)
+    return (rows, columns) if axis == ALONG_ROWS else (columns, rows)
+
+
+def find_crossings(lines: Lines, window: Window, axis: int, step: int = 1) -> Crossings:
+    """Find where lines in cell units cross a window's lanes, on a lattice with a node every `step` cells.
+
+    A vertex exactly on a lane counts as past it, so a line that passes through crosses once.
+    """
+    lanes, nodes = lanes_and_nodes(window, axis)
+    found = [(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, bool))]
+    for start in range(0, len(lines.xy) - 1, VERTICES_AT_ONCE):
+        chunk = slice(start, start + VERTICES_AT_ONCE + 1)
+        across = lines.xy[chunk, 1 - axis] / step
+        next_lane = np.clip(np.floor(across) + 1, lanes.start, lanes.stop).astype(np.int64)
+        passed = np.diff(next_lane) * (np.diff(lines.owner[chunk]) == 0)
+        moving = np.flatnonzero(passed)
+        which, lane = ranges(np.minimum(next_lane[moving], next_lane[moving + 1]), np.abs(passed[moving]))
+        segment = moving[which]
+        along = lines.xy[chunk, axis] / step
+        rise = across[segment + 1] - across[segment]
+        position = along[segment] + (lane - across[segment]) / rise * (along[segment + 1] - along[segment])
+        position = np.clip(position - (nodes.start - 1), 0, len(nodes) + 0.5)
+        keys = (lane - lanes.start) * ((len(nodes) + 1) * WHOLE_LINK) + (position * WHOLE_LINK).astype(np.int64)
+        found.append((keys, (segment + start).astype(np.int32), rise > 0))
+    unsorted = Crossings(window, axis, *map(np.concatenate, zip(*found, strict=True)))
+    return unsorted.take(np.argsort(unsorted.keys))

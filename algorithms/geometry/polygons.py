@@ -1,0 +1,61 @@
+"""What lies inside polygons. A polygon is all the rings that share an id; a ring inside another is a hole."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Floats, Integers, Mask, cross, ranges
+from ..grid import Window
+from ..shapes import Lines
+from .crossings import ALONG_ROWS, find_crossings
+
+
+def enclosing(polygons: Lines, xy: Floats) -> tuple[Integers, Integers]:
+    """Pair points with the ids of the polygons that they lie in."""
+    by_height = np.argsort(xy[:, 1]) if len(polygons) else np.empty(0, np.int64)
+    x, y = xy[by_height].T
+    least, greatest = polygons.boxes
+    points, ids = [by_height[:0]], [polygons.ids[:0]]
+    for polygon in np.unique(polygons.ids):
+        rings = np.flatnonzero(polygons.ids == polygon)
+        (west, south), (east, north) = least[rings].min(axis=0), greatest[rings].max(axis=0)
+        first, stop = np.searchsorted(y, [south, north])
+        boxed = by_height[first + np.flatnonzero((x[first:stop] >= west) & (x[first:stop] <= east))]
+        if len(boxed):
+            points.append(boxed[_has_odd_edges_to_the_east(polygons.take(rings), xy[boxed])])
+            ids.append(np.full(len(points[-1]), polygon))
+    return np.concatenate(points), np.concatenate(ids)
+
+
+def contains(polygons: Lines, xy: Floats) -> Mask:
+    """Return whether each point lies in any polygon."""
+    inside = np.zeros(len(xy), bool)
+    inside[enclosing(polygons, xy)[0]] = True
+    return inside
+
+
+def _has_odd_edges_to_the_east(rings: Lines, xy_by_height: Floats) -> Mask:
+    starts, ends = rings.xy[rings.segments], rings.xy[rings.segments + 1]
+    at_start, at_end = (np.searchsorted(xy_by_height[:, 1], corner[:, 1]) for corner in (starts, ends))
+    edge, point = ranges(np.minimum(at_start, at_end), np.abs(at_end - at_start))
+    course = (ends - starts)[edge]
+    to_the_east = cross(course, xy_by_height[point] - starts[edge]) * course[:, 1] > 0
+    return np.bincount(point[to_the_east], minlength=len(xy_by_height)) % 2 == 1
+
+
+class Cover:
+    """The nodes of a window that lie in any of some polygons in cell units, kept as runs along the rows."""
+
+    def __init__(self, polygons: Lines, window: Window) -> None:
+        self._crossings = find_crossings(polygons, window, ALONG_ROWS)
+        count = len(self._crossings.keys)
+        # Every row crosses a polygon an even number of times, so its crossings enter and leave by turns.
+        change = np.empty(count, np.int64)
+        by_polygon = np.argsort(polygons.ids[polygons.owner[self._crossings.segments]], kind="stable")
+        change[by_polygon] = 1 - 2 * (np.arange(count) % 2)
+        self._inside = np.zeros(count + window.shape[0], bool)
+        self._inside[np.arange(count) + 1 + self._crossings.lanes - window.top] = np.cumsum(change) > 0
+
+    def mask(self, part: Window) -> Mask:
+        """Return whether each node of a part of the window is inside."""
+        return self._crossings.paint(self._inside, part)

@@ -1,0 +1,1 @@
+"""From a contour map to a surface."""

@@ -1,0 +1,20 @@
+"""A map made ready for any gridding method."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..grid import Grid, Window
+from ..shapes import Lines, Points
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A tidied map in the grid's cell units."""
+
+    grid: Grid
+    domain: Window  # the raster's nodes, grown to hold all the data
+    contours: Lines  # level, stopping just short of the walls; none lies in a fault zone
+    points: Points  # spot heights, and samples of any contour that is not level; none lies in a fault zone
+    walls: Lines  # every line that cuts links, with gaps closed; none passes exactly through a node
+    zones: Lines  # the fault zones, as polygons

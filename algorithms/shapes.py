@@ -1,0 +1,182 @@
+"""Points and lines as flat arrays, in whatever units the caller works in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Integers, Mask, length, offsets_of, ranges
+
+
+@dataclass(frozen=True)
+class Points:
+    """Points with heights. `Points()` is empty."""
+
+    xy: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    z: Floats = field(default_factory=lambda: np.empty(0))
+    ids: Integers = field(default_factory=lambda: np.empty(0, np.int64))  # the feature that each point came from
+
+    @classmethod
+    def joined(cls, *groups: Points) -> Points:
+        """Put several sets of points into one."""
+        return cls(*(np.concatenate([getattr(group, name) for group in groups]) for name in ("xy", "z", "ids")))
+
+    def __len__(self) -> int:
+        return len(self.z)
+
+    def take(self, which: Mask | Integers) -> Points:
+        """Return some of the points."""
+        return Points(self.xy[which], self.z[which], self.ids[which])
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Polylines of two or more vertices each; a ring repeats its first vertex. `Lines()` is empty.
+
+    A segment goes by the index of its first vertex.
+    """
+
+    xy: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    z: Floats = field(default_factory=lambda: np.empty(0))  # one a vertex; NaN where there is no height
+    offsets: Integers = field(default_factory=lambda: np.zeros(1, np.int64))  # line i is offsets[i]:offsets[i + 1]
+    ids: Integers = field(default_factory=lambda: np.empty(0, np.int64))  # the feature that each line came from
+
+    @classmethod
+    def of(cls, parts: Iterable[ArrayLike], heights: ArrayLike = np.nan, ids: ArrayLike | None = None) -> Lines:
+        """Build from one array of x, y for each line, with one height for each line or for all."""
+        arrays = [np.asarray(part, float) for part in parts]
+        counts = np.array([len(array) for array in arrays], np.int64)
+        z = np.repeat(np.broadcast_to(np.asarray(heights, float), counts.shape), counts)
+        numbers = np.arange(len(arrays)) if ids is None else np.asarray(ids, np.int64)
+        return cls(np.concatenate([np.empty((0, 2)), *arrays]), z, offsets_of(counts), numbers)
+
+    @classmethod
+    def between(cls, starts: Floats, ends: Floats, ids: Integers) -> Lines:
+        """Build straight lines without heights."""
+        xy = np.stack([starts, ends], axis=1).reshape(-1, 2)
+        return cls(xy, np.full(len(xy), np.nan), np.arange(0, len(xy) + 1, 2), ids)
+
+    @classmethod
+    def joined(cls, *groups: Lines) -> Lines:
+        """Put several sets of lines into one."""
+        names: Sequence[str] = ("xy", "z", "counts", "ids")
+        xy, z, counts, ids = (np.concatenate([getattr(group, name) for group in (cls(), *groups)]) for name in names)
+        return cls(xy, z, offsets_of(counts), ids)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[Floats]:
+        return (self.xy[start:stop] for start, stop in zip(self.offsets[:-1], self.offsets[1:], strict=True))
+
+    @property
+    def counts(self) -> Integers:
+        """The number of vertices in each line."""
+        return np.diff(self.offsets)
+
+    @property
+    def first(self) -> Integers:
+        """Each line's first vertex."""
+        return self.offsets[:-1]
+
+    @property
+    def last(self) -> Integers:
+        """Each line's last vertex."""
+        return self.offsets[1:] - 1
+
+    @property
+    def heights(self) -> Floats:
+        """Each line's height, for level lines such as contours."""
+        return self.z[self.first]
+
+    @property
+    def is_closed(self) -> Mask:
+        """Whether each line ends where it starts."""
+        return np.all(self.xy[self.first] == self.xy[self.last], axis=1)
+
+    @cached_property
+    def owner(self) -> Integers:
+        """The line that each vertex belongs to."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.counts)
+
+    @cached_property
+    def segments(self) -> Integers:
+        """Every vertex that starts a segment."""
+        return np.delete(np.arange(len(self.xy)), self.last)
+
+    @cached_property
+    def travel(self) -> Floats:
+        """The length walked to each vertex, running on from each line into the next."""
+        steps = np.zeros(len(self.xy))
+        steps[1:] = length(np.diff(self.xy, axis=0))
+        steps[self.first] = 0
+        return np.cumsum(steps, out=steps)
+
+    @property
+    def lengths(self) -> Floats:
+        """The length of each line."""
+        return self.travel[self.last] - self.travel[self.first]
+
+    @cached_property
+    def boxes(self) -> tuple[Floats, Floats]:
+        """The least and the greatest x, y of each line."""
+        least, greatest = (
+            np.column_stack([bound.reduceat(values, self.first) for values in self.xy.T])
+            for bound in (np.minimum, np.maximum)
+        )
+        return least, greatest
+
+    def take(self, which: Mask | Integers) -> Lines:
+        """Return some of the lines."""
+        if which.dtype == bool and which.all():
+            return self
+        counts = self.counts[which]
+        _, vertices = ranges(self.first[which], counts)
+        return Lines(self.xy.take(vertices, axis=0), self.z[vertices], offsets_of(counts), self.ids[which])
+
+    def at(self, line: Integers, distance: Floats) -> Points:
+        """Return the points at these distances from the start of these lines."""
+        segment, fraction = self._locate(line, distance)
+        xy = self.xy[segment] + fraction[:, None] * (self.xy[segment + 1] - self.xy[segment])
+        return Points(xy, self.z[segment] + fraction * (self.z[segment + 1] - self.z[segment]), self.ids[line])
+
+    def distance_to(self, segment: Integers, fraction: Floats) -> Floats:
+        """Return how far along its line each place on a segment lies."""
+        here, there = self.travel[segment], self.travel[segment + 1]
+        return here + fraction * (there - here) - self.travel[self.first[self.owner[segment]]]
+
+    def midpoints(self) -> Points:
+        """Return the point half-way along each line."""
+        return self.at(np.arange(len(self)), self.lengths / 2)
+
+    def stretches(self, line: Integers, start: Floats, stop: Floats) -> Lines:
+        """Cut out the stretches of these lines that lie between two distances from their starts."""
+        first, last = self._locate(line, start)[0], self._locate(line, stop)[0] + 1
+        counts = last - first + 1
+        _, vertices = ranges(first, counts)
+        cut = Lines(self.xy.take(vertices, axis=0), self.z[vertices], offsets_of(counts), self.ids[line])
+        for end, point in ((cut.first, self.at(line, start)), (cut.last, self.at(line, stop))):
+            cut.xy[end], cut.z[end] = point.xy, point.z
+        return cut
+
+    def resampled(self, spacing: float) -> Lines:
+        """Return the lines with evenly spaced vertices, no further apart than `spacing`."""
+        steps = np.maximum(np.ceil(self.lengths / spacing), 1).astype(np.int64)
+        line, step = ranges(0, steps + 1)
+        points = self.at(line, step * (self.lengths / steps)[line])
+        return Lines(points.xy, points.z, offsets_of(steps + 1), self.ids)
+
+    def vertices(self) -> Points:
+        """Return every vertex as a point."""
+        return Points(self.xy, self.z, self.ids[self.owner])
+
+    def _locate(self, line: Integers, distance: Floats) -> tuple[Integers, Floats]:
+        first, last = self.first[line], self.last[line]
+        travel = self.travel[first] + distance
+        segment = np.clip(np.searchsorted(self.travel, travel, "right") - 1, first, last - 1)
+        step = self.travel[segment + 1] - self.travel[segment]
+        return segment, np.clip((travel - self.travel[segment]) / np.where(step > 0, step, 1), 0, 1)
