@@ -18,8 +18,8 @@ STANDARD_LIBRARY = sys.stdlib_module_names
 
 
 def imported_modules(file):
-    """The full name of all that a source file imports, at its top or inside a function."""
-    folder = ("faultgrid", *file.parts[:-1])
+    """All that a source file imports, even inside a function. Relative imports are named from `ROOT`."""
+    folder = ("ROOT", *file.parts[:-1])
     for node in ast.walk(ast.parse((ROOT / file).read_bytes())):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -38,11 +38,11 @@ def imports_outside(files, allowed):
 def test_algorithms_import_neither_qgis_nor_the_provider():
     files = [file for file in SOURCES if file.parts[0] == "algorithms"]
     assert files
-    assert imports_outside(files, NUMERICS | {"faultgrid.algorithms"}) == []
+    assert imports_outside(files, NUMERICS | {"ROOT.algorithms"}) == []
 
 
 def test_the_plugin_imports_only_what_comes_with_qgis():
-    own = {"faultgrid.algorithms", "faultgrid.processing_provider", "faultgrid.plugin"}
+    own = {"ROOT.algorithms", "ROOT.processing_provider", "ROOT.plugin"}
     assert imports_outside(SOURCES, NUMERICS | own | {"qgis", "processing"}) == []
 
 

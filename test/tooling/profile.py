@@ -7,6 +7,7 @@ import functools
 import json
 import os
 import shutil
+import site
 import subprocess
 import sys
 import tempfile
@@ -35,11 +36,14 @@ class Profile:
         self.folder = Path(folder).resolve()
         self.plugins = self.folder / "profiles" / "default" / "python" / "plugins"
         self.plugins.mkdir(parents=True, exist_ok=True)
+        (self.folder / "runtime").mkdir(mode=0o700, exist_ok=True)
         self.variables = {
             "QGIS_CUSTOM_CONFIG_PATH": str(self.folder),
             "HOME": str(self.folder),
+            "PYTHONUSERBASE": site.getuserbase(),  # scipy may be installed under the real home
             "XDG_CONFIG_HOME": str(self.folder / "config"),
             "XDG_DATA_HOME": str(self.folder / "data"),
+            "XDG_RUNTIME_DIR": str(self.folder / "runtime"),
             "QT_QPA_PLATFORM": "offscreen",
             "PROJ_NETWORK": "OFF",
         }
