@@ -54,7 +54,9 @@ class Progress:
                 for done in range(len(jobs)):
                     result = running.popleft().result()
                     self.reach((done + 1) / len(jobs))
-                    running.extend(executor.submit(work, job) for job in jobs[done + look_ahead : done + look_ahead + 1])
+                    running.extend(
+                        executor.submit(work, job) for job in jobs[done + look_ahead : done + look_ahead + 1]
+                    )
                     yield result
             finally:
                 executor.shutdown(cancel_futures=True)

@@ -1,0 +1,98 @@
+"""Rasters in and out, in any format that GDAL knows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal
+
+from ..arrays import Floats
+from ..errors import FaultGridError
+from ..grid import Grid, Window
+from ..progress import Progress
+
+NO_DATA = -99999.0  # below any depth on Earth, in metres or feet, and exact in float32 and in text
+# Where several drivers claim an extension, the one that people mean by it.
+USUAL_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".grd": "GS7BG", ".nc": "netCDF", ".img": "HFA"}
+
+
+@contextmanager
+def gdal_errors(action: str, remedy: str) -> Iterator[None]:
+    """Have GDAL raise errors, on this thread only, and pass them on as "Cannot <action>: <cause>. <remedy>"."""
+    try:
+        with gdal.ExceptionMgr(useExceptions=True):
+            yield
+    except RuntimeError as error:
+        raise FaultGridError(f"Cannot {action}: {str(error).rstrip('. ')}. {remedy}") from error
+
+
+class RasterWriter:
+    """Takes a raster a window at a time. NaN becomes NoData; four bands of bytes are red, green, blue and alpha."""
+
+    def __init__(self, dataset: gdal.Dataset) -> None:
+        self._dataset = dataset
+
+    def write(self, window: Window, values: np.ndarray) -> None:
+        """Write (rows, columns) or (bands, rows, columns) values."""
+        if values.dtype.kind == "f":
+            values = np.where(np.isnan(values), np.float32(NO_DATA), values)
+        self._dataset.WriteArray(values, window.left, window.top)
+        self._dataset.FlushCache()  # or GDAL holds up to 5 % of the machine's memory
+
+
+@contextmanager
+def writing_raster(
+    path: Path, grid: Grid, crs_wkt: str, progress: Progress, *, as_bytes: bool = False, bands: int = 1
+) -> Iterator[RasterWriter]:
+    """Create a raster in the format that the path's extension names. The progress is that of any final conversion."""
+    data_type = gdal.GDT_Byte if as_bytes else gdal.GDT_Float32
+    driver = _driver_for(path, gdal.GetDataTypeName(data_type))
+    # Many formats can only be written as a copy of a finished raster.
+    geotiff = path if driver.ShortName == "GTiff" else path.with_name(path.name + ".part.tif")
+    options = ["BIGTIFF=IF_SAFER", *(["PHOTOMETRIC=RGB", "ALPHA=YES"] if bands == 4 else [])]
+    with gdal_errors(f"write {path.name}", "Check the free space, or choose another format, such as .tif."):
+        with gdal.GetDriverByName("GTiff").Create(
+            str(geotiff), grid.columns, grid.rows, bands, data_type, options
+        ) as dataset:
+            dataset.SetGeoTransform(grid.geotransform)
+            dataset.SetProjection(crs_wkt)
+            if not as_bytes:
+                dataset.GetRasterBand(1).SetNoDataValue(NO_DATA)
+            yield RasterWriter(dataset)
+            if geotiff != path:
+                driver.CreateCopy(str(path), dataset, callback=gdal_progress(progress)).Close()
+        if geotiff != path:
+            gdal.GetDriverByName("GTiff").Delete(str(geotiff))
+
+
+def write_raster(path: Path, grid: Grid, crs_wkt: str, values: Floats, progress: Progress) -> None:
+    """Write a whole raster of heights."""
+    with writing_raster(path, grid, crs_wkt, progress) as writer:
+        writer.write(grid.window, values)
+
+
+def gdal_progress(progress: Progress) -> object:
+    """Return a callback through which GDAL moves the bar and hears of a cancellation."""
+
+    def report(fraction: float, *_: object) -> bool:
+        progress.show(progress.part(0, fraction).end)
+        return not progress.is_cancelled()
+
+    return report
+
+
+def _driver_for(path: Path, data_type: str) -> gdal.Driver:
+    extension = path.suffix.lower()
+    usual = [gdal.GetDriverByName(USUAL_DRIVERS[extension])] if extension in USUAL_DRIVERS else []
+    for driver in filter(None, [*usual, *map(gdal.GetDriver, range(gdal.GetDriverCount()))]):
+        facts = driver.GetMetadata()
+        writes = "DCAP_RASTER" in facts and ("DCAP_CREATE" in facts or "DCAP_CREATECOPY" in facts)
+        # A virtual raster would only point at the temporary file.
+        if writes and extension[1:] in facts.get("DMD_EXTENSIONS", "").split() and driver.ShortName != "VRT":
+            if data_type not in facts.get("DMD_CREATIONDATATYPES", data_type).split():
+                raise FaultGridError(f"The format of {path.name} cannot hold {data_type} values. Use .tif or .gpkg.")
+            return driver
+    raise FaultGridError(f'GDAL writes no raster format with the extension of "{path.name}". Use .tif, .asc or .gpkg.')

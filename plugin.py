@@ -1,0 +1,36 @@
+"""The shell that QGIS loads: it registers the Processing provider and the desktop extras."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsApplication
+
+from .processing_provider.provider import FaultGridProvider
+
+if TYPE_CHECKING:
+    from qgis.gui import QgisInterface
+
+
+class FaultGridPlugin:
+    """The desktop calls `initGui`; qgis_process calls only `initProcessing`."""
+
+    def __init__(self, iface: QgisInterface) -> None:
+        self._iface = iface
+        self._provider: FaultGridProvider | None = None
+
+    def initProcessing(self) -> None:
+        """Register the tools."""
+        if self._provider is None:
+            self._provider = FaultGridProvider()
+            QgsApplication.processingRegistry().addProvider(self._provider)
+
+    def initGui(self) -> None:
+        """Register the tools and the desktop extras."""
+        self.initProcessing()
+
+    def unload(self) -> None:
+        """Take away everything that was registered."""
+        if self._provider is not None:
+            QgsApplication.processingRegistry().removeProvider(self._provider)
+            self._provider = None

@@ -1,0 +1,56 @@
+"""The parameters that describe a contour map, shared by every tool that takes one."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingParameterExtent
+
+from .parameters import LINES, POINTS, POLYGONS, Parameter, explained, features, field, number
+
+
+def contours() -> list[Parameter]:
+    """Declare CONTOURS and HEIGHT_FIELD."""
+    return [
+        features(
+            "CONTOURS", "Contours", "Lines or polygon rings. Contours or points alone are enough.", [LINES, POLYGONS]
+        ),
+        field("HEIGHT_FIELD", "Contour height field", "A number or text. Empty means the geometry's Z.", "CONTOURS"),
+    ]
+
+
+def points() -> list[Parameter]:
+    """Declare POINTS and POINTS_HEIGHT_FIELD."""
+    return [
+        features("POINTS", "Points", "Spot heights or well tops.", [POINTS]),
+        field("POINTS_HEIGHT_FIELD", "Point height field", "A number or text. Empty means the geometry's Z.", "POINTS"),
+    ]
+
+
+def faults() -> list[Parameter]:
+    """Declare FAULTS and FAULT_NAME_FIELD."""
+    return [
+        features(
+            "FAULTS",
+            "Faults",
+            "A line is a barrier that may end anywhere; a polygon is a fault zone. No heights are needed.",
+            [LINES, POLYGONS],
+        ),
+        field(
+            "FAULT_NAME_FIELD",
+            "Fault name field",
+            'Lines named FAULTAGE_x1 and FAULTAGE_x2 bound a fault zone. Empty means the field "name", if any.',
+            "FAULTS",
+        ),
+    ]
+
+
+def grid() -> list[Parameter]:
+    """Declare EXTENT and PIXEL_SIZE."""
+    return [
+        explained(
+            QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),
+            "By default that of the data. It grows right and down to whole pixels. Data outside it still count.",
+        ),
+        number(
+            "PIXEL_SIZE", "Pixel size", "In the data's map units. By default from the spacing of the data.", minValue=0
+        ),
+    ]

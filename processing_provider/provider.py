@@ -1,0 +1,40 @@
+"""The Processing provider: a plain list of tools, and the bundled models."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .tool import ICONS
+from .tools.contours_to_dem import ContoursToDem
+
+TOOLS = [
+    ContoursToDem,
+]
+MODELS = Path(__file__).parent / "models"
+
+
+class FaultGridProvider(QgsProcessingProvider):
+    """Offers the tools as `faultgrid:<tool id>`."""
+
+    def id(self) -> str:
+        return "faultgrid"
+
+    def name(self) -> str:
+        return "FaultGrid"
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return str(ICONS / "faultgrid.svg")
+
+    def loadAlgorithms(self) -> None:
+        for tool in TOOLS:
+            self.addAlgorithm(tool())
+        for path in sorted(MODELS.glob("*.model3")):
+            model = QgsProcessingModelAlgorithm()
+            model.fromFile(str(path))
+            self.addAlgorithm(model)

@@ -1,0 +1,45 @@
+"""How results look when QGIS loads them."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsColorRampShader,
+    QgsGradientColorRamp,
+    QgsGradientStop,
+    QgsPalettedRasterRenderer,
+    QgsRasterLayer,
+    QgsSingleBandPseudoColorRenderer,
+)
+from qgis.PyQt.QtGui import QColor
+
+LOW_TO_HIGH = ["#2d3e83", "#2b7fb0", "#52b6a0", "#b6dc86", "#f6e58b", "#f0a252", "#c4483a"]
+NEAR_TO_FAR = ["#ffffff", "#f6c66b", "#b5303c", "#3b0f4d"]
+ZONE_CLASSES = [(0, "#00ffffff", "Undefined"), (1, "#d9e7c8", "Surface"), (2, "#c4483a", "Fault zone")]
+CELLS_SAMPLED = 1_000_000  # for the range of the colours, so that a huge raster opens at once
+
+
+def heights(layer: QgsRasterLayer) -> None:
+    """Colour a surface from blue lows to red highs."""
+    _ramp(layer, LOW_TO_HIGH)
+
+
+def distances(layer: QgsRasterLayer) -> None:
+    """Darken with distance."""
+    _ramp(layer, NEAR_TO_FAR)
+
+
+def zones(layer: QgsRasterLayer) -> None:
+    """Give each kind of ground its colour and name."""
+    classes = [QgsPalettedRasterRenderer.Class(value, QColor(colour), name) for value, colour, name in ZONE_CLASSES]
+    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
+
+
+def _ramp(layer: QgsRasterLayer, colours: list[str]) -> None:
+    stops = [QgsGradientStop(number / (len(colours) - 1), QColor(colour)) for number, colour in enumerate(colours)]
+    ramp = QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
+    least, greatest = layer.dataProvider().cumulativeCut(1, 0, 1, layer.extent(), CELLS_SAMPLED)
+    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1)
+    renderer.setClassificationMin(least)
+    renderer.setClassificationMax(greatest)
+    renderer.createShader(ramp, classificationMode=QgsColorRampShader.ClassificationMode.Continuous)
+    layer.setRenderer(renderer)

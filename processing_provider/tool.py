@@ -1,0 +1,111 @@
+"""What every tool has in common: its place in the toolbox, and turning failures into plain messages."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from enum import Enum
+from importlib.util import find_spec
+from inspect import cleandoc
+from pathlib import Path
+from typing import Any, ClassVar
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingParameterDefinition,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..algorithms.errors import FaultGridError
+from .call import Call
+
+ICONS = Path(__file__).parent.parent / "icons"
+
+
+class Group(Enum):
+    """The toolbox's folders."""
+
+    PREPARE = "Prepare data"
+    SURFACES = "Surfaces"
+    FAULTS = "Faults and 3D"
+    EXCHANGE = "Import and export"
+
+
+class Tool(QgsProcessingAlgorithm):
+    """A subclass sets the class attributes, and writes `declare` and `execute`."""
+
+    tool_id: ClassVar[str]
+    title: ClassVar[str]
+    toolbox_group: ClassVar[Group]
+    keywords: ClassVar[str]  # for the toolbox's search, separated by commas
+    manual: ClassVar[str]  # plain paragraphs; the first is one sentence that sums the tool up
+
+    def declare(self) -> list[QgsProcessingParameterDefinition]:
+        """Return the parameters, inputs first."""
+        raise NotImplementedError
+
+    def execute(self, call: Call) -> None:
+        """Read the inputs, call the numerics, and write the outputs."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return self.tool_id
+
+    def displayName(self) -> str:
+        return self.title
+
+    def group(self) -> str:
+        return self.toolbox_group.value
+
+    def groupId(self) -> str:
+        return self.toolbox_group.name.lower()
+
+    def tags(self) -> list[str]:
+        return self.keywords.split(", ")
+
+    def shortDescription(self) -> str:
+        return self.shortHelpString().partition("\n")[0]
+
+    def shortHelpString(self) -> str:
+        # QGIS starts a paragraph at every line break.
+        return "\n".join(paragraph.replace("\n", " ") for paragraph in cleandoc(self.manual).split("\n\n"))
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return str(ICONS / f"{self.tool_id}.svg")
+
+    def createInstance(self) -> Tool:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        for parameter in self.declare():
+            self.addParameter(parameter)
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        if find_spec("scipy") is None:
+            raise QgsProcessingException("FaultGrid needs scipy: install it for the Python that QGIS uses.")
+        try:
+            with ExitStack() as pending_files:
+                call = Call(self, parameters, context, feedback, pending_files)
+                self.execute(call)
+                call.progress.reach(1)
+        except (FaultGridError, OSError, MemoryError) as error:
+            context.setLayersToLoadOnCompletion({})
+            raise QgsProcessingException(_message(error, feedback)) from None
+        return call.results
+
+
+def _message(error: Exception, feedback: QgsProcessingFeedback) -> str:
+    if feedback.isCanceled():
+        return "Cancelled. Nothing was written."
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this job. Use a larger pixel or a smaller area."
+    if isinstance(error, OSError):
+        return f"{error}. Check that the folder can be used and has room, and that no other program holds the file."
+    return str(error)

@@ -1,0 +1,98 @@
+"""faultgrid:contourstodem."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+
+from .. import map_parameters, styles
+from ..call import Call
+from ..parameters import POLYGONS, Parameter, advanced, choice, features, flag, number, raster_output
+from ..tool import Group, Tool
+
+
+class ContoursToDem(Tool):
+    """Grids one surface."""
+
+    tool_id = "contourstodem"
+    title = "Contours and faults to DEM"
+    toolbox_group = Group.SURFACES
+    keywords = "interpolate, grid, surface, horizon, structure map, barrier, topo to raster, spline"
+    manual = """
+        Grids contours and spot heights into a surface that breaks at faults.
+
+        The default method keeps dip up to a fault, rounds summits, and stays between the contours, so that
+        contouring the result gives the input back. It needs no tuning.
+
+        A fault line is a barrier that may end anywhere; draw cliffs as faults too. A fault polygon is a fault zone,
+        and so is the ground between lines named FAULTAGE_x1 and FAULTAGE_x2, or inside a closed line that holds no
+        data. Fault zones, and blocks with no data, are NoData.
+
+        Fault ends within two pixels of another fault are joined to it, and contours that run up to two pixels past a
+        fault are trimmed. The log reports both.
+        """
+
+    def declare(self) -> list[Parameter]:
+        return [
+            *map_parameters.contours(),
+            *map_parameters.points(),
+            *map_parameters.faults(),
+            features("BOUNDARY", "Boundary", "Ground outside these polygons is NoData.", [POLYGONS]),
+            *map_parameters.grid(),
+            choice(
+                "METHOD",
+                "Method",
+                "Smooth is the most accurate. The other two are published averages, which flatten summits.",
+                ["Smooth", "Two nearest contours", "Quadrant weighted average"],
+            ),
+            *advanced(
+                number(
+                    "MAX_DISTANCE",
+                    "Maximum distance from data",
+                    "Ground further than this, going round faults, is NoData. In map units; metres for degrees.",
+                    minValue=0,
+                ),
+                number(
+                    "TENSION",
+                    "Tension",
+                    "From 0, a stiff plate, to 1, a stretched membrane. Empty chooses it from the data.",
+                    minValue=0,
+                    maxValue=1,
+                ),
+                flag("FILL_FAULT_ZONES", "Fill fault zones", "Put the fault face in fault zones, instead of NoData."),
+            ),
+            raster_output("OUTPUT", "DEM", "Float32 heights at pixel centres, in any format that GDAL writes."),
+            raster_output("ZONES", "Zones", "0 undefined, 1 surface, 2 fault zone.", optional=True),
+            raster_output("DISTANCE", "Distance to data", "The shortest way round faults.", optional=True),
+        ]
+
+    def execute(self, call: Call) -> None:
+        from ...algorithms.formats.raster import writing_raster
+        from ...algorithms.gridding.surface import Method, Settings, grid_strips
+        from ..map_in import map_crs, read_grid, read_map
+
+        paths = {
+            "heights": call.output_file("OUTPUT", styles.heights),
+            "zones": call.output_file("ZONES", styles.zones),
+            "distance": call.output_file("DISTANCE", styles.distances),
+        }
+        settings = Settings(
+            method=Method(call.choice("METHOD")),
+            tension=call.number("TENSION"),
+            fill_fault_zones=call.flag("FILL_FAULT_ZONES"),
+            max_distance=call.number("MAX_DISTANCE") or None,
+            with_distance=paths["distance"] is not None,
+        )
+        crs = map_crs(call)
+        contour_map = read_map(call, crs)
+        grid = read_grid(call, contour_map, crs)
+        with ExitStack() as files:
+            writers = {
+                name: files.enter_context(
+                    writing_raster(path, grid, crs.toWkt(), call.progress.part(0.98, 1), as_bytes=name == "zones")
+                )
+                for name, path in paths.items()
+                if path
+            }
+            for strip in grid_strips(contour_map, grid, settings, call.progress.part(0.05, 0.98)):
+                for name, writer in writers.items():
+                    writer.write(strip.window, getattr(strip, name))
