@@ -9,9 +9,11 @@ from qgis.PyQt.QtGui import QIcon
 
 from .tool import ICONS
 from .tools.contours_to_dem import ContoursToDem
+from .tools.example_data import ExampleData
 
 TOOLS = [
     ContoursToDem,
+    ExampleData,
 ]
 MODELS = Path(__file__).parent / "models"
 

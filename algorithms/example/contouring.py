@@ -19,9 +19,11 @@ REFINEMENTS = 3  # steps that move a vertex onto its level; each gains one or tw
 CORNER_STEPS = 0.5 ** np.arange(2, 6)  # in lattice spacings; contours may miss a corner's last step
 
 
-def trace_contours(height: Height, extent: Extent, spacing: float, walls: Lines, banks: Lines, interval: float) -> Lines:
+def trace_contours(
+    height: Height, extent: Extent, spacing: float, walls: Lines, banks: Lines, interval: float
+) -> Lines:
     """Contour at every multiple of the interval. `banks` run just beside the walls, and contours end on them."""
-    by_walls = np.concatenate([banks.xy, _around_corners(banks, spacing), _past_tips(walls, spacing)])
+    by_walls = np.concatenate([banks.xy, _around_corners(banks, walls, spacing), _past_tips(walls, spacing)])
     by_walls = np.clip(by_walls, extent[:2], extent[2:])
     xy = np.concatenate([_lattice(extent, spacing, by_walls), by_walls])
     z = height(xy)
@@ -41,14 +43,17 @@ def trace_contours(height: Height, extent: Extent, spacing: float, walls: Lines,
     return Lines(vertices[order], heights[order], offsets_of(counts), np.arange(len(counts)))
 
 
-def _around_corners(banks: Lines, spacing: float) -> Floats:
+def _around_corners(banks: Lines, walls: Lines, spacing: float) -> Floats:
     """Return points that crowd towards the places where banks cross, so that triangles fit into the corners."""
     segments = banks.segments
     met = SegmentIndex(banks, spacing / 2).meetings(banks.xy[segments], banks.xy[segments + 1])
     is_corner = banks.owner[segments[met.query]] != banks.owner[met.segment]
     segment, steps = met.segment[is_corner], spacing * np.concatenate([[0], CORNER_STEPS, -CORNER_STEPS])
     distance = banks.distance_to(segment, met.fraction[is_corner])[:, None] + steps
-    return banks.at(np.repeat(banks.owner[segment], len(steps)), distance.ravel()).xy
+    xy = banks.at(np.repeat(banks.owner[segment], len(steps)), distance.ravel()).xy
+    # A point with no twin across its wall would be joined to the lattice on the far side.
+    mirror = SegmentIndex(walls, spacing / 8).nearest(xy)
+    return np.concatenate([xy, 2 * mirror.xy - xy[mirror.point]])
 
 
 def _past_tips(walls: Lines, spacing: float) -> Floats:

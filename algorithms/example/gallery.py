@@ -31,7 +31,16 @@ def example_field() -> Field:
         Fold(*_at(800, 1150), 900, 800, 65),
         Fold(*_at(5300, 4100), 1200, 900, -45),
     )
-    places = (2800, 2700), (3300, 1800), (4800, 1400), (900, 1300), (1500, 3800), (4550, 3200), (3100, 3900), (700, 2700)
+    places = (
+        (2800, 2700),
+        (3300, 1800),
+        (4800, 1400),
+        (900, 1300),
+        (1500, 3800),
+        (4550, 3200),
+        (3100, 3900),
+        (700, 2700),
+    )
     wells = {f"W-{number}": _at(*place) for number, place in enumerate(places, 1)}
     extent = Extent(*_at(0, 0), *_at(SIDE, 4500))
     return Field(extent, ("Top", "Middle", "Base"), -1500, 150, folds, faults, wells, interval=20, spacing=50)

@@ -1,0 +1,57 @@
+"""How the layers of a structure map look when QGIS loads them."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    Qgis,
+    QgsLineSymbol,
+    QgsMarkerSymbol,
+    QgsPalLayerSettings,
+    QgsSingleSymbolRenderer,
+    QgsTextFormat,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+)
+from qgis.PyQt.QtGui import QColor
+
+CONTOUR_COLOUR, FAULT_COLOUR, WELL_COLOUR = "#5b4a3a", "#b01e28", "#1b1b1b"
+
+
+def contours(layer: QgsVectorLayer) -> None:
+    """Draw thin lines, with the field `height` written along them."""
+    layer.setRenderer(QgsSingleSymbolRenderer(QgsLineSymbol.createSimple({"color": CONTOUR_COLOUR, "width": "0.2"})))
+    _label(layer, "height", CONTOUR_COLOUR, 7, Qgis.LabelPlacement.Curved, Qgis.LabelLinePlacementFlag.OnLine)
+
+
+def faults(layer: QgsVectorLayer) -> None:
+    """Draw heavy red lines, with the field `name` beside them."""
+    layer.setRenderer(QgsSingleSymbolRenderer(QgsLineSymbol.createSimple({"color": FAULT_COLOUR, "width": "0.6"})))
+    _label(layer, "name", FAULT_COLOUR, 9, Qgis.LabelPlacement.Line)
+
+
+def wells(layer: QgsVectorLayer) -> None:
+    """Draw dots, with the field `name` beside them."""
+    symbol = QgsMarkerSymbol.createSimple({"color": WELL_COLOUR, "outline_color": "white", "size": "2.4"})
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol))
+    _label(layer, "name", WELL_COLOUR, 8, Qgis.LabelPlacement.AroundPoint)
+
+
+def _label(
+    layer: QgsVectorLayer,
+    field: str,
+    colour: str,
+    points: float,
+    placement: Qgis.LabelPlacement,
+    side: Qgis.LabelLinePlacementFlag = Qgis.LabelLinePlacementFlag.AboveLine,
+) -> None:
+    text = QgsTextFormat()
+    text.setColor(QColor(colour))
+    text.setSize(points)
+    text.buffer().setEnabled(True)
+    text.buffer().setSize(0.6)
+    settings = QgsPalLayerSettings()
+    settings.fieldName, settings.placement, settings.dist = field, placement, 1.2
+    settings.lineSettings().setPlacementFlags(side)
+    settings.setFormat(text)
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
+    layer.setLabelsEnabled(True)
