@@ -71,7 +71,7 @@ class Lines:
         return len(self.ids)
 
     def __iter__(self) -> Iterator[Floats]:
-        return (self.xy[start:stop] for start, stop in zip(self.offsets[:-1], self.offsets[1:], strict=True))
+        return (self.xy[start:stop] for start, stop in zip(self.offsets[:-1], self.offsets[1:]))
 
     @property
     def counts(self) -> Integers:

@@ -64,7 +64,7 @@ def fields_for(columns: Columns) -> QgsFields:
 
 def add_features(call: Call, sink: QgsFeatureSink, geometries: Sequence[bytes] | None, columns: Columns) -> None:
     """Add a feature to a sink for each row of the columns."""
-    rows = list(zip(*map(_as_attributes, columns.values()), strict=True))
+    rows = list(zip(*map(_as_attributes, columns.values())))
     for first in range(0, len(rows), FEATURES_AT_ONCE):
         call.progress.check()
         batch = []

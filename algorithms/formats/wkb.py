@@ -94,7 +94,7 @@ def encode_lines(lines: Lines, *, with_z: bool = False, as_polygons: bool = Fals
     body, starts = table.astype("<f8").tobytes(), (lines.offsets * table.shape[1] * 8).tolist()
     return [
         header + _COUNT.pack(count) + body[start:stop]
-        for count, start, stop in zip(lines.counts.tolist(), starts[:-1], starts[1:], strict=True)
+        for count, start, stop in zip(lines.counts.tolist(), starts[:-1], starts[1:])
     ]
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Integers, Mask, ranges
 from ..grid import Window
@@ -51,6 +52,11 @@ class Crossings:
         along_and_across = [self.positions, self.lanes]
         return np.column_stack(along_and_across if self.axis == ALONG_ROWS else along_and_across[::-1])
 
+    @property
+    def runs_before(self) -> Integers:
+        """The run that ends at each crossing; the next run starts there."""
+        return np.arange(len(self.keys)) + self.lanes - lanes_and_nodes(self.window, self.axis)[0].start
+
     def take(self, which: Mask | Integers) -> Crossings:
         """Return some of the crossings."""
         return Crossings(self.window, self.axis, self.keys[which], self.segments[which], self.forward[which])
@@ -59,6 +65,23 @@ class Crossings:
         """Return the key that a crossing exactly at a node would have."""
         lanes, nodes = lanes_and_nodes(self.window, self.axis)
         return ((lane - lanes.start) * (len(nodes) + 1) + (node - nodes.start + 1)) << FRACTION_BITS
+
+    def run_at(self, lane: Integers, node: Integers) -> Integers:
+        """Return the run that each node lies in. A run is a stretch of a lane between crossings, counted in order."""
+        return (
+            np.searchsorted(self.keys, self.key_of(lane, node))
+            + lane
+            - lanes_and_nodes(self.window, self.axis)[0].start
+        )
+
+    def runs(self) -> tuple[Integers, Integers, Integers]:
+        """Return each run's lane, its first node, and the node after its last. A run may hold no node."""
+        lanes, nodes = lanes_and_nodes(self.window, self.axis)
+        lane = np.repeat(lanes, np.bincount(self.lanes - lanes.start, minlength=len(lanes)) + 1)
+        start, stop = np.full(len(lane), nodes.start), np.full(len(lane), nodes.stop)
+        before = self.runs_before
+        stop[before] = start[before + 1] = np.floor(self.positions) + 1
+        return lane, start, stop
 
     def on_links(self, part: Window) -> tuple[Integers, Integers, Floats]:
         """Find the crossings between the nodes of a part of the window.
@@ -74,6 +97,17 @@ class Crossings:
         node = lane * columns + link if self.axis == ALONG_ROWS else link * columns + lane
         return found, node, (along & (WHOLE_LINK - 1)) / WHOLE_LINK
 
+    def halved(self, window: Window) -> Crossings:
+        """Return the crossings on every other lane, for a window of the lattice with nodes twice as far apart."""
+        lanes, nodes = lanes_and_nodes(window, self.axis)
+        _, own_nodes = lanes_and_nodes(self.window, self.axis)
+        starts = self.key_of(np.arange(lanes.start, lanes.stop) * 2, own_nodes.start - 1)
+        first = np.searchsorted(self.keys, starts)
+        lane, found = ranges(first, np.searchsorted(self.keys, starts + (len(own_nodes) + 1) * WHOLE_LINK) - first)
+        along = (self.keys[found] - starts[lane] + (own_nodes.start - 2 * nodes.start + 1) * WHOLE_LINK) >> 1
+        keys = lane * ((len(nodes) + 1) * WHOLE_LINK) + along
+        return Crossings(window, self.axis, keys, self.segments[found], self.forward[found])
+
     def open_links(self, part: Window) -> Mask:
         """Return, for each node of a part of the window, whether it has a next node with no crossing between."""
         is_open = np.ones(part.shape, bool)
@@ -82,10 +116,7 @@ class Crossings:
         return is_open
 
     def paint(self, values: np.ndarray, part: Window) -> np.ndarray:
-        """Give each node of a part of the window the value of its run, the stretch of lane between two crossings.
-
-        The run that ends at crossing i, on the window's lane k (counted from 0), takes `values[i + k]`.
-        """
+        """Give each node of a part of the window the value of its run."""
         lanes, nodes = lanes_and_nodes(part, self.axis)
         lane = np.arange(lanes.start, lanes.stop)
         starts = self.key_of(lane, nodes.start)
@@ -107,26 +138,27 @@ def lanes_and_nodes(window: Window, axis: int) -> tuple[range, range]:
     return (rows, columns) if axis == ALONG_ROWS else (columns, rows)
 
 
-def find_crossings(lines: Lines, window: Window, axis: int, step: int = 1) -> Crossings:
-    """Find where lines in cell units cross a window's lanes, on a lattice with a node every `step` cells.
+def find_crossings(lines: Lines, window: Window, axis: int, step: int = 1, origin: ArrayLike = (0, 0)) -> Crossings:
+    """Find where lines in cell units cross a window's lanes, on a lattice with a node every `step` cells from `origin`.
 
     A vertex exactly on a lane counts as past it, so a line that passes through crosses once.
     """
     lanes, nodes = lanes_and_nodes(window, axis)
+    corner = np.asarray(origin)
     found = [(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, bool))]
     for start in range(0, len(lines.xy) - 1, VERTICES_AT_ONCE):
         chunk = slice(start, start + VERTICES_AT_ONCE + 1)
-        across = lines.xy[chunk, 1 - axis] / step
+        across = (lines.xy[chunk, 1 - axis] - corner[1 - axis]) / step
         next_lane = np.clip(np.floor(across) + 1, lanes.start, lanes.stop).astype(np.int64)
         passed = np.diff(next_lane) * (np.diff(lines.owner[chunk]) == 0)
         moving = np.flatnonzero(passed)
         which, lane = ranges(np.minimum(next_lane[moving], next_lane[moving + 1]), np.abs(passed[moving]))
         segment = moving[which]
-        along = lines.xy[chunk, axis] / step
+        along = (lines.xy[chunk, axis] - corner[axis]) / step
         rise = across[segment + 1] - across[segment]
         position = along[segment] + (lane - across[segment]) / rise * (along[segment + 1] - along[segment])
         position = np.clip(position - (nodes.start - 1), 0, len(nodes) + 0.5)
         keys = (lane - lanes.start) * ((len(nodes) + 1) * WHOLE_LINK) + (position * WHOLE_LINK).astype(np.int64)
         found.append((keys, (segment + start).astype(np.int32), rise > 0))
-    unsorted = Crossings(window, axis, *map(np.concatenate, zip(*found, strict=True)))
+    unsorted = Crossings(window, axis, *map(np.concatenate, zip(*found)))
     return unsorted.take(np.argsort(unsorted.keys))

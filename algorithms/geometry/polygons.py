@@ -54,7 +54,7 @@ class Cover:
         by_polygon = np.argsort(polygons.ids[polygons.owner[self._crossings.segments]], kind="stable")
         change[by_polygon] = 1 - 2 * (np.arange(count) % 2)
         self._inside = np.zeros(count + window.shape[0], bool)
-        self._inside[np.arange(count) + 1 + self._crossings.lanes - window.top] = np.cumsum(change) > 0
+        self._inside[self._crossings.runs_before + 1] = np.cumsum(change) > 0
 
     def mask(self, part: Window) -> Mask:
         """Return whether each node of a part of the window is inside."""

@@ -91,7 +91,7 @@ class SegmentIndex:
             # A long query finds the same segment from several of its pieces.
             meets &= np.clip(np.floor(query_fraction * pieces[query]), 0, pieces[query] - 1) == piece[pair]
             found.append(Meetings(query[meets] + first, query_fraction[meets], segment[meets], fraction[meets]))
-        return Meetings(*map(np.concatenate, zip(*found, strict=True)))
+        return Meetings(*map(np.concatenate, zip(*found)))
 
     def visible(self, viewpoints: Floats, targets: Floats) -> Mask:
         """Return whether no segment lies between each of n viewpoints and its (n, k) targets, all within reach."""

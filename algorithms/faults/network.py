@@ -1,0 +1,136 @@
+"""From fault lines, as drawn, to walls that do not leak and the zones between them. All in cell units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Floats, Integers, Mask, least_in_each, length
+from ..contour_map import Faults
+from ..geometry.segments import SegmentIndex
+from ..grid import Window
+from ..shapes import Lines
+from .naming import FaultName, alongside, chain, group_by_name
+
+SNAP = 2.0  # cells; a gap or an overshoot up to this is taken for a slip of the hand
+TOUCH = 0.01  # cells; nearer than this, lines meet and there is nothing to report
+# Moves walls off the nodes and lanes that round coordinates put them on, in no direction that anyone would draw.
+NUDGE = np.array([1.0e-6, np.e * 1e-6])
+
+
+@dataclass(frozen=True)
+class Network:
+    """The walls that faults make, and the rings that may hold fault zones."""
+
+    walls: Lines
+    polygons: Lines  # always zones
+    pairs: Lines  # a ring for each pair; its id indexes `pair_names`
+    pair_names: list[FaultName]
+    loops: Lines  # closed lines, which are zones if they hold no data
+    bridges: Lines  # the walls that close gaps; their ids index the faults' lines
+    unpaired: list[FaultName]
+
+
+def build_network(faults: Faults, domain: Window) -> Network:
+    """Pair lines by name, close small gaps, and carry walls that reach the domain's edge on past it."""
+    lines = replace(faults.lines, xy=faults.lines.xy + NUDGE)
+    parts = list(lines)
+    groups = group_by_name(np.where(faults.is_polygon, "", faults.names))
+    pair_names = [name for name in groups if name.wall == 1 and name.partner in groups]
+    paired = {*pair_names, *(name.partner for name in pair_names)}
+    pairs = Lines.of(
+        _ring_between(*(chain([parts[line] for line in groups[wall]])[0] for wall in (name, name.partner)))
+        for name in pair_names
+    )
+    traces = [[line] for line in np.flatnonzero(~faults.is_polygon & (faults.names == ""))]
+    traces += [members for name, members in groups.items() if name not in paired]
+    loops = Lines.of(
+        np.vstack([joined, joined[:1]])
+        for members in traces
+        for joined in chain([parts[line] for line in members], SNAP)
+        if _is_loop(joined)
+    )
+    bridges = _bridges(lines, faults.is_polygon)
+    is_paired = np.isin(np.arange(len(lines)), [line for name in paired for line in groups[name]])
+    is_loop_already = np.isin(loops.xy[loops.first, 0], lines.xy[lines.first[lines.is_closed], 0])
+    walls = Lines.joined(lines.take(~is_paired), pairs, loops.take(~is_loop_already), _overshooting(bridges))
+    return Network(
+        walls=Lines.joined(walls, _edge_extensions(walls, domain)),
+        polygons=lines.take(faults.is_polygon),
+        pairs=pairs,
+        pair_names=pair_names,
+        loops=loops,
+        bridges=bridges,
+        unpaired=[name for name in groups if name.wall and name not in paired],
+    )
+
+
+def _ring_between(first: Floats, second: Floats) -> Floats:
+    return np.vstack([first, alongside(second, first)[::-1], first[:1]])
+
+
+def _is_loop(line: Floats) -> bool:
+    return len(line) > 3 and length(line[0] - line[-1]) <= SNAP < np.ptp(line, axis=0).max() / 2
+
+
+def _bridges(lines: Lines, is_polygon: Mask) -> Lines:
+    """Join each loose end, and each polygon, to every other line within SNAP of it that it does not already cross."""
+    index = SegmentIndex(lines, SNAP)
+    ends = np.concatenate([lines.first[~lines.is_closed], lines.last[~lines.is_closed]])
+    vertices = np.concatenate([ends, np.flatnonzero(is_polygon[lines.owner])])
+    near = index.within_reach(lines.xy[vertices])
+    vertex, is_end = vertices[near.point], near.point < len(ends)
+    line, other = lines.owner[vertex], lines.owner[near.segment]
+    way_round = np.abs(
+        lines.distance_to(near.segment, near.fraction) + lines.travel[lines.first[other]] - lines.travel[vertex]
+    )
+    wanted = np.flatnonzero(
+        np.where(is_end, (line != other) | (way_round > 4 * SNAP), lines.ids[line] != lines.ids[other])
+    )
+    pairing = np.where(is_end, near.point, len(ends) + line) * len(lines) + other
+    chosen = wanted[least_in_each(pairing[wanted], near.distance[wanted])]
+    start, stop, line, other = lines.xy[vertex[chosen]], near.xy[chosen], line[chosen], other[chosen]
+
+    # A line that was heading for the other is carried straight on; one that has just crossed it needs no bridge.
+    reach = 2 * SNAP * _straight_on(lines, vertex[chosen]) * is_end[chosen, None]
+    hits = index.meetings(start - reach, start + reach)
+    is_target = (lines.owner[hits.segment] == other[hits.query]) & (line != other)[hits.query]
+    bridge, ahead = hits.query[is_target], 2 * hits.query_fraction[is_target] - 1
+    stop[bridge] = start[bridge] + ahead[:, None] * reach[bridge]
+    bridges = Lines.between(start, stop, line.astype(np.int64))
+    return bridges.take(np.delete(np.arange(len(bridges)), bridge[ahead < -TOUCH]))
+
+
+def _straight_on(lines: Lines, ends: Integers) -> Floats:
+    """Return the direction in which each line is heading at an end, as a unit vector."""
+    line = lines.owner[ends]
+    inwards = np.where(ends == lines.first[line], SNAP, lines.lengths[line] - SNAP)
+    heading = lines.xy[ends] - lines.at(line, inwards).xy
+    return heading / np.maximum(length(heading), 1e-12)[:, None]
+
+
+def _overshooting(bridges: Lines) -> Lines:
+    """Lengthen bridges a hair, so that rounding leaves no crack."""
+    start, stop = bridges.xy[bridges.first], bridges.xy[bridges.last]
+    hair = (stop - start) / np.maximum(bridges.lengths, 1e-12)[:, None] * 1e-7
+    return Lines.between(start, stop + hair, bridges.ids)
+
+
+def _edge_extensions(walls: Lines, domain: Window) -> Lines:
+    """Run a wall straight out from wherever one reaches an edge, since coarse grids reach further than the domain."""
+    extensions = []
+    for axis, outwards, edge in (
+        (0, -1, domain.left),
+        (0, 1, domain.right - 1),
+        (1, -1, domain.top),
+        (1, 1, domain.bottom - 1),
+    ):
+        beyond = outwards * (walls.xy[:, axis] - edge)
+        near = np.flatnonzero(beyond >= -SNAP - 1)  # the domain's nodes lie up to a cell outside the data
+        visit = np.cumsum((np.diff(near, prepend=-2) > 1) | (np.diff(walls.owner[near], prepend=-1) != 0))
+        outermost = near[least_in_each(visit, -beyond[near])]
+        stop = walls.xy[outermost]
+        stop[:, axis] += outwards * (max(domain.shape) / 8 + 8 * SNAP)
+        extensions.append(Lines.between(walls.xy[outermost], stop, walls.ids[walls.owner[outermost]]))
+    return Lines.joined(*extensions)

@@ -1,0 +1,149 @@
+"""Tidying a map for gridding: walls from the faults, contours cut at them, and data in fault zones left out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Mask
+from ..contour_map import ContourMap, Faults
+from ..errors import FaultGridError, counted, listing, place
+from ..faults.network import SNAP, TOUCH, Network, build_network
+from ..geometry.crossings import AXES, find_crossings
+from ..geometry.polygons import contains, enclosing
+from ..geometry.segments import SegmentIndex
+from ..grid import Grid, Window
+from ..progress import Progress
+from ..shapes import Lines, Points
+from .scene import Scene
+
+LONGEST_STUB = 3 * SNAP  # cells; a contour that meets a fault at a slant is longer than it is far past it
+LEVEL = 1e-6  # of the relief; a line whose Z varies by less is a level contour
+
+
+class Cut(NamedTuple):
+    """Contours cut at walls."""
+
+    pieces: Lines
+    stubs: Lines  # the ends that ran just past a wall
+
+
+def prepare(contour_map: ContourMap, grid: Grid, progress: Progress) -> Scene:
+    """Convert a map to cell units and tidy it, reporting every change."""
+    contours, points = grid.in_cells(contour_map.contours), grid.in_cells(contour_map.points)
+    domain = _domain(contour_map, grid)
+    walls = zones = Lines()
+    if len(contour_map.faults):
+        faults = replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines))
+        network = build_network(faults, domain)
+        _report_faults(faults, network, grid, domain, progress)
+        progress.reach(0.3)
+        walls = network.walls
+        contours, stubs = cut_at_walls(contours, walls)
+        if len(trimmed := stubs.ids[stubs.lengths > TOUCH]):
+            progress.info(f"Trimmed {counted(len(trimmed), 'contour end')} just past a fault: {listing(trimmed)}.")
+        progress.reach(0.8)
+        zones = find_zones(network, contours, points, grid)
+        contours = contours.take(_outside(zones, contours.midpoints(), "contour", progress)) if len(zones) else contours
+        points = points.take(_outside(zones, points, "point", progress))
+    contours, points = _with_sloping_lines_as_points(contours, points)
+    return Scene(grid, domain, contours, points, walls, zones)
+
+
+def cut_at_walls(contours: Lines, walls: Lines) -> Cut:
+    """Cut contours wherever they cross a wall, and set apart the stubs of those that were meant to end there."""
+    index = SegmentIndex(walls, SNAP)
+    segments = contours.segments
+    hits = index.meetings(contours.xy.take(segments, axis=0), contours.xy.take(segments + 1, axis=0))
+    if not len(hits.query):
+        return Cut(contours, Lines())
+    every_line = np.arange(len(contours))
+    line = np.concatenate([every_line, contours.owner[segments[hits.query]], every_line])
+    cuts = contours.distance_to(segments[hits.query], hits.query_fraction)
+    distance = np.concatenate([np.zeros(len(contours)), cuts, contours.lengths])
+    order = np.lexsort((distance, line))
+    line, distance = line[order], distance[order]
+    starts = np.flatnonzero((np.diff(line) == 0) & (np.diff(distance) > 0))
+    line, start, stop = line[starts], distance[starts], distance[starts + 1]
+    pieces = contours.stretches(line, start, stop)
+
+    longest = np.zeros(len(contours))
+    np.maximum.at(longest, line, stop - start)
+    is_end = ((start == 0) | (stop == contours.lengths[line])) & ~contours.is_closed[line]
+    is_stub = is_end & (stop - start <= LONGEST_STUB) & (stop - start < longest[line])
+    candidates = np.flatnonzero(is_stub)
+    tips = np.where(start == 0, pieces.first, pieces.last)[candidates]
+    is_stub[np.delete(candidates, SegmentIndex(walls, SNAP + TOUCH).nearest(pieces.xy[tips]).point)] = False
+    is_stub |= (stop - start < TOUCH) & (stop - start < longest[line])  # where a contour grazes a wall
+    return Cut(pieces.take(~is_stub), pieces.take(is_stub))
+
+
+def find_zones(network: Network, pieces: Lines, points: Points, grid: Grid) -> Lines:
+    """Return the fault zones: polygons, the ground between pairs, and closed lines with no data inside."""
+    loops = network.loops
+    if len(network.pairs) or len(loops):
+        middles = pieces.midpoints()
+        grazing = SegmentIndex(network.walls, SNAP / 2).nearest(middles.xy).point
+        middles = middles.take(np.delete(np.arange(len(middles)), grazing))
+        _refuse_contours_in_pairs(network, middles, grid)
+        loops = loops.take(~np.isin(loops.ids, enclosing(loops, np.concatenate([middles.xy, points.xy]))[1]))
+    kinds = network.polygons, network.pairs, loops
+    return Lines.joined(*(replace(rings, ids=rings.ids * len(kinds) + kind) for kind, rings in enumerate(kinds)))
+
+
+def _refuse_contours_in_pairs(network: Network, middles: Points, grid: Grid) -> None:
+    piece, pair = enclosing(network.pairs, middles.xy)
+    if len(piece):
+        name = network.pair_names[pair[0]]
+        raise FaultGridError(
+            f"Contours run between {name} and {name.partner}, such as contour {middles.ids[piece[0]]} at "
+            f"{place(grid.to_map(middles.xy[piece[0]]))}, so that ground is no gap. They may be two separate faults "
+            "or a reverse one. If they are separate, give them names that do not differ only by a final 1 and 2."
+        )
+
+
+def _outside(zones: Lines, places: Points, noun: str, progress: Progress) -> Mask:
+    inside = contains(zones, places.xy)
+    if inside.any():
+        features = np.unique(places.ids[inside])
+        progress.warn(f"Left out what lies in fault zones, from {counted(len(features), noun)}: {listing(features)}.")
+    return ~inside
+
+
+def _domain(contour_map: ContourMap, grid: Grid) -> Window:
+    corners = grid.to_cells(np.concatenate([*contour_map.contours.boxes, contour_map.points.xy]))
+    left, top = np.minimum(np.floor(corners.min(axis=0) + TOUCH), 0).astype(int).tolist()
+    right, bottom = (np.ceil(corners.max(axis=0) - TOUCH) + 1).astype(int).tolist()
+    return Window(top, left, max(bottom, grid.rows), max(right, grid.columns))
+
+
+def _with_sloping_lines_as_points(contours: Lines, points: Points) -> tuple[Lines, Points]:
+    lowest, highest = (bound.reduceat(contours.z, contours.first) for bound in (np.minimum, np.maximum))
+    heights = np.concatenate([lowest, highest, points.z])
+    if not len(heights):
+        raise FaultGridError("All the data lie in fault zones. Check that the fault polygons are not the fault blocks.")
+    if np.ptp(heights) == 0:
+        raise FaultGridError(f"Every height is {heights[0]:g}, so there is no relief to grid. Check the height field.")
+    slopes = highest - lowest > LEVEL * np.ptp(heights)
+    if not slopes.any():
+        return contours, points
+    samples = contours.take(slopes).resampled(1)
+    inner = np.delete(np.arange(len(samples.xy)), [*samples.first, *samples.last])  # an end may lie on a wall
+    return contours.take(~slopes), Points.joined(points, samples.vertices().take(inner), samples.midpoints())
+
+
+def _report_faults(faults: Faults, network: Network, grid: Grid, domain: Window, progress: Progress) -> None:
+    for name in network.unpaired:
+        progress.warn(f"{name} has no {name.partner}, so it is used as a single trace.")
+    if len(gaps := network.bridges.take(network.bridges.lengths > TOUCH)):
+        where = (f"{faults.label(line)} at {place(xy)}" for line, xy in zip(gaps.ids, grid.to_map(gaps.xy[gaps.first])))
+        progress.info(f"Joined {counted(len(gaps), 'fault end')} to a fault within two pixels: {listing(where)}.")
+    cuts_a_link = np.zeros(len(faults), bool)
+    for axis in AXES:
+        crossings = find_crossings(faults.lines, domain, axis)
+        cuts_a_link[faults.lines.owner[crossings.segments[domain.covers(crossings.xy)]]] = True
+    if not cuts_a_link.all():
+        idle = listing(map(faults.label, np.flatnonzero(~cuts_a_link)))
+        progress.warn(f"Some faults cut nothing, as they lie off the map or within one pixel: {idle}. Check their CRS.")
