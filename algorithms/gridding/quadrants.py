@@ -9,14 +9,14 @@ from ..arrays import Floats, Integers, Mask, length, ranges
 from ..grid import Window
 from ..progress import Progress
 from ..shapes import Points
-from .growth import Growth, Paths, exits_of
+from .growth import Growth, Seeds
 from .nearest import cell_shape
 from .quadrant_search import FAR, NONE, QUADRANTS, Lattice, QuadrantSearch
 from .scene import Scene
 from .sight import Obstacles
+from .steps import exits_of
 
 MAX_CELLS = 60_000_000  # the whole grid is held in memory
-LEAST_POINTS = 5
 CIRCLES = (5, 20)  # how many samples the circle holds as it grows round a node that is short of points
 FAR_SPACING = 0.02  # of a contour's distance from the raster: how far apart its samples may be
 NODES_A_JOB = 1 << 15  # keeps the temporary arrays in the processor's cache
@@ -25,10 +25,11 @@ BIN_BITS = 2  # wall vertices are counted in squares of 2**BIN_BITS cells; large
 
 
 def quadrant_average(scene: Scene, progress: Progress) -> Floats:
-    """Return the mean, weighted by 1/d², of the nearest point in each quadrant and the next nearest up to five.
+    """Return the mean, weighted by 1/d², of the nearest point in each quadrant, made up to five with the next nearest.
 
-    Contours give a point for each cell of their length. Points behind a wall are not used. A node that sees none takes
-    the value of the nearest node that does, and is NaN if it can reach none.
+    The extra points are the quadrants' runners-up or, failing those, any from a circle that grows as needed.
+    Contours give a point for each cell of their length. Points behind a wall are not used.
+    A node that sees none takes the value of the nearest node that does, and is NaN if it can reach none.
     """
     lattice = Lattice.of(scene)
     average = _Average(scene, lattice, progress.part(0, 0.6))
@@ -153,9 +154,8 @@ def _fill_blind_spots(heights: Floats, lattice: Lattice, cell: tuple[float, floa
         return
     growth = Growth(exits_of(lattice.east, lattice.south), cell)
     growth.distance[~is_blind] = 0
-    is_beside = np.any([np.roll(is_blind, shift) for shift in growth.shifts[:4]], axis=0)
+    columns = heights.shape[1]
+    is_beside = np.any([np.roll(is_blind, shift) for shift in (1, -1, columns, -columns)], axis=0)
     shore = np.flatnonzero(is_beside & ~is_blind)
-    growth.offer(Paths.straight(shore, shore, np.zeros(len(shore))))
-    growth.grow(progress)
-    reached = np.flatnonzero(is_blind & (growth.source >= 0))
-    heights.ravel()[reached] = heights.ravel()[growth.source[reached]]
+    growth.grow([Seeds.of(shore, np.zeros(len(shore)), heights.take(shore))], progress)
+    heights.ravel()[is_blind] = growth.height[is_blind]

@@ -12,18 +12,19 @@ from ..geometry.crossings import ALONG_ROWS, AXES, find_crossings
 from ..grid import Window
 from ..progress import Progress
 from ..shapes import Lines
-from .growth import Paths, exits_of
+from .growth import Seeds
 from .scene import Scene
 from .sight import Obstacles, as_complex
+from .steps import exits_of
+from .tips import CORNERS
 
 NUDGE = np.array([3.1e-7, 1.9e-7])  # cells; a contour exactly through a node would lie on neither side of it
-CORNERS = ((0, 0), (1, 0), (0, 1), (1, 1))
 
 
 def seeds_and_exits(
-    scene: Scene, window: Window, cell: tuple[float, float], contours_block: bool, progress: Progress
-) -> tuple[list[Paths], Integers]:
-    """Return the paths from the data to the nodes beside them, and every node's open steps."""
+    scene: Scene, window: Window, cell: tuple[float, float], progress: Progress, contours_block: bool
+) -> tuple[list[Seeds], Integers]:
+    """Return the nodes beside the data, and every node's open steps."""
     contours = scene.contours
     lines = Lines.joined(contours, scene.walls)
     lines.xy[: len(contours.xy)] += NUDGE
@@ -41,11 +42,12 @@ def seeds_and_exits(
         is_open[(slice(None), -1) if axis == ALONG_ROWS else -1] = False
         is_open.ravel()[node[segment >= first_barrier]] = False
         links.append(is_open)
-        shift, step = (1, cell[0] + 0j) if axis == ALONG_ROWS else (window.shape[1], cell[1] * 1j)
+        shift = 1 if axis == ALONG_ROWS else window.shape[1]
         # Of several lines across one link, each end sees only the closest.
         for end, change in enumerate((np.diff(node, prepend=-1), np.diff(node, append=-1))):
             sees = np.flatnonzero((change != 0) & (segment < len(contours.xy)))
-            seeds.append(Paths.straight(node[sees] + end * shift, segment[sees], (end - fraction[sees]) * step))
+            distance, source = np.abs(end - fraction[sees]) * cell[axis], segment[sees]
+            seeds.append(Seeds.of(node[sees] + end * shift, distance, contours.z[source], source))
 
     progress.reach(2 / 3)
     specks = contours.first[~is_seen[: len(contours)]]  # too small to cross a link, so they count as points
@@ -55,22 +57,23 @@ def seeds_and_exits(
 
 def _round_points(
     scene: Scene, specks: Integers, barriers: Lines, window: Window, cell: tuple[float, float]
-) -> list[Paths]:
-    """Return the paths from points to those corners of their cells that they can see."""
+) -> list[Seeds]:
+    """Return those corners of their cells that points can see."""
     source = np.concatenate([specks, len(scene.contours.xy) + np.arange(len(scene.points))])
     xy = np.concatenate([scene.contours.xy[specks], scene.points.xy])
+    height = np.concatenate([scene.contours.z[specks], scene.points.z])
     inside = window.covers(xy)
-    source, xy = source[inside], xy[inside]
+    source, xy, height = source[inside], xy[inside], height[inside]
     corner = np.minimum(np.floor(xy), (window.right - 2, window.bottom - 2))
     node = _node_at(corner, window)
     obstacles, is_close = _obstacles_near(barriers, node, window)
     close = np.flatnonzero(is_close)
     seeds = []
-    for x, y in CORNERS:
+    for offset in CORNERS:
         sees = np.ones(len(xy), bool)
-        sees[close] = ~obstacles.hide(xy, close, as_complex(corner[close] + (x, y)))
-        leg = as_complex((corner + (x, y) - xy) * cell)  # noqa: RUF005
-        seeds.append(Paths.straight(node + (y * window.shape[1] + x), source, leg).take(sees))
+        sees[close] = ~obstacles.hide(xy, close, as_complex(corner[close] + offset))
+        distance = length((corner + offset - xy) * cell)
+        seeds.append(Seeds.of(node + (offset[1] * window.shape[1] + offset[0]), distance, height, source).take(sees))
     return seeds
 
 
@@ -82,9 +85,8 @@ def _obstacles_near(barriers: Lines, node: Integers, window: Window) -> tuple[Ob
     starts = barriers.xy[segments]
     is_long = length(barriers.xy[segments + 1] - starts) > 2
     is_near = _around(node, window)[_node_at(starts, window)]
-    trodden = _node_at(
-        Lines.between(starts[is_long], barriers.xy[segments[is_long] + 1], segments[is_long]).resampled(2).xy, window
-    )
+    long = segments[is_long]
+    trodden = _node_at(Lines.between(barriers.xy[long], barriers.xy[long + 1], long).resampled(2).xy, window)
     trodden = np.concatenate([trodden, _node_at(starts[is_near], window)])
     return Obstacles(barriers, segments[is_long | is_near]), _around(trodden, window)[node]
 

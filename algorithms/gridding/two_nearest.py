@@ -3,11 +3,13 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..grid import Window
 from ..progress import Progress
 from .nearest import find_nearest
 from .scene import Scene
 
 MAX_CELLS = 80_000_000  # the whole grid is held in memory
+CELLS_AT_ONCE = 1 << 16  # keeps the temporary arrays in the processor's cache
 
 
 def two_nearest_contours(scene: Scene, progress: Progress) -> Floats:
@@ -16,11 +18,13 @@ def two_nearest_contours(scene: Scene, progress: Progress) -> Floats:
     A point counts as a contour. A node that can reach only one height takes it, and one that can reach none is NaN.
     """
     raster = scene.grid.window
-    nearest = find_nearest(scene, progress.part(0, 0.8), two_heights=True)
-    heights = np.empty(raster.shape, np.float32)
-    for strip, [(height, distance), (other_height, other_distance)] in nearest.strips(progress.part(0.8, 1)):
-        total = distance + other_distance
+    nearest = find_nearest(scene, progress.part(0, 0.95), ranks=2)
+
+    def average(strip: Window) -> Floats:
+        height, distance = nearest.heights[strip.within(raster)], nearest.distances[strip.within(raster)]
+        total = distance[..., 0] + distance[..., 1]
         has_two = np.isfinite(total) & (total > 0)
-        share = np.divide(distance, total, out=np.zeros_like(total), where=has_two)
-        heights[strip.within(raster)] = np.where(has_two, height + share * (other_height - height), height)
-    return heights
+        share = np.divide(distance[..., 0], total, out=np.zeros_like(total), where=has_two)
+        return np.where(has_two, height[..., 0] + share * (height[..., 1] - height[..., 0]), height[..., 0])
+
+    return np.concatenate(list(progress.part(0.95, 1).map(average, raster.strips(CELLS_AT_ONCE))))
