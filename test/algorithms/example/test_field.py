@@ -74,8 +74,9 @@ def test_throw_heave_and_dip_are_as_stated():
     northward = Fault("N", (x, y), 0, 1000, throw=40, reach=2000, dip=45, is_paired=True)
     field = replace(example, folds=(), faults=(northward,))
     top, below = field.throw("N"), field.throw("N", 1)
-    assert (top.throw.max(), top.heave.max()) == pytest.approx((40, 40), abs=0.02)
-    assert top.throw[[0, -1]] == pytest.approx(0, abs=0.2)
+    profile = 40 * (1 - ((top.xy[:, 1] - y) / 1000) ** 2) ** 2
+    assert top.heave == pytest.approx(profile)
+    assert top.throw == pytest.approx(profile * (1 - (profile / 2 / 2000) ** 2) ** 2)
     assert field.height(np.array([[x - 21, y], [x + 21, y]])) == pytest.approx([-1480, -1520], abs=0.02)
     assert below.xy[:, 0] - top.xy[:, 0] == pytest.approx(field.thickness)
 
