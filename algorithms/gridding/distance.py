@@ -7,7 +7,7 @@ from ..progress import Progress
 from .nearest import find_nearest
 from .scene import Scene
 
-MAX_CELLS = 150_000_000  # the whole grid is held in memory
+MAX_CELLS = 100_000_000  # the whole grid is held in memory, at up to 50 bytes a cell
 
 
 def distance_to_data(scene: Scene, progress: Progress) -> Floats:

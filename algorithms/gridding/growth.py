@@ -112,6 +112,7 @@ class Growth:
             distance = self.distance.take(waiting)
             least = distance.min()
             is_due = distance <= least + FRONT_DEPTH
+            progress.check()
             front, later = np.sort(waiting.compress(is_due)), [waiting.compress(~is_due)]
             front = front.compress(np.append(True, front[1:] != front[:-1]))
             batches = [front[start : start + NODES_AT_ONCE] for start in range(0, len(front), NODES_AT_ONCE)]

@@ -58,7 +58,10 @@ def _find(scene: Scene, wanted: Window, progress: Progress, ranks: int) -> Neare
     seeds, exits = seeds_and_exits(scene, window, cell, progress.part(0, 0.15), contours_block=ranks > 1)
     if outside:
         seeds += _from_outside(outside, window, exits)
-    growth = Growth(exits, cell, ranks, ruler_for(scene, window, cell), Tips(scene.walls, window, exits, cell))
+    progress.check()
+    ruler = ruler_for(scene, window, cell)
+    progress.check()
+    growth = Growth(exits, cell, ranks, ruler, Tips(scene.walls, window, exits, cell))
     growth.grow(seeds, progress.part(0.15, 1))
     return Nearest(window, growth.height.reshape(growth.shape), growth.distance.reshape(growth.shape))
 

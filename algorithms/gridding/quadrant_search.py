@@ -24,6 +24,7 @@ NONE = -1  # in place of a sample; it picks the last position, which is out of a
 FAR = 1e18
 LAST_KEY = np.iinfo(np.int64).max  # sorts last, and stands for NONE
 DIAGONALS_A_REPORT = 64
+SAMPLES_AT_ONCE = 1 << 17  # bounds the wait for Cancel
 
 
 @dataclass(frozen=True)
@@ -78,13 +79,21 @@ def _lanes(count: int, start: int, stop: int) -> Floats:
 class QuadrantSearch:
     """Samples in cell units, sorted into a lattice's cells."""
 
-    def __init__(self, lattice: Lattice, xy: Floats, cell: tuple[float, float], walls: Obstacles) -> None:
+    def __init__(
+        self, lattice: Lattice, xy: Floats, cell: tuple[float, float], walls: Obstacles, progress: Progress
+    ) -> None:
         self._lattice, self._xy, self._cell, self._walls = lattice, xy, cell, walls
         self.places = np.append(as_complex(xy * cell), FAR).astype(np.complex64)  # on the ground
-        self._row, self._column = row, column = lattice.cells_of(xy)
-        east, south = lattice.east, lattice.south
-        is_whole = east[row, column] & east[row + 1, column] & south[row, column] & south[row, column + 1]
-        self._by_walls = np.flatnonzero(~is_whole)
+        self._batches = [
+            slice(start, min(start + SAMPLES_AT_ONCE, len(xy))) for start in range(0, len(xy), SAMPLES_AT_ONCE)
+        ]
+        self.row, self.column = np.empty((2, len(xy)), np.int32)
+        for batch in self._batches:
+            progress.check()
+            self.row[batch], self.column[batch] = lattice.cells_of(xy[batch])
+        self._is_whole = (
+            lattice.east[:-1, :-1] & lattice.east[1:, :-1] & lattice.south[:-1, :-1] & lattice.south[:-1, 1:]
+        )
 
     def nearest_two(self, signs: tuple[int, int], progress: Progress) -> Integers:
         """Return the nearest and the next nearest sample in one quadrant of each node, as (2, rows, columns)."""
@@ -94,31 +103,36 @@ class QuadrantSearch:
         from_west = np.roll(lattice.east, 1, axis=1) if x_sign > 0 else lattice.east
         from_north = np.roll(lattice.south, 1, axis=0) if y_sign > 0 else lattice.south
         is_cut = np.stack([from_west[mirror], from_north[mirror]]).view(np.int8) - np.int8(1)
-        found = self._in_own_cell(signs)
+        progress.check()
+        found = self._in_own_cell(signs, progress)
         x, y = lattice.x[::x_sign] * self._cell[0], lattice.y[::y_sign] * self._cell[1] * 1j
         _sweep(found, is_cut, x.astype(np.complex64), y.astype(np.complex64), self.places, progress)
         return found[mirror]
 
-    def _in_own_cell(self, signs: tuple[int, int]) -> Integers:
+    def _in_own_cell(self, signs: tuple[int, int], progress: Progress) -> Integers:
         """Return the two nearest samples that each node of the mirrored lattice sees in the cell before it."""
-        lattice, close = self._lattice, self._by_walls
-        rows, columns = lattice.east.shape
-        row, column = self._row + (signs[1] > 0), self._column + (signs[0] > 0)
-        x, y = lattice.x[column], lattice.y[row]
-        node = (row if signs[1] > 0 else rows - 1 - row) * columns + (column if signs[0] > 0 else columns - 1 - column)
-        keys = _keys(
-            np.arange(len(node), dtype=np.int32),
-            self.places,
-            (x * self._cell[0] + y * (self._cell[1] * 1j)).astype(np.complex64),
-        )
-        keys[close[self._walls.hide(self._xy, close, x[close] + 1j * y[close])]] = LAST_KEY
-        found = np.empty((2, rows * columns), np.int32)
-        for rank in found:
-            least = np.full(rows * columns, LAST_KEY)
-            np.minimum.at(least, node, keys)
-            rank[:] = least
-            keys[keys == least[node]] = LAST_KEY
-        return found.reshape(2, rows, columns)
+        shape = self._lattice.east.shape
+        nearest, second = least = np.full((2, self._lattice.east.size), LAST_KEY)
+        for batch in self._batches:
+            progress.check()
+            node, keys = self._offers(batch, signs)
+            before = nearest[node]
+            np.minimum.at(nearest, node, keys)
+            for losers in (before, keys):
+                np.minimum.at(second, node, np.where(losers == nearest[node], LAST_KEY, losers))
+        return least.astype(np.int32).reshape(2, *shape)
+
+    def _offers(self, batch: slice, signs: tuple[int, int]) -> tuple[Integers, Integers]:
+        """Return the corner of its cell that each sample is first handed to, and its key there."""
+        rows, columns = self._lattice.east.shape
+        row, column = self.row[batch] + (signs[1] > 0), self.column[batch] + (signs[0] > 0)
+        x, y = self._lattice.x[column], self._lattice.y[row]
+        sample = np.arange(batch.start, batch.stop, dtype=np.int32)
+        keys = _keys(sample, self.places, (x * self._cell[0] + y * (self._cell[1] * 1j)).astype(np.complex64))
+        close = np.flatnonzero(~self._is_whole[self.row[batch], self.column[batch]])
+        keys[close[self._walls.hide(self._xy[batch], close, x[close] + 1j * y[close])]] = LAST_KEY
+        row, column = row if signs[1] > 0 else rows - 1 - row, column if signs[0] > 0 else columns - 1 - column
+        return row * columns + column, keys
 
 
 def _keys(sample: Integers, places: np.ndarray, nodes: np.ndarray) -> Integers:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from scipy.spatial import cKDTree
 
@@ -11,13 +13,13 @@ from ..progress import Progress
 from ..shapes import Points
 from .growth import Growth, Seeds
 from .nearest import cell_shape
-from .quadrant_search import FAR, NONE, QUADRANTS, Lattice, QuadrantSearch
+from .quadrant_search import FAR, NONE, QUADRANTS, SAMPLES_AT_ONCE, Lattice, QuadrantSearch
 from .scene import Scene
 from .sight import Obstacles
 from .steps import exits_of
 
-MAX_CELLS = 60_000_000  # the whole grid is held in memory
-CIRCLES = (5, 20)  # how many samples the circle holds as it grows round a node that is short of points
+MAX_CELLS = 50_000_000  # the whole grid is held in memory, at up to 80 bytes a cell
+CIRCLES = (6, 12)  # how many samples the circle holds as it grows round a node that is short of points
 FAR_SPACING = 0.02  # of a contour's distance from the raster: how far apart its samples may be
 NODES_A_JOB = 1 << 15  # keeps the temporary arrays in the processor's cache
 COINCIDENT = 1e-6  # cells; keeps the weight of a sample that lies on a node finite
@@ -43,7 +45,7 @@ def quadrant_average(scene: Scene, progress: Progress) -> Floats:
     return np.ascontiguousarray(heights[lattice.raster.within(whole)])
 
 
-def _samples(scene: Scene) -> Points:
+def _samples(scene: Scene, progress: Progress) -> Points:
     """Return the points, and evenly spaced ones along the contours."""
     contours, raster = scene.contours, scene.grid.window
     if not len(contours):
@@ -52,26 +54,35 @@ def _samples(scene: Scene) -> Points:
     away = length(np.maximum(np.maximum(least - (raster.right, raster.bottom), -greatest), 0))
     counts = np.maximum(np.round(contours.lengths / np.maximum(away * FAR_SPACING, 1)), 1).astype(np.int64)
     line, step = ranges(0, counts)
-    return Points.joined(scene.points, contours.at(line, (step + 0.5) * (contours.lengths / counts)[line]))
+    spacing = contours.lengths / counts
+
+    def sample(start: int) -> Points:
+        part = slice(start, start + SAMPLES_AT_ONCE)
+        return contours.at(line[part], (step[part] + 0.5) * spacing[line[part]])
+
+    return Points.joined(scene.points, *progress.map(sample, range(0, len(line), SAMPLES_AT_ONCE)))
 
 
 class _Average:
     """Chooses and weighs each node's samples."""
 
     def __init__(self, scene: Scene, lattice: Lattice, progress: Progress) -> None:
-        samples = _samples(scene)
-        progress.reach(0.05)
+        samples = _samples(scene, progress.part(0, 0.1))
         self._lattice, self._xy, self._cell = lattice, samples.xy, cell_shape(scene)
         self._heights = np.append(samples.z, 0)
         self._walls, self._has_walls = Obstacles(scene.walls, scene.walls.segments), len(scene.walls) > 0
-        search = QuadrantSearch(lattice, samples.xy, self._cell, self._walls)
+        # The tree is built in one long call, which Cancel must not wait for.
+        builder = ThreadPoolExecutor(1)
+        tree = builder.submit(cKDTree, samples.xy * self._cell, balanced_tree=False)
+        builder.shutdown(wait=False)
+        search = QuadrantSearch(lattice, samples.xy, self._cell, self._walls, progress)
         self._places = search.places
         stages = np.linspace(0.1, 0.95, len(QUADRANTS) + 1)
         self._found = [
             search.nearest_two(signs, progress.part(*stages[i : i + 2])) for i, signs in enumerate(QUADRANTS)
         ]
-        self._tree = cKDTree(samples.xy * self._cell, balanced_tree=False, compact_nodes=False)
-        self._bins = [np.append(index >> BIN_BITS, 0).astype(np.int32) for index in lattice.cells_of(samples.xy)]
+        self._tree = tree.result()
+        self._bins = [np.append(index >> BIN_BITS, 0).astype(np.int32) for index in (search.row, search.column)]
         self._vertices = _summed_vertices(scene, lattice)
 
     def over(self, strip: Window) -> Floats:
@@ -121,11 +132,8 @@ class _Average:
 
     def _may_be_hidden(self, sample: Integers, row: Integers, column: Integers) -> Mask:
         """A sample that was handed on along open links is in sight unless a wall ends or turns in the box between."""
-        (top, bottom), (left, right) = (
-            (np.minimum(there, here), np.maximum(there, here) + 1)
-            for bins, index in zip(self._bins, (row, column))
-            for there, here in [(bins.take(sample), (index >> BIN_BITS).astype(np.int32))]
-        )
+        top, bottom = _span(self._bins[0].take(sample), row)
+        left, right = _span(self._bins[1].take(sample), column)
         table, width = self._vertices.ravel(), self._vertices.shape[1]
         top, bottom = top * width, bottom * width
         inside = (
@@ -140,6 +148,12 @@ class _Average:
         return hidden
 
 
+def _span(bins: Integers, lane: Integers) -> tuple[Integers, Integers]:
+    """Return the start and stop of the bins from some to those of some lanes."""
+    others = (lane >> BIN_BITS).astype(np.int32)
+    return np.minimum(bins, others), np.maximum(bins, others) + 1
+
+
 def _summed_vertices(scene: Scene, lattice: Lattice) -> Integers:
     """Return how many of the walls' vertices lie above and left of each bin."""
     counts = np.zeros([(size >> BIN_BITS) + 2 for size in lattice.east.shape], np.int32)
@@ -152,8 +166,11 @@ def _fill_blind_spots(heights: Floats, lattice: Lattice, cell: tuple[float, floa
     is_blind = np.isnan(heights).ravel()
     if not is_blind.any():
         return
-    growth = Growth(exits_of(lattice.east, lattice.south), cell)
+    exits = exits_of(lattice.east, lattice.south)
+    progress.check()
+    growth = Growth(exits, cell)
     growth.distance[~is_blind] = 0
+    progress.check()
     columns = heights.shape[1]
     is_beside = np.any([np.roll(is_blind, shift) for shift in (1, -1, columns, -columns)], axis=0)
     shore = np.flatnonzero(is_beside & ~is_blind)

@@ -8,7 +8,7 @@ from ..progress import Progress
 from .nearest import find_nearest
 from .scene import Scene
 
-MAX_CELLS = 80_000_000  # the whole grid is held in memory
+MAX_CELLS = 50_000_000  # the whole grid is held in memory, at up to 70 bytes a cell
 CELLS_AT_ONCE = 1 << 16  # keeps the temporary arrays in the processor's cache
 
 
