@@ -53,6 +53,12 @@ class Crossings:
         return np.column_stack(along_and_across if self.axis == ALONG_ROWS else along_and_across[::-1])
 
     @property
+    def lane_offsets(self) -> Integers:
+        """Where each lane's crossings start, and their total."""
+        lanes, nodes = lanes_and_nodes(self.window, self.axis)
+        return np.searchsorted(self.keys, self.key_of(np.arange(lanes.start, lanes.stop + 1), nodes.start - 1))
+
+    @property
     def runs_before(self) -> Integers:
         """The run that ends at each crossing; the next run starts there."""
         return np.arange(len(self.keys)) + self.lanes - lanes_and_nodes(self.window, self.axis)[0].start
