@@ -7,3 +7,4 @@ dependencies:
   - numpy
   - scipy
   - pip
+  - sqlite>=3.40  # or the solver may pick an old build that overwrites the library GDAL needs
