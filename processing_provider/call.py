@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsProcessingAlgorithm,
@@ -130,6 +131,8 @@ class Call:
                 continue
             if parameter.type() in ("file", "multilayer"):
                 names += self.algorithm.parameterAsFileList(self.parameters, key, self.context)
+            if parameter.type() == "multilayer" and parameter.layerType() == Qgis.ProcessingSourceType.File:
+                continue  # opening a drawing as a layer takes longer than importing it
             if parameter.type() in ("source", "raster", "multilayer"):
                 names += map(_file_of, self.layers(key))
         return [Path(name) for name in names if name and Path(name).is_file()]

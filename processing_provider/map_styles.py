@@ -36,6 +36,13 @@ def wells(layer: QgsVectorLayer) -> None:
     _label(layer, "name", WELL_COLOUR, 8, Qgis.LabelPlacement.AroundPoint)
 
 
+def spot_heights(layer: QgsVectorLayer) -> None:
+    """Draw small dots, with the field `height` beside them."""
+    symbol = QgsMarkerSymbol.createSimple({"color": CONTOUR_COLOUR, "outline_style": "no", "size": "1.2"})
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol))
+    _label(layer, "height", CONTOUR_COLOUR, 7, Qgis.LabelPlacement.AroundPoint)
+
+
 def _label(
     layer: QgsVectorLayer,
     field: str,

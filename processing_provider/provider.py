@@ -10,10 +10,16 @@ from qgis.PyQt.QtGui import QIcon
 from .tool import ICONS
 from .tools.contours_to_dem import ContoursToDem
 from .tools.example_data import ExampleData
+from .tools.export_ded import ExportDed
+from .tools.import_ded import ImportDed
+from .tools.import_dxf import ImportDxf
 
 TOOLS = [
     ContoursToDem,
     ExampleData,
+    ExportDed,
+    ImportDed,
+    ImportDxf,
 ]
 MODELS = Path(__file__).parent / "models"
 

@@ -1,0 +1,1 @@
+"""Telling contours, spot heights and faults from all else in a CAD drawing."""

@@ -1,0 +1,93 @@
+"""The faults of a drawing: layers named FAULTAGE_..., with their pieces joined."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import Floats, length
+from ..faults.naming import PREFIX, FaultName, chain
+from ..formats.dxf import Drawing
+from ..progress import Progress
+from ..shapes import Lines
+
+SLIP = 0.005  # of a fault's size; ends this near are joined whichever way they point
+FACING = np.cos(np.radians(50))  # a wider gap is bridged only if both pieces head into it within this angle
+ENDS_COMPARED = 8
+
+# CAD puts "sheet|" or "sheet$0$" before the layers of a drawing that is attached to another.
+_FAULT_LAYER = re.compile(rf"(?:.*[|$])?({PREFIX}.*?)(_REVERSE)?", re.IGNORECASE)
+
+
+class DrawnFaults(NamedTuple):
+    """Fault traces, with a name and a type for each."""
+
+    lines: Lines
+    names: list[str]
+    types: list[str]
+
+
+def is_fault_layer(layer: str) -> bool:
+    """Return whether a layer's name marks it as a fault."""
+    return bool(_FAULT_LAYER.fullmatch(layer))
+
+
+def drawn_faults(drawing: Drawing, progress: Progress) -> DrawnFaults:
+    """Return the faults. Ending the layer name of either wall in _REVERSE makes the whole fault a reverse one."""
+    layers, spelling, reverse = defaultdict(list), {}, set()
+    for layer in np.unique(drawing.lines.ids).tolist():
+        if match := _FAULT_LAYER.fullmatch(drawing.layers[layer]):
+            name = FaultName.parse(match[1])
+            layers[name].append(layer)
+            spelling[name] = match[1]
+            if match[2]:
+                reverse |= {name, name.partner}
+    traces, names, types = [], [], []
+    for name, members in layers.items():
+        progress.check()
+        is_paired = bool(name.wall) and name.partner in layers
+        pieces = drawing.lines.take(np.isin(drawing.lines.ids, members))
+        joined = chain(list(pieces)) if is_paired else _joined(pieces)
+        if name.wall and not is_paired:
+            progress.warn(f"{spelling[name]} has no {name.partner}, so it is used as a single trace.")
+        if len(joined) > 1:
+            progress.info(f"{spelling[name]} stays in {len(joined)} lines, which do not run on from one another.")
+        traces += map(_without_repeats, joined)
+        names += [spelling[name]] * len(joined)
+        types += ["reverse" if name in reverse else "normal"] * len(joined)
+    return DrawnFaults(Lines.of(traces), names, types)
+
+
+def _joined(pieces: Lines) -> list[Floats]:
+    """Join pieces that meet or run on from one another. Branches and parallel strands stay apart."""
+    slip = SLIP * float(np.ptp(pieces.xy, axis=0).max())
+    rings, strands = pieces.take(pieces.is_closed), pieces.take(~pieces.is_closed)
+    if not len(strands):
+        return list(rings)
+    strands = Lines.of(chain(list(strands), slip))
+    return [*rings, *chain([*strands, *_bridges(strands)], 0)]
+
+
+def _bridges(strands: Lines) -> Lines:
+    """Return a straight line between each two ends that face each other, and no nearer end."""
+    ends, line = np.concatenate([strands.first, strands.last]), np.tile(np.arange(len(strands)), 2)
+    xy, inwards = strands.xy[ends], np.concatenate([0.1 * strands.lengths, 0.9 * strands.lengths])
+    heading = xy - strands.at(line, inwards).xy
+    gap, other = cKDTree(xy).query(xy, min(ENDS_COMPARED, len(xy)))
+    step = xy[other] - xy[:, None]
+    faces = (line[other] != line[:, None]) & ~strands.is_closed[line[other]] & ~strands.is_closed[line, None]
+    for course in (heading[:, None], -heading[other]):
+        faces &= np.sum(step * course, axis=2) > FACING * gap * length(course)
+    end = np.arange(len(xy))
+    partner = np.where(faces.any(axis=1), other[end, faces.argmax(axis=1)], end)
+    end = end[(partner[partner] == end) & (partner > end)]
+    return Lines.between(xy[end], xy[partner[end]], end)
+
+
+def _without_repeats(line: Floats) -> Floats:
+    moves = np.diff(line, axis=0, prepend=np.nan).any(axis=1)
+    return line[moves] if moves.sum() > 1 else line

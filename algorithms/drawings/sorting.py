@@ -1,0 +1,174 @@
+"""Sorting a drawing into contours, spot heights, faults, and what is left out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from ..arrays import Floats, Integers, Mask
+from ..formats.dxf import Drawing
+from ..heights import parse_height
+from ..progress import Progress
+from ..shapes import Lines, Points
+from .fault_layers import DrawnFaults, drawn_faults, is_fault_layer
+from .layer_names import family, heights_in_names, matching, suggests_contours
+from .strangers import in_series, run_with
+
+LEVEL = 0.002  # a line whose Z varies by less is level: drawings are often rounded to the millimetre
+DECIMALS = 6  # of a height; splines and blocks leave rounding noise that would make one level into many
+DIMENSION_POINTS = "DEFPOINTS"  # the layer on which CAD keeps the handles of dimensions
+
+
+class HeightSource(Enum):
+    """Where a drawing keeps its heights."""
+
+    GEOMETRY = 0
+    LAYER_NAME = 1
+    LABELS = 2
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """What a drawing was understood to hold. The ids of the contours and points index `layers`."""
+
+    layers: list[str]
+    contours: Lines
+    points: Points
+    faults: DrawnFaults
+    left_out: dict[tuple[str, str], Integers]  # by noun and reason, the layer of each shape
+
+
+def sort_drawing(drawing: Drawing, source: HeightSource, patterns: Sequence[str], progress: Progress) -> Sorted:
+    """Sort a drawing. `patterns` name the contour layers; with none, any layer that has heights is one."""
+    is_fault = np.array([is_fault_layer(name) for name in drawing.layers], bool)
+    is_data = ~is_fault & np.array([name.upper() != DIMENSION_POINTS for name in drawing.layers], bool)
+    named = matching(drawing.layers, patterns) & is_data
+    line_layers = named if patterns else is_data
+    point_layers = named if _names_point_layer(drawing, named) else is_data
+    lines = drawing.lines.take(line_layers[drawing.lines.ids])
+    points = drawing.points.take(point_layers[drawing.points.ids])
+    faults = drawn_faults(drawing, progress)
+    slopes = np.zeros(len(lines), bool)
+    if source is HeightSource.GEOMETRY:
+        heights, spot_heights = _levels(lines), points.z
+        slopes = np.isnan(heights)
+        is_certain = ~slopes & (heights != 0)
+        heights[~_may_be_contour_layer(drawing.layers, lines.ids[is_certain], named)[lines.ids]] = np.nan
+    elif source is HeightSource.LAYER_NAME:
+        heights, spot_heights, is_certain = _from_layer_names(drawing.layers, lines, points, patterns)
+    else:
+        heights, spot_heights, is_certain = _from_labels(drawing, is_data, lines, points, faults.lines, bool(patterns))
+    progress.reach(0.5)
+    vouched_for = named & ~np.isin(np.arange(len(named)), lines.ids[is_certain])
+    contours = replace(lines, z=np.repeat(heights, lines.counts))
+    is_contour = _belong(contours, is_certain, vouched_for[lines.ids], spot_heights)
+    points = replace(points, z=spot_heights)
+    is_spot = _have_heights(points, heights[is_contour]) if source is HeightSource.GEOMETRY else ~np.isnan(points.z)
+    is_breakline = slopes & named[lines.ids]
+    left_out = {
+        ("line", "no height"): lines.ids[~is_contour & ~slopes],
+        ("line", "not level"): lines.ids[slopes & ~is_breakline],
+        ("line", "layer not chosen"): drawing.lines.ids[(is_data & ~line_layers)[drawing.lines.ids]],
+        ("point", "no height"): points.ids[~is_spot],
+        ("point", "layer not chosen"): drawing.points.ids[(is_data & ~point_layers)[drawing.points.ids]],
+    }
+    spots = Points.joined(points.take(is_spot), lines.take(is_breakline).vertices())
+    return Sorted(drawing.layers, contours.take(is_contour), spots, faults, left_out)
+
+
+def labels_in(drawing: Drawing, layers: Mask) -> Points:
+    """Return the texts on some layers that are numbers, with their values as heights."""
+    values = {}
+    for text in set(drawing.texts):
+        with suppress(ValueError):
+            values[text] = parse_height(text)
+    labels = replace(drawing.text_centres, z=np.array([values.get(text, np.nan) for text in drawing.texts], float))
+    return labels.take(np.isfinite(labels.z) & layers[labels.ids])
+
+
+def _names_point_layer(drawing: Drawing, named: Mask) -> bool:
+    """Naming the contour layers does not turn spot heights away; naming a layer of points chooses among those too."""
+    return bool(named[np.setdiff1d(drawing.points.ids, drawing.lines.ids)].any())
+
+
+def _levels(lines: Lines) -> Floats:
+    """Return each line's Z, or NaN if it slopes. A few vertices at 0 were snapped to something flat, and do not count."""
+    is_zero = lines.z == 0
+    is_slip = is_zero & np.repeat(2 * np.add.reduceat(is_zero, lines.first, dtype=int) < lines.counts - 1, lines.counts)
+    z = np.where(is_slip, np.nan, lines.z)
+    lowest, highest = np.fmin.reduceat(z, lines.first), np.fmax.reduceat(z, lines.first)
+    return np.where(highest - lowest <= LEVEL, np.round((lowest + highest) / 2, DECIMALS) + 0.0, np.nan)
+
+
+def _may_be_contour_layer(layers: list[str], with_heights: Integers, named: Mask) -> Mask:
+    families = {family(layers[layer]) for layer in np.unique(with_heights)}
+    return named | np.array([family(name) in families or suggests_contours(name) for name in layers], bool)
+
+
+def _from_layer_names(
+    layers: list[str], lines: Lines, points: Points, patterns: Sequence[str]
+) -> tuple[Floats, Floats, Mask]:
+    """Unless layers are named, trust the largest family of names: ROAD_2 and CAD's own layer 0 hold numbers too."""
+    used = np.unique(np.concatenate([lines.ids, points.ids]))
+    families = np.array([family(name) for name in layers], object)
+    main = max(families[used].tolist(), key=lambda name: ("#" in name, np.sum(families[used] == name)), default="")
+    is_main = matching(layers, patterns) if patterns else families == main
+    # A name that stands alone, such as A-ROAD-1, is worth no question about its hyphen.
+    readable = [
+        layer
+        for layer in used
+        if is_main[layer] or not (layers[layer].count("-") and np.sum(families == families[layer]) == 1)
+    ]
+    heights = np.full(len(layers), np.nan)
+    heights[readable] = heights_in_names([layers[layer] for layer in readable], patterns)
+    is_certain = is_main & ~np.isnan(heights) & (bool(patterns) | (np.array(layers, object) != "0"))
+    own_z = np.where(points.z != 0, points.z, np.nan)
+    return heights[lines.ids], np.where(is_certain[points.ids], heights[points.ids], own_z), is_certain[lines.ids]
+
+
+def _from_labels(
+    drawing: Drawing, label_layers: Mask, lines: Lines, points: Points, faults: Lines, are_named: bool
+) -> tuple[Floats, Floats, Mask]:
+    """Unless layers are named, trust the one with most labelled lines: a road or a frame may have a number beside it."""
+    from ..labelling.labels import heights_from_labels
+
+    labels = labels_in(drawing, label_layers)
+    bare, spots = replace(lines, z=np.full(len(lines.z), np.nan)), replace(points, z=np.full(len(points), np.nan))
+    heights, spot_heights = heights_from_labels(bare, spots, labels, faults)
+    is_certain = ~np.isnan(heights)
+    if not are_named and is_certain.any():
+        is_certain &= lines.ids == np.bincount(lines.ids[is_certain]).argmax()
+        fits = _belong(
+            replace(lines, z=np.repeat(heights, lines.counts)), is_certain, np.zeros_like(is_certain), np.empty(0)
+        )
+        on_contour_layer = np.isin(lines.ids, lines.ids[fits])
+        if not on_contour_layer.all():  # the other lines may have taken labels that were meant for contours
+            labels = labels.take(in_series(labels.z, heights[fits]))
+            heights[:] = np.nan
+            heights[on_contour_layer], spot_heights = heights_from_labels(
+                bare.take(on_contour_layer), spots, labels, faults
+            )
+            is_certain &= ~np.isnan(heights)
+    return heights, np.where(points.z != 0, points.z, spot_heights), is_certain
+
+
+def _belong(lines: Lines, is_certain: Mask, is_vouched_for: Mask, spot_heights: Floats) -> Mask:
+    """Return which lines are contours: the certain ones, and those with a height that fit in with them."""
+    heights = lines.heights
+    certain = heights[is_certain] if is_certain.any() else spot_heights[np.nan_to_num(spot_heights) != 0]
+    belongs = is_certain | (is_vouched_for & ~np.isnan(heights) & bool(len(certain)))
+    doubtful = np.flatnonzero(~belongs & ~np.isnan(heights) & in_series(heights, certain))
+    if len(doubtful):
+        belongs[doubtful] = run_with(lines.take(doubtful), lines.take(is_certain))
+    return belongs
+
+
+def _have_heights(points: Points, levels: Floats) -> Mask:
+    """A point at 0 counts if its layer has heights, and the map comes down to 0."""
+    raised = points.z != 0
+    zero_fits = in_series(np.zeros(1), np.concatenate([points.z[raised], levels]))
+    return raised | (zero_fits & np.isin(points.ids, points.ids[raised]))

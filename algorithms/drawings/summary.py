@@ -1,0 +1,112 @@
+"""Telling the user what was understood of a drawing, and the way on if nothing was."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..errors import FaultGridError, counted, listing
+from ..formats.dxf import Drawing
+from ..progress import Progress
+from .fault_layers import is_fault_layer
+from .layer_names import family
+from .sorting import HeightSource, Sorted, labels_in
+
+ROWS_AT_MOST = 40  # past this, layers that differ only in a number share a row
+WIDEST_NAME = 32
+
+
+def report(horizon: str, drawing: Drawing, result: Sorted, progress: Progress) -> None:
+    """Log a row for each layer, and warn of what was left out that might have been wanted."""
+    names = np.array(result.layers, object)
+    if len(names) > ROWS_AT_MOST:
+        families = np.array([name if is_fault_layer(name) else family(name) for name in names], object)
+        names = np.where([np.sum(families == name) > 1 for name in families], families, names)
+    rows = defaultdict(list)
+    for noun, ids, heights in (
+        ("contour", result.contours.ids, result.contours.heights),
+        ("point", result.points.ids, result.points.z),
+    ):
+        for name, layers in _by_name(names, ids).items():
+            found = heights[np.isin(ids, layers)]
+            rows[name].append(f"{counted(len(found), noun)} {_span(found)}")
+    for layer, count in _counts(drawing.lines.ids):
+        if is_fault_layer(names[layer]):
+            rows[names[layer]].append(f"fault, {counted(count, 'piece')}")
+    for (noun, reason), ids in result.left_out.items():
+        for name, layers in _by_name(names, ids).items():
+            rows[name].append(f"{counted(np.isin(ids, layers).sum(), noun)} left out: {reason}")
+    for name, layers in _by_name(names, drawing.text_centres.ids).items():
+        rows[name].append(counted(np.isin(drawing.text_centres.ids, layers).sum(), "text"))
+    width = min(max(map(len, names), default=0), WIDEST_NAME)
+    progress.info(f"Horizon {horizon}, layer by layer:")
+    for name in sorted(set(names), key=_natural_order):
+        progress.info(f"  {name:<{width}}  {'; '.join(rows[name]) or 'nothing usable'}")
+    _warn_of_left_out(horizon, drawing, result, progress)
+
+
+def require_heights(horizon: str, drawing: Drawing, result: Sorted, source: HeightSource) -> None:
+    """Stop if a drawing gave no contour and no point, with what it offers instead."""
+    if len(result.contours) or len(result.points):
+        return
+    others = [drawing.layers[layer] for layer in np.unique(np.concatenate([drawing.lines.ids, drawing.points.ids]))]
+    others = [name for name in others if not is_fault_layer(name)]
+    if not others:
+        raise FaultGridError(
+            f"{horizon} has no lines or points in model space{', other than faults' * bool(result.faults.names)}. "
+            'If its contours are in another file, give both files and one name in "Horizon name" (HORIZON).'
+        )
+    labels = labels_in(drawing, np.ones(len(drawing.layers), bool))
+    numbered = [name for name in others if "#" in family(name) and name != "0"]
+    ways = {
+        HeightSource.GEOMETRY: "Geometry (0)" + " (it has Z values)" * bool(drawing.lines.z.any()),
+        HeightSource.LAYER_NAME: "Layer name (1)" + f" (it has the layers {listing(numbered)})" * bool(numbered),
+        HeightSource.LABELS: "Text labels (2)"
+        + f" (it has {counted(len(labels), 'number')} as text)" * bool(len(labels)),
+    }
+    place = ("at a level Z other than 0", "on a layer with a number in its name", "beside a number")[source.value]
+    raise FaultGridError(
+        f'{horizon} has no heights: no line or point is {place}. Set "Heights from" (HEIGHT_SOURCE) to '
+        f'{" or ".join(way for other, way in ways.items() if other is not source)}, or check "Contour layers" (LAYERS). '
+        'If the drawing holds no heights at all, load it as a layer and use "Assign heights to contours".'
+    )
+
+
+def _warn_of_left_out(horizon: str, drawing: Drawing, result: Sorted, progress: Progress) -> None:
+    remedies = {
+        "no height": 'If a layer holds only the 0 contour, name it with the others in "Contour layers" (LAYERS).',
+        "not level": 'To use their vertices as points, name their layers with the others in "Contour layers" (LAYERS).',
+    }
+    for (noun, reason), ids in result.left_out.items():
+        if len(ids) and reason in remedies:
+            layers = listing(f"{result.layers[layer]} ({count:,})" for layer, count in _counts(ids))
+            remedy = remedies[reason] if noun == "line" else ""
+            progress.warn(f"{horizon}: left out {counted(len(ids), noun)} ({reason}) on {layers}. {remedy}".strip())
+    drawn = set(drawing.lines.ids.tolist())
+    if empty := [name for layer, name in enumerate(result.layers) if is_fault_layer(name) and layer not in drawn]:
+        progress.warn(f"{horizon}: there are no lines on {listing(empty)}. Draw a fault as a line, not as a hatch.")
+    if garbled := [name for name in result.layers if "\\x" in name]:
+        progress.warn(f'{horizon}: cannot spell the layers {listing(garbled)}. Set "Text encoding" (ENCODING).')
+
+
+def _by_name(names: np.ndarray, ids: Integers) -> dict[str, list[int]]:
+    layers = defaultdict(list)
+    for layer, _ in _counts(ids):
+        layers[names[layer]].append(layer)
+    return layers
+
+
+def _counts(ids: Integers) -> list[tuple[int, int]]:
+    return [(layer, count) for layer, count in enumerate(np.bincount(ids).tolist()) if count]
+
+
+def _span(heights: Floats) -> str:
+    lowest, highest = heights.min(), heights.max()
+    return f"at {lowest:g}" if lowest == highest else f"from {lowest:g} to {highest:g}"
+
+
+def _natural_order(name: str) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.upper())]
