@@ -1,0 +1,1 @@
+"""Heights for lines that have none: from labels, from transects and from their neighbours."""
