@@ -11,6 +11,7 @@ from scipy import ndimage
 from ...algorithms.arrays import offsets_of
 from ...algorithms.contour_map import ContourMap, Faults
 from ...algorithms.example import random_field
+from ...algorithms.formats.raster import NO_DATA
 from ...algorithms.formats.wkb import decode
 from ...algorithms.geometry.polygons import Cover, contains
 from ...algorithms.grid import Grid
@@ -89,10 +90,11 @@ def contours_of(heights, grid, interval):
     """Contour a grid as gdal_contour does."""
     with gdal.GetDriverByName("MEM").Create("", grid.columns, grid.rows, 1, gdal.GDT_Float64) as raster:
         raster.SetGeoTransform(grid.geotransform)
-        raster.WriteArray(np.nan_to_num(heights, nan=-1e9))
+        raster.WriteArray(np.nan_to_num(heights, nan=NO_DATA))
+        raster.GetRasterBand(1).SetNoDataValue(NO_DATA)
         with ogr.GetDriverByName("GPKG").CreateDataSource("/vsimem/contours.gpkg") as source:
             layer = source.CreateLayer("contours", geom_type=ogr.wkbLineString25D, options=["SPATIAL_INDEX=NO"])
-            gdal.ContourGenerate(raster.GetRasterBand(1), interval, LEVEL_OFFSET, [], True, -1e9, layer, -1, -1)
+            gdal.ContourGenerate(raster.GetRasterBand(1), interval, LEVEL_OFFSET, [], True, NO_DATA, layer, -1, -1)
             lines = decode([feature.geometry().ExportToIsoWkb(ogr.wkbNDR) for feature in layer]).lines
     gdal.Unlink("/vsimem/contours.gpkg")
     return lines
