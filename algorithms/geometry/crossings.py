@@ -59,6 +59,20 @@ class Crossings:
         return np.searchsorted(self.keys, self.key_of(np.arange(lanes.start, lanes.stop + 1), nodes.start - 1))
 
     @property
+    def are_inside(self) -> Mask:
+        """Whether each crossing has its true place, and was not gathered from far before or after the window."""
+        links = len(lanes_and_nodes(self.window, self.axis)[1]) + 1
+        along = self.keys % (links * WHOLE_LINK)
+        return (along > 0) & (along < (links - 0.5) * WHOLE_LINK)
+
+    @property
+    def gaps_ahead(self) -> Floats:
+        """How far it is from each crossing to the next on its lane, in cell units; infinite from the last."""
+        gaps = np.diff(self.keys, append=0) / WHOLE_LINK
+        gaps[np.diff(self.lanes, append=np.iinfo(np.int32).max) != 0] = np.inf
+        return gaps
+
+    @property
     def runs_before(self) -> Integers:
         """The run that ends at each crossing; the next run starts there."""
         return np.arange(len(self.keys)) + self.lanes - lanes_and_nodes(self.window, self.axis)[0].start
@@ -66,6 +80,16 @@ class Crossings:
     def take(self, which: Mask | Integers) -> Crossings:
         """Return some of the crossings."""
         return Crossings(self.window, self.axis, self.keys[which], self.segments[which], self.forward[which])
+
+    def thinned(self, most: int) -> Crossings:
+        """Return the crossings on evenly spaced lanes, about `most` of them at most."""
+        if len(self.keys) <= most:
+            return self
+        lanes, nodes = lanes_and_nodes(self.window, self.axis)
+        every = len(self.keys) // most + 1
+        lane = np.arange(lanes.start + every // 2, lanes.stop, every)
+        first, stop = (np.searchsorted(self.keys, self.key_of(lane + step, nodes.start - 1)) for step in (0, 1))
+        return self.take(ranges(first, stop - first)[1])
 
     def key_of(self, lane: Integers, node: Integers | int) -> Integers:
         """Return the key that a crossing exactly at a node would have."""

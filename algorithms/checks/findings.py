@@ -1,0 +1,34 @@
+"""What a check reports."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Kind(Enum):
+    """The kinds of mistake, gravest first. The values are public: they fill the field `kind`."""
+
+    STRAY_VERTEX = "stray vertex"
+    WRONG_HEIGHT = "wrong height"
+    CROSSING = "crossing contours"
+    POINT_DISAGREES = "point disagrees"
+    MISSING_HEIGHT = "missing height"
+    THROUGH_FAULT = "contour through fault"
+    FAULT_GAP = "fault gap"
+    EMPTY_BLOCK = "block with no data"
+
+
+class Finding(NamedTuple):
+    """One mistake, at a place in map coordinates."""
+
+    kind: Kind
+    xy: tuple[float, float]
+    message: str
+    feature: int | None = None
+    likely_height: float | None = None
+
+
+def height_text(height: float) -> str:
+    """Write a height with all the digits that a map would show, and no rounding noise."""
+    return f"{height + 0:.7g}"
