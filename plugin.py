@@ -11,6 +11,8 @@ from .processing_provider.provider import FaultGridProvider
 if TYPE_CHECKING:
     from qgis.gui import QgisInterface
 
+    from .processing_provider.ded_drop import DedDropHandler
+
 
 class FaultGridPlugin:
     """The desktop calls `initGui`; qgis_process calls only `initProcessing`."""
@@ -18,6 +20,7 @@ class FaultGridPlugin:
     def __init__(self, iface: QgisInterface) -> None:
         self._iface = iface
         self._provider: FaultGridProvider | None = None
+        self._ded_drop: DedDropHandler | None = None
 
     def initProcessing(self) -> None:
         """Register the tools."""
@@ -27,10 +30,18 @@ class FaultGridPlugin:
 
     def initGui(self) -> None:
         """Register the tools and the desktop extras."""
+        from .processing_provider.ded_drop import DedDropHandler
+
         self.initProcessing()
+        self._ded_drop = DedDropHandler(self._iface)
+        self._iface.registerCustomDropHandler(self._ded_drop)
 
     def unload(self) -> None:
         """Take away everything that was registered."""
+        if self._ded_drop is not None:
+            self._iface.unregisterCustomDropHandler(self._ded_drop)
+            self._ded_drop.cancel()
+            self._ded_drop = None
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider(self._provider)
             self._provider = None

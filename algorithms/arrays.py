@@ -1,5 +1,7 @@
 """Names for array types, and the idioms for ragged arrays."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -35,3 +37,13 @@ def cross(first: Floats, second: Floats) -> Floats:
 def length(vectors: Floats) -> Floats:
     """Return the length of plane vectors."""
     return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
+
+
+def bilinear(values: Floats | Integers, rows: Floats, columns: Floats) -> Floats:
+    """Interpolate an array at every pair of some fractional rows and columns. Beyond its edge it is level."""
+    for axis, positions in enumerate((rows, columns)):
+        inside = np.clip(positions, 0, values.shape[axis] - 1)
+        share = np.expand_dims(inside % 1, 1 - axis).astype(np.float32)
+        before, after = (values.take(pick(inside).astype(int), axis) for pick in (np.floor, np.ceil))
+        values = before + share * np.subtract(after, before, dtype=np.result_type(values, share))
+    return np.asarray(values)

@@ -62,6 +62,10 @@ class Window(NamedTuple):
         rows = slice(self.top - outer.top, self.bottom - outer.top)
         return rows, slice(self.left - outer.left, self.right - outer.left)
 
+    def seen_from(self, outer: Window) -> Window:
+        """Return the window with rows and columns counted from another's first node."""
+        return Window(self.top - outer.top, self.left - outer.left, self.bottom - outer.top, self.right - outer.left)
+
     def covers(self, xy: Floats) -> Mask:
         """Return whether each point lies among the nodes."""
         x, y = xy[..., 0], xy[..., 1]

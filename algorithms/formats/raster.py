@@ -15,6 +15,7 @@ from ..grid import Grid, Window
 from ..progress import Progress
 
 NO_DATA = -99999.0  # below any depth on Earth, in metres or feet, and exact in float32 and in text
+NO_DATA_INT16 = -32768
 # Where several drivers claim an extension, the one that people mean by it.
 USUAL_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".grd": "GS7BG", ".nc": "netCDF", ".img": "HFA"}
 
@@ -45,10 +46,18 @@ class RasterWriter:
 
 @contextmanager
 def writing_raster(
-    path: Path, grid: Grid, crs_wkt: str, progress: Progress, *, as_bytes: bool = False, bands: int = 1
+    path: Path,
+    grid: Grid,
+    crs_wkt: str,
+    progress: Progress,
+    *,
+    as_bytes: bool = False,
+    as_int16: bool = False,
+    has_no_data: bool = True,
+    bands: int = 1,
 ) -> Iterator[RasterWriter]:
     """Create a raster in the format that the path's extension names. The progress is that of any final conversion."""
-    data_type = gdal.GDT_Byte if as_bytes else gdal.GDT_Float32
+    data_type = gdal.GDT_Byte if as_bytes else gdal.GDT_Int16 if as_int16 else gdal.GDT_Float32
     driver = _driver_for(path, gdal.GetDataTypeName(data_type))
     # Many formats can only be written as a copy of a finished raster.
     geotiff = path if driver.ShortName == "GTiff" else path.with_name(path.name + ".part.tif")
@@ -59,8 +68,8 @@ def writing_raster(
         ) as dataset:
             dataset.SetGeoTransform(grid.geotransform)
             dataset.SetProjection(crs_wkt)
-            if not as_bytes:
-                dataset.GetRasterBand(1).SetNoDataValue(NO_DATA)
+            if has_no_data and not as_bytes:
+                dataset.GetRasterBand(1).SetNoDataValue(NO_DATA_INT16 if as_int16 else NO_DATA)
             yield RasterWriter(dataset)
             if geotiff != path:
                 driver.CreateCopy(str(path), dataset, callback=gdal_progress(progress)).Close()

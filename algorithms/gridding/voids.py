@@ -8,8 +8,9 @@ from scipy.sparse.linalg import LinearOperator, cg, splu
 
 from ..arrays import Floats, Integers, Mask
 
-SOLVED_DIRECTLY = 3000  # nodes
-MOST_ITERATIONS = 100
+SOLVED_DIRECTLY = 3000  # nodes; below this, factorising is quicker than another level
+MOST_ITERATIONS = 100  # a guard: about ten are needed
+DAMPING = 0.8  # of Jacobi's step, the best for smoothing on a square grid
 
 
 def fill_voids(heights: Floats, wanted: Mask) -> None:
@@ -17,36 +18,57 @@ def fill_voids(heights: Floats, wanted: Mask) -> None:
 
     Other NaNs are left, and so is a void that touches no height.
     """
-    is_known = ~np.isnan(heights)
-    voids, count = ndimage.label(wanted & ~is_known)
-    has_rim = np.bincount(voids[ndimage.binary_dilation(is_known) & ~is_known], minlength=count + 1) > 0
-    has_rim[0] = False
-    row, column = np.nonzero(has_rim[voids])
-    if len(row):
-        matrix, load = _membrane(heights, row, column)
-        heights[row, column] = _solve(matrix, load, _Multigrid(matrix, row, column))
+    is_missing = np.isnan(heights)
+    nodes = np.flatnonzero(wanted & is_missing)
+    if not len(nodes):
+        return
+    voids, count = ndimage.label(wanted & is_missing)
+    row, column = np.divmod(nodes, heights.shape[1])
+    void = voids[row, column]
+    around = np.array([heights[neighbour] for neighbour in _neighbours(row, column, heights.shape)])
+    lowest, highest = np.full((2, count + 1), np.nan, heights.dtype)
+    on_rim = ~np.isnan(around).all(axis=0)
+    np.fmin.at(lowest, void[on_rim], np.fmin.reduce(around[:, on_rim]))
+    np.fmax.at(highest, void[on_rim], np.fmax.reduce(around[:, on_rim]))
+    has_rim = ~np.isnan(lowest[void])
+    if not has_rim.any():
+        return
+    row, column, lowest, highest = row[has_rim], column[has_rim], lowest[void[has_rim]], highest[void[has_rim]]
+    # Each void is solved for its rise above its own lowest rim, so that the precision follows the relief.
+    matrix, load = _membrane(row, column, around[:, has_rim] - lowest, heights.shape)
+    inverse = LinearOperator(matrix.shape, _Multigrid(matrix, row, column), dtype=float)
+    rise = cg(matrix, load, M=inverse, maxiter=MOST_ITERATIONS, atol=0)[0] if load.any() else 0
+    heights[row, column] = np.clip(lowest + rise, lowest, highest)
 
 
-def _membrane(heights: Floats, row: Integers, column: Integers) -> tuple[sparse.csr_matrix, Floats]:
-    """Set up the equations that make each void node the mean of its neighbours."""
-    rows, columns = heights.shape
-    flat, count = row * columns + column, len(row)
-    degree, load, pairs = np.zeros(count), np.zeros(count), []
-    for next_row, next_column in ((row, column + 1), (row + 1, column), (row, column - 1), (row - 1, column)):
-        inside = np.flatnonzero((next_row >= 0) & (next_row < rows) & (next_column >= 0) & (next_column < columns))
-        neighbour, value = (next_row * columns + next_column)[inside], heights[next_row[inside], next_column[inside]]
-        place = np.minimum(np.searchsorted(flat, neighbour), count - 1)
-        is_void, is_rim = flat[place] == neighbour, ~np.isnan(value)
-        degree[inside] += is_void | is_rim
-        load[inside[is_rim]] += value[is_rim]
-        pairs.append((inside[is_void], place[is_void]))
-    first, second = map(np.concatenate, zip(*pairs))
-    links = sparse.csr_matrix((np.ones(len(first)), (first, second)), shape=(count, count))
-    return (sparse.diags(degree) - links).tocsr(), load
+def _neighbours(row: Integers, column: Integers, shape: tuple[int, ...]) -> list[tuple[Integers, Integers]]:
+    """Return the four neighbours of each node. Off the raster, the node itself stands in."""
+    return [
+        (np.maximum(row - 1, 0), column),
+        (row, np.maximum(column - 1, 0)),
+        (row, np.minimum(column + 1, shape[1] - 1)),
+        (np.minimum(row + 1, shape[0] - 1), column),
+    ]
+
+
+def _membrane(
+    row: Integers, column: Integers, around: Floats, shape: tuple[int, ...]
+) -> tuple[sparse.csr_matrix, Floats]:
+    """Set up the equations that make each void node the mean of its neighbours, given those that have heights."""
+    own = np.arange(len(row), dtype=np.int32)
+    numbers = np.zeros(shape, np.int32)
+    numbers[row, column] = own + 1
+    others = np.array([numbers[neighbour] for neighbour in _neighbours(row, column, shape)]) - 1
+    is_linked = (others >= 0) & (others != own)
+    weights = np.column_stack([(is_linked | ~np.isnan(around)).sum(axis=0), *-is_linked.astype(float)])
+    columns = np.column_stack([own, *np.maximum(others, 0)])
+    matrix = sparse.csr_matrix((weights.ravel(), columns.ravel(), np.arange(len(own) + 1) * 5), (len(own), len(own)))
+    matrix.eliminate_zeros()
+    return matrix, np.nansum(around, axis=0, dtype=float)
 
 
 class _Multigrid:
-    """An approximate inverse that merges 2 × 2 nodes, so that a wide void takes no more iterations than a narrow one."""
+    """An approximate inverse that merges 2 × 2 nodes, so a wide void takes no more iterations than a narrow one."""
 
     def __init__(self, matrix: sparse.csr_matrix, row: Integers, column: Integers) -> None:
         self._matrix, self._coarse = matrix, None
@@ -54,9 +76,10 @@ class _Multigrid:
             self._factors = splu(matrix.tocsc())
             return
         _, first, self._parent = np.unique((row // 2 << 32) + column // 2, return_index=True, return_inverse=True)
-        merge = sparse.csr_matrix((np.ones(len(row)), (self._parent, np.arange(len(row)))))
-        self._damping = 0.8 / matrix.diagonal()
-        self._coarse = _Multigrid(merge @ matrix @ merge.T / 2, row[first] // 2, column[first] // 2)
+        merge = sparse.csr_matrix((np.ones(len(row)), self._parent, np.arange(len(row) + 1)))
+        self._damping = DAMPING / matrix.diagonal()
+        # Merged nodes are twice as stiff as the membrane they stand for.
+        self._coarse = _Multigrid(merge.T.tocsr() @ (matrix @ merge) / 2, row[first] // 2, column[first] // 2)
 
     def __call__(self, load: Floats) -> Floats:
         if self._coarse is None:
@@ -64,9 +87,3 @@ class _Multigrid:
         guess = self._damping * load
         guess += self._coarse(np.bincount(self._parent, load - self._matrix @ guess))[self._parent]
         return guess + self._damping * (load - self._matrix @ guess)
-
-
-def _solve(matrix: sparse.csr_matrix, load: Floats, preconditioner: _Multigrid) -> Floats:
-    level = np.full(len(load), load.sum() / matrix.sum())  # the mean of the rim
-    inverse = LinearOperator(matrix.shape, preconditioner, dtype=float)
-    return level + cg(matrix, load - matrix @ level, M=inverse, maxiter=MOST_ITERATIONS, atol=0)[0]
