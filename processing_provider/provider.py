@@ -8,15 +8,23 @@ from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .tool import ICONS
+from .tools.build_model import BuildModel
 from .tools.contours_to_dem import ContoursToDem
 from .tools.example_data import ExampleData
 from .tools.export_ded import ExportDed
+from .tools.export_mesh import ExportMesh
+from .tools.fault_sections import FaultSections
 from .tools.import_ded import ImportDed
 from .tools.import_dxf import ImportDxf
+from .tools.normal_map import NormalMap
 
 TOOLS = [
     ContoursToDem,
     ExampleData,
+    BuildModel,
+    FaultSections,
+    NormalMap,
+    ExportMesh,
     ExportDed,
     ImportDed,
     ImportDxf,

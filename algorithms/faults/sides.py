@@ -19,6 +19,7 @@ class Planes(NamedTuple):
 
     height: Floats
     gradient: Floats  # rise per cell along x and y
+    nearest: Floats  # the distance to the nearest node used; infinite if there is none
 
 
 def sample_side(heights: Floats, origin: Floats, walls: SegmentIndex, viewpoints: Floats) -> Planes:
@@ -26,7 +27,7 @@ def sample_side(heights: Floats, origin: Floats, walls: SegmentIndex, viewpoints
 
     `heights` is NaN where it must not be used, and its first node lies at `origin`.
     """
-    fits = [np.empty((0, 3))]
+    fits, nearest = [np.empty((0, 3))], [np.empty(0)]
     for first in range(0, len(viewpoints), SAMPLES_AT_ONCE):
         eyes = viewpoints[first : first + SAMPLES_AT_ONCE]
         nodes, in_sight = nodes_in_sight(walls, eyes)
@@ -37,12 +38,13 @@ def sample_side(heights: Floats, origin: Floats, walls: SegmentIndex, viewpoints
         offsets = nodes - eyes[:, None]
         design = np.concatenate([np.ones_like(offsets[..., :1]), offsets], axis=-1)
         weighted = np.swapaxes(design * (in_sight / (1 + length(offsets) ** 2) ** 2)[..., None], 1, 2)
+        nearest.append(np.where(in_sight, length(offsets), np.inf).min(axis=1))
         seen = in_sight.any(axis=1)
         normal = (weighted @ design)[seen] + np.diag([0, LEVELLING, LEVELLING])
         fits.append(np.full((len(eyes), 3), np.nan))
         fits[-1][seen] = np.linalg.solve(normal, (weighted @ np.where(in_sight, values, 0)[..., None])[seen])[..., 0]
     planes = np.concatenate(fits)
-    return Planes(planes[:, 0], planes[:, 1:])
+    return Planes(planes[:, 0], planes[:, 1:], np.concatenate(nearest))
 
 
 def nodes_in_sight(walls: SegmentIndex, viewpoints: Floats, step: int = 1) -> tuple[Integers, Mask]:

@@ -36,6 +36,10 @@ class RasterWriter:
     def __init__(self, dataset: gdal.Dataset) -> None:
         self._dataset = dataset
 
+    def describe(self, description: str) -> None:
+        """Say what the first band is."""
+        self._dataset.GetRasterBand(1).SetDescription(description)
+
     def write(self, window: Window, values: np.ndarray) -> None:
         """Write (rows, columns) or (bands, rows, columns) values."""
         if values.dtype.kind == "f":

@@ -1,0 +1,45 @@
+"""Measuring one line, given as an (n, 2) array."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Floats, cross, length, ranges
+
+
+def travel(line: Floats) -> Floats:
+    """Return the length walked to each vertex."""
+    return np.concatenate([[0], np.cumsum(length(np.diff(line, axis=0)))])
+
+
+def points_at(line: Floats, distance: Floats) -> Floats:
+    """Return the points at these distances from the start, stopping at the ends."""
+    walked = travel(line)
+    return np.column_stack([np.interp(distance, walked, values) for values in line.T])
+
+
+def evenly(line: Floats, count: int) -> Floats:
+    """Return this many evenly spaced points, from end to end."""
+    return points_at(line, np.linspace(0, travel(line)[-1], count))
+
+
+def subdivided(values: Floats, gaps: Floats, spacing: float) -> Floats:
+    """Add values evenly between neighbours, which are `gaps` apart, until none is more than `spacing` from the next."""
+    parts = np.maximum(np.ceil(gaps / spacing - 1e-6), 1).astype(np.int64)
+    gap, step = ranges(0, parts)
+    return np.concatenate([values[gap] + (np.diff(values, axis=0)[gap].T * (step / parts[gap])).T, values[-1:]])
+
+
+def without_repeats(line: Floats) -> Floats:
+    """Drop each vertex that lies on the one before."""
+    return line[np.concatenate([[True], length(np.diff(line, axis=0)) > 1e-6])]
+
+
+def signed_area(ring: Floats) -> float:
+    """Return the area inside a ring: positive if it runs anticlockwise, with y up."""
+    return float(cross(ring - ring[0], np.roll(ring, -1, axis=0) - ring[0]).sum() / 2)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale plane vectors to length 1, leaving those of no length."""
+    return vectors / np.maximum(length(vectors), 1e-300)[..., None]

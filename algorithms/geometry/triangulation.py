@@ -1,0 +1,108 @@
+"""Delaunay triangles that keep given edges, and how triangles adjoin."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial import Delaunay, QhullError
+
+from ..arrays import Floats, Integers, cross
+
+
+def triangulate(xy: Floats, edges: Integers) -> Integers:
+    """Triangulate distinct points anticlockwise (with y up), keeping each (n, 2) edge that crosses no other."""
+    try:
+        triangles = Delaunay(xy - xy.mean(axis=0)).simplices.astype(np.int64)
+    except QhullError:  # the points lie in a line
+        return np.empty((0, 3), np.int64)
+    present = edges_of(triangles)
+    missing = edges[(find_edges(present, edges) < 0) & (find_edges(present, edges[:, ::-1]) < 0)]
+    if not len(missing):
+        return triangles
+    fans = _Fans(xy, triangles, edges)
+    for start, end in missing.tolist():
+        fans.force_edge(start, end)
+    return fans.triangles()
+
+
+def edges_of(triangles: Integers) -> Integers:
+    """Return the three directed edges of each triangle. Edge 3t + k starts at corner k of triangle t."""
+    return np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=-1).reshape(-1, 2)
+
+
+def find_edges(edges: Integers, wanted: Integers) -> Integers:
+    """Return where each wanted directed edge is among the edges, or -1."""
+    if not len(edges):
+        return np.full(len(wanted), -1)
+    keys, wanted_keys = _keys(edges), _keys(wanted)
+    order = np.argsort(keys)
+    found = order[np.minimum(np.searchsorted(keys[order], wanted_keys), len(keys) - 1)]
+    return np.where(keys[found] == wanted_keys, found, -1)
+
+
+def _keys(edges: Integers) -> Integers:
+    return (edges[:, 0].astype(np.int64) << 32) + edges[:, 1]
+
+
+class _Fans:
+    """A triangulation under repair. Few edges are missing, so a vertex's triangles are unpacked only when needed."""
+
+    def __init__(self, xy: Floats, triangles: Integers, fixed: Integers) -> None:
+        self._xy, self._triangles = xy, triangles
+        turns = np.concatenate([np.roll(triangles, shift, axis=1) for shift in range(3)])
+        self._turns = turns[np.argsort(turns[:, 0])]
+        self._offsets = np.searchsorted(self._turns[:, 0], np.arange(len(xy) + 1))
+        self._fixed = set(_keys(np.sort(fixed, axis=1)).tolist())
+        self._fans: dict[int, dict[int, int]] = {}
+
+    def triangles(self) -> Integers:
+        untouched = ~np.isin(self._triangles, list(self._fans)).any(axis=1)
+        unpacked = [
+            (vertex, second, third)
+            for vertex, fan in self._fans.items()
+            for second, third in fan.items()
+            if not any(other < vertex and other in self._fans for other in (second, third))
+        ]
+        return np.vstack([self._triangles[untouched], np.array(unpacked, np.int64).reshape(-1, 3)])
+
+    def force_edge(self, start: int, end: int) -> None:
+        """Take out the triangles that an edge crosses, and fill the hole on each side of it."""
+
+        def is_left(vertex: int) -> bool:
+            return bool(cross(self._xy[end] - self._xy[start], self._xy[vertex] - self._xy[start]) >= 0)
+
+        fan = self._fan(start)
+        ahead = [(right, left) for right, left in fan.items() if is_left(left) and not is_left(right)]
+        if not ahead or end in fan or end in fan.values():
+            return
+        rights, lefts = [ahead[0][0]], [ahead[0][1]]
+        crossed = [(start, *ahead[0])]
+        while crossed[-1][2] != end:
+            right, left = rights[-1], lefts[-1]
+            beyond = self._fan(left).get(right)
+            is_fixed = (min(left, right) << 32) + max(left, right) in self._fixed
+            if beyond is None or is_fixed or (left, right, beyond) in crossed:
+                return
+            crossed.append((left, right, beyond))
+            if beyond != end:
+                (lefts if is_left(beyond) else rights).append(beyond)
+        for first, second, third in crossed:
+            del self._fan(first)[second], self._fan(second)[third], self._fan(third)[first]
+        self._fill(start, end, lefts)
+        self._fill(end, start, rights[::-1])
+
+    def _fill(self, start: int, end: int, rim: list[int]) -> None:
+        holes = [(start, end, rim)]
+        while holes:
+            start, end, rim = holes.pop()
+            if rim:
+                to_start, to_end = self._xy[start] - self._xy[rim], self._xy[end] - self._xy[rim]
+                widest = int(np.arctan2(np.abs(cross(to_start, to_end)), np.sum(to_start * to_end, axis=1)).argmax())
+                apex = rim[widest]
+                self._fan(start)[end], self._fan(end)[apex], self._fan(apex)[start] = apex, start, end
+                holes += [(start, apex, rim[:widest]), (apex, end, rim[widest + 1 :])]
+
+    def _fan(self, vertex: int) -> dict[int, int]:
+        """Map the second corner of each triangle that starts at a vertex to its third."""
+        if vertex not in self._fans:
+            self._fans[vertex] = dict(self._turns[self._offsets[vertex] : self._offsets[vertex + 1], 1:].tolist())
+        return self._fans[vertex]

@@ -1,0 +1,113 @@
+"""One gridded horizon with its faults, and reading its heights beside them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Integers, Mask, length
+from ..contour_map import Faults
+from ..errors import listing
+from ..faults.network import Network, build_network
+from ..faults.sides import Planes, sample_side
+from ..geometry.crossings import AXES, find_crossings
+from ..geometry.paths import evenly, signed_area, travel, unit
+from ..geometry.polygons import Cover
+from ..geometry.segments import SegmentIndex
+from ..grid import Grid, Surface
+from ..progress import Progress
+from ..shapes import Lines
+
+REACH = 3.5  # cells; a wider fit steadies the slope, but follows a fold less closely
+ON_THE_LINE = 0.02  # cells; another program may have given such a node to either side
+BESIDE = 1e-3  # cells from a wall to where its side is seen from
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """Heights are positive up. The faults are in the raster's CRS, which `to_model` converts to the model's."""
+
+    name: str
+    surface: Surface
+    faults: Faults = field(default_factory=Faults)
+    to_model: Callable[[Floats], Floats] = np.asarray
+
+    def place(self, cells: Floats) -> Floats:
+        """Convert (n, 2) cell units to the model's map coordinates."""
+        return self.to_model(self.surface.grid.to_map(cells))
+
+    @cached_property
+    def faults_in_cells(self) -> Faults:
+        return replace(self.faults, lines=self.surface.grid.in_cells(self.faults.lines))
+
+    @cached_property
+    def network(self) -> Network:
+        """The same walls that gridding makes of these faults."""
+        if not len(self.faults):
+            return Network(Lines(), Lines(), Lines(), [], Lines(), Lines(), [])
+        return build_network(self.faults_in_cells, self.surface.grid.window)
+
+    @cached_property
+    def walls(self) -> SegmentIndex:
+        return SegmentIndex(self.network.walls, REACH)
+
+    @cached_property
+    def zone_loops(self) -> Lines:
+        """The closed lines that outline a fault zone, and not a block."""
+        loops = self.network.loops
+        return loops.take(np.array([self._outlines_a_zone(loop) for loop in loops], bool))
+
+    @cached_property
+    def zones(self) -> Lines:
+        """The rings of all the fault zones."""
+        kinds = self.network.polygons, self.network.pairs, self.zone_loops
+        return Lines.joined(*(replace(rings, ids=rings.ids * len(kinds) + kind) for kind, rings in enumerate(kinds)))
+
+    def in_zones(self) -> Mask:
+        """Return whether each node lies in a fault zone."""
+        window = self.surface.grid.window
+        return Cover(self.zones, window).mask(window)
+
+    def sample(self, viewpoints: Floats) -> Planes:
+        """Extrapolate the surface to points in cell units, from their own side of every fault."""
+        return sample_side(self.clear_heights, np.zeros(2), self.walls, viewpoints)
+
+    @cached_property
+    def clear_heights(self) -> Floats:
+        """The heights, less those that lie on a wall."""
+        heights = self.surface.heights.copy()
+        column, row = self._nodes_on_walls().T
+        heights[row, column] = np.nan
+        return heights
+
+    def _nodes_on_walls(self) -> Integers:
+        window = self.surface.grid.window
+        crossings = np.concatenate([find_crossings(self.network.walls, window, axis).xy for axis in AXES])
+        nodes = np.rint(crossings)
+        return nodes[(length(crossings - nodes) < ON_THE_LINE) & window.covers(nodes)].astype(np.int64)
+
+    def _outlines_a_zone(self, loop: Floats) -> bool:
+        """Tell by whether one side is empty, or the ground only kinks at the line, as at the foot of a ramp."""
+        points = evenly(loop, int(np.clip(travel(loop)[-1], 8, 200)))
+        on_loop = self.walls.nearest(points[:-1] + np.diff(points, axis=0) / 2)
+        course = unit(self.walls.lines.xy[on_loop.segment + 1] - self.walls.lines.xy[on_loop.segment])
+        inwards = BESIDE * course[:, ::-1] * (-1, 1) * np.sign(signed_area(loop))
+        inside, outside = self.sample(on_loop.xy + inwards), self.sample(on_loop.xy - inwards)
+        is_step = np.abs(inside.height - outside.height) > length(inside.gradient - outside.gradient)
+        is_block = is_step | (np.isnan(outside.height) & ~np.isnan(inside.height))
+        return bool(is_block.sum() <= len(is_block) / 2)
+
+
+def faults_near(faults: Faults, grid: Grid, name: str, progress: Progress) -> Faults:
+    """Leave out, with a warning, the lines that lie further from a raster than its own size."""
+    if not len(faults):
+        return faults
+    (least, greatest), (start, stop) = faults.lines.boxes, np.reshape(grid.extent, (2, 2))
+    is_near = np.all((greatest >= 2 * start - stop) & (least <= 2 * stop - start), axis=1)
+    if not is_near.all():
+        far = listing(map(faults.label, np.flatnonzero(~is_near)))
+        progress.warn(f"Left out faults that lie far off {name}: {far}. If they should be on it, check their CRS.")
+    return faults.take(is_near)

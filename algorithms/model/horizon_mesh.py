@@ -1,0 +1,131 @@
+"""A horizon as triangles that run right up to its cutoffs and end on the sections' own vertices.
+
+Away from faults the grid's squares are used as they are. The band along the faults is triangulated in plan, with the
+cutoffs as fixed edges, and then slit along them. All in cell units.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, Integers, Mask, length
+from ..faults.cutoffs import SAME_RIB, STEP
+from ..geometry.polygons import contains
+from ..geometry.triangulation import edges_of, find_edges, triangulate
+from .horizon import Horizon
+from .lattice import corners_of, lattice_triangles, squares_among
+
+# Cells from a wall within which nodes are left out. Above √½, so that no cutoff vertex disturbs a whole square.
+CLEARANCE = 0.75
+LONGEST_REACH = 4.0  # cells from a cutoff to a node; a longer edge would span ground with no heights
+
+
+class Seams(NamedTuple):
+    """The stretches of a horizon's cutoffs, each with the ground to its right on the map."""
+
+    cells: Floats  # (n, 2, 2): start and end
+    vertices: Integers  # (n, 2): the sections' vertices there
+
+
+class HorizonMesh(NamedTuple):
+    """Triangles, anticlockwise on the map. A corner is a flat node index or, past those, a section's vertex."""
+
+    triangles: Integers
+    welds: Integers  # (n, 2): the sections' vertices that are one corner of the ground, as where faults meet
+
+
+def mesh_horizon(horizon: Horizon, seams: Seams, junctions: Floats, tolerance: float | None) -> HorizonMesh:
+    """Triangulate all of a horizon that has heights."""
+    heights = horizon.surface.heights
+    is_near = _near_walls(horizon)
+    in_zone = horizon.in_zones()
+    is_kept = ~(np.isnan(heights) | is_near | in_zone)
+    squares = squares_among(is_kept)
+    triangles = lattice_triangles(heights, squares, tolerance)
+    if not len(seams.cells):
+        return HorizonMesh(triangles, np.empty((0, 2), np.int64))
+    band = ~squares_among(~is_near)
+    nodes = np.flatnonzero(is_kept & corners_of(band))
+    places, ends = _plan_vertices(seams.cells, junctions)
+    is_edge = ends[:, 0] != ends[:, 1]
+    ends, vertices = ends[is_edge], seams.vertices[is_edge]
+    xy = np.vstack([places, np.column_stack(np.divmod(nodes, heights.shape[1])[::-1])])
+    in_plan = triangulate(xy, ends)
+    in_plan = in_plan[_is_ground(horizon, xy, in_plan, ends, len(places), band)]
+    corners, welds = _slit(in_plan, ends, vertices, len(places))
+    is_node = in_plan >= len(places)
+    joined = np.where(
+        is_node, np.concatenate([np.zeros(len(places), np.int64), nodes])[in_plan], corners + heights.size
+    )
+    joined = joined[np.all(is_node | (corners >= 0), axis=1), ::-1]
+    return HorizonMesh(np.vstack([triangles, joined.astype(np.int32)]), welds)
+
+
+def components(count: int, links: Integers) -> Integers:
+    """Label the groups that (n, 2) links join some items into."""
+    graph = sparse.coo_matrix((np.ones(len(links), bool), links.T), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def _near_walls(horizon: Horizon) -> Mask:
+    window = horizon.surface.grid.window
+    points = horizon.network.walls.resampled(0.25).xy
+    is_near = np.zeros(window.shape, bool)
+    for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        nodes = np.floor(points) + corner
+        column, row = nodes[(length(nodes - points) < CLEARANCE) & window.covers(nodes)].astype(np.int64).T
+        is_near[row, column] = True
+    return is_near
+
+
+def _plan_vertices(cells: Floats, junctions: Floats) -> tuple[Floats, Integers]:
+    """Return the distinct places among the ends of stretches, and each end's. A step at a junction is one place."""
+    xy = cells.reshape(-1, 2).copy()
+    if len(junctions):
+        distance, nearest = KDTree(junctions).query(xy, distance_upper_bound=1.5 * STEP)
+        xy[np.isfinite(distance)] = junctions[nearest[np.isfinite(distance)]]
+    labels = components(len(xy), KDTree(xy).query_pairs(SAME_RIB / 4, output_type="ndarray"))
+    return xy[np.unique(labels, return_index=True)[1]], labels.reshape(-1, 2).astype(np.int64)
+
+
+def _is_ground(horizon: Horizon, xy: Floats, triangles: Integers, seams: Integers, first_node: int, band: Mask) -> Mask:
+    """Tell the triangles of the band from those over whole squares, fault zones and ground with no heights."""
+    edges = edges_of(triangles)
+    is_seam = find_edges(seams, edges) >= 0
+    is_behind = ((find_edges(seams[:, ::-1], edges) >= 0) & ~is_seam).reshape(-1, 3).any(axis=1)
+    on_seam = is_seam.reshape(-1, 3).any(axis=1)
+    middles = xy[triangles].mean(axis=1)
+    column, row = np.clip(np.floor(middles), 0, np.array(band.shape[::-1]) - 1).astype(np.int64).T
+    is_ground = (on_seam | band[row, column]) & ~is_behind if band.size else on_seam & ~is_behind
+    to_node = (edges >= first_node).any(axis=1)
+    is_too_long = to_node & (length(xy[edges[:, 0]] - xy[edges[:, 1]]) > LONGEST_REACH)
+    is_ground &= ~is_too_long.reshape(-1, 3).any(axis=1)
+
+    between_cutoffs = np.flatnonzero(is_ground & ~on_seam & (triangles < first_node).all(axis=1))
+    is_ground[between_cutoffs[contains(horizon.zones, middles[between_cutoffs])]] = False
+    # Where a cutoff stops short of its wall, as at the edge of the data, nothing may reach round it.
+    checked = np.flatnonzero(to_node & np.repeat(is_ground, 3))
+    start, end = xy[edges[checked, 0]], xy[edges[checked, 1]]
+    hits = horizon.walls.meetings(start + (end - start) / 10, end - (end - start) / 10)
+    is_ground[checked[hits.query] // 3] = False
+    return is_ground
+
+
+def _slit(triangles: Integers, seams: Integers, vertices: Integers, first_node: int) -> tuple[Integers, Integers]:
+    """Give each corner on a cutoff the sections' vertex on its own side, or -1; and pair vertices that share a side."""
+    edges = edges_of(triangles)
+    start = np.arange(len(edges))
+    end = start - start % 3 + (start + 1) % 3
+    seam, twin = find_edges(seams, edges), find_edges(edges, edges[:, ::-1])
+    joins = np.flatnonzero((seam < 0) & (twin >= 0) & (edges[:, 0] < first_node))
+    sides = components(len(edges), np.column_stack([joins, end[twin[joins]]]))
+    side = sides[np.concatenate([start[seam >= 0], end[seam >= 0]])]
+    vertex = vertices[seam[seam >= 0]].T.ravel()
+    chosen = np.full(len(edges), -1)
+    chosen[side] = vertex
+    return chosen[sides].reshape(-1, 3), np.column_stack([vertex, chosen[side]])[vertex != chosen[side]]

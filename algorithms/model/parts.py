@@ -1,0 +1,100 @@
+"""The whole model as named meshes that share their vertices along the faults."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Floats, Integers, offsets_of
+from ..errors import FaultGridError
+from ..faults.cutoffs import Cutoffs
+from ..faults.matching import Stack
+from ..faults.sections import Section
+from ..formats.meshes import Part
+from ..progress import Progress
+from .horizon_mesh import Seams, components, mesh_horizon
+from .normals import FAULT_COLOUR, normal_colours
+
+MAX_NODES = 40_000_000  # in all the horizons, unthinned; about 2 GB of .glb
+MAX_NODES_THINNED = 100_000_000  # in one horizon
+TRIANGLES_AT_ONCE = 1 << 20
+
+
+def require_meshable(nodes: list[int], tolerance: float | None) -> None:
+    """Refuse horizons with so many nodes that no viewer would open their mesh."""
+    if max(nodes) > MAX_NODES_THINNED or (not tolerance and sum(nodes) > MAX_NODES):
+        raise FaultGridError(
+            f"The horizons have {sum(nodes):,} cells, too many for a mesh: the limit is {MAX_NODES // 10**6} million "
+            f"in all, or {MAX_NODES_THINNED // 10**6} million each with a tolerance. Give TOLERANCE or larger pixels."
+        )
+
+
+def model_parts(cutoffs: Cutoffs, sections: list[Section], tolerance: float | None, progress: Progress) -> list[Part]:
+    """Return a part for each horizon, then one for each fault, in ground coordinates."""
+    stack = cutoffs.stack
+    firsts = offsets_of(np.array([len(section.vertices) for section in sections], np.int64))
+    meshes = list(
+        progress.part(0, 0.7).map(
+            lambda number: mesh_horizon(
+                stack.horizons[number], _seams(sections, firsts, number), cutoffs.junctions[number], tolerance
+            ),
+            range(len(stack.horizons)),
+        )
+    )
+    separate = np.concatenate([np.empty((0, 3)), *(section.vertices for section in sections)])
+    welded = components(len(separate), np.concatenate([mesh.welds for mesh in meshes]))
+    shared = np.column_stack([np.bincount(welded, values) / np.bincount(welded) for values in separate.T])
+
+    parts = []
+    for number, (triangles, _) in enumerate(meshes):
+        progress.reach(0.7 + 0.3 * number / len(meshes))
+        parts.append(_horizon_part(stack, number, triangles, welded, shared))
+    faces: dict[str, list[Integers]] = {}
+    for section, first in zip(sections, firsts):
+        faces.setdefault(section.sheet.fault, []).append(welded[section.triangles + first])
+    for fault, groups in faces.items():
+        used, triangles = _renumbered(np.concatenate(groups), len(shared))
+        parts.append(Part(fault, shared[used], triangles, np.tile(FAULT_COLOUR, (len(used), 1)), is_fault=True))
+    return [part for part in parts if len(part.triangles)]
+
+
+def _seams(sections: list[Section], firsts: Integers, horizon: int) -> Seams:
+    cells, vertices = [np.empty((0, 2, 2))], [np.empty((0, 2), np.int64)]
+    for section, first in zip(sections, firsts):
+        sheet = section.sheet
+        for column in np.flatnonzero(sheet.horizons == horizon):
+            starts = np.flatnonzero(sheet.is_measured[:-1, column] & sheet.is_measured[1:, column])
+            ribs = starts[:, None] + ((0, 1) if column % 2 else (1, 0))
+            cells.append(sheet.cells[ribs, column])
+            vertices.append(section.vertex_at[ribs, column] + first)
+    return Seams(np.concatenate(cells), np.concatenate(vertices))
+
+
+def _horizon_part(stack: Stack, number: int, triangles: Integers, welded: Integers, shared: Floats) -> Part:
+    heights = stack.horizons[number].surface.heights
+    on_fault = triangles >= heights.size
+    triangles[on_fault] = welded[triangles[on_fault] - heights.size] + heights.size
+    used, triangles = _renumbered(triangles, heights.size + len(shared))
+    row, column = np.divmod(used[used < heights.size], heights.shape[1])
+    nodes = np.column_stack([stack.on_ground(number, np.column_stack([column, row])), heights[row, column]])
+    vertices = np.vstack([nodes, shared[used[len(nodes) :] - heights.size]])
+    return Part(stack.horizons[number].name, vertices, triangles, normal_colours(*_normals(vertices, triangles)))
+
+
+def _renumbered(triangles: Integers, count: int) -> tuple[Integers, Integers]:
+    """Drop triangles that welding has closed. Return the vertices in use, and the triangles counted among those."""
+    first, second, third = triangles.T
+    triangles = triangles[(first != second) & (second != third) & (third != first)]
+    is_used = np.zeros(count, bool)
+    is_used[triangles] = True
+    return np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[triangles]
+
+
+def _normals(vertices: Floats, triangles: Integers) -> Floats:
+    """Return the east, north and up of the summed normals round each vertex."""
+    sums, coordinates = np.zeros((3, len(vertices))), np.ascontiguousarray(vertices.T)
+    for start in range(0, len(triangles), TRIANGLES_AT_ONCE):
+        corners = np.ascontiguousarray(triangles[start : start + TRIANGLES_AT_ONCE].T, np.intp)
+        first, second, third = (coordinates.take(corner, axis=1) for corner in corners)
+        for axis, values in enumerate(np.cross(second - first, third - first, axis=0)):
+            sums[axis] += np.bincount(corners.ravel(), np.tile(values, 3), len(vertices))
+    return sums

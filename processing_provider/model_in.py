@@ -1,0 +1,144 @@
+"""Raster and fault layers to a stack of horizons."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsLineString,
+    QgsProcessingFeatureSource,
+    QgsRasterLayer,
+)
+
+from ..algorithms.arrays import Floats
+from ..algorithms.contour_map import Faults
+from ..algorithms.errors import FaultGridError, counted, listing
+from ..algorithms.formats import wkb
+from ..algorithms.formats.names import distinct, file_stem
+from ..algorithms.formats.raster_in import band_description, read_surface
+from ..algorithms.grid import Surface
+from ..algorithms.model.horizon import Horizon, faults_near
+from .call import Call
+from .map_in import read_faults
+
+
+def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]:
+    """Read DEMS, FAULTS and DEPTH as horizons, and return them with the model's CRS."""
+    dems = [layer for layer in call.layers("DEMS") if isinstance(layer, QgsRasterLayer)]
+    if not dems:
+        raise FaultGridError(f"{call.title('DEMS')} holds no raster. Choose one for each horizon.")
+    crs = next((dem.crs() for dem in dems if dem.crs().isValid()), QgsCoordinateReferenceSystem())
+    names = distinct(map(_horizon_name, dems))
+    horizons = []
+    layers = call.layers("FAULTS") if call.is_given("FAULTS") else []
+    sources = [QgsProcessingFeatureSource(layer, call.context) for layer in layers]
+    for dem, name, faults in zip(dems, names, _faults_on(call, dems, names, sources, crs)):
+        surface = read_dem(dem, is_depth=call.flag("DEPTH"))
+        to_model = transformer(call, dem.crs(), crs)
+        horizons.append(Horizon(name, surface, faults_near(faults, surface.grid, name, call.progress), to_model))
+        call.progress.check()
+    return horizons, crs
+
+
+def read_horizon(call: Call) -> Horizon:
+    """Read INPUT, FAULTS and DEPTH as one horizon."""
+    dem, source = call.raster("INPUT"), call.features("FAULTS")
+    name, surface = _horizon_name(dem), read_dem(dem, is_depth=call.is_given("DEPTH") and call.flag("DEPTH"))
+    (faults,) = _faults_on(call, [dem], [name], [] if source is None else [source], dem.crs())
+    return Horizon(name, surface, faults_near(faults, surface.grid, name, call.progress))
+
+
+def read_dem(layer: QgsRasterLayer, *, is_depth: bool = False) -> Surface:
+    """Read a raster layer's first band as heights that are positive up."""
+    if layer.providerType() != "gdal":
+        raise FaultGridError(f"{layer.name()} is not a raster that GDAL reads. Export it as a GeoTIFF first.")
+    no_data = [(values.min(), values.max()) for values in layer.dataProvider().userNoDataValues(1)]
+    surface = read_surface(layer.source(), layer.name(), in_degrees=layer.crs().isGeographic(), no_data=no_data)
+    if np.isnan(surface.heights).all():
+        raise FaultGridError(f"{layer.name()} holds only NoData. Choose a raster with values.")
+    if is_depth:
+        np.negative(surface.heights, out=surface.heights)
+    return surface
+
+
+def transformer(
+    call: Call, source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem
+) -> Callable[[Floats], Floats]:
+    """Return a function that converts (n, 2) coordinates between two CRSs, or leaves them if either is unknown."""
+    transform = QgsCoordinateTransform(source, target, call.context.transformContext())
+    if transform.isShortCircuited() or not transform.isValid():
+        return np.asarray
+
+    def convert(xy: Floats) -> Floats:
+        if not len(xy):
+            return xy
+        line = QgsLineString(*np.vstack([xy, xy[:1]]).T.tolist())  # one vertex alone would be no line
+        try:
+            line.transform(transform)
+        except QgsCsException:
+            raise FaultGridError(
+                f"Cannot convert a raster from {source.userFriendlyIdentifier()} to {target.userFriendlyIdentifier()}. "
+                "Check the CRS of each."
+            ) from None
+        return wkb.decode([line.asWkb().data()]).lines.xy[: len(xy)]
+
+    return convert
+
+
+def _horizon_name(dem: QgsRasterLayer) -> str:
+    """Return the layer's name or, where that is only a horizon's name made fit for a file, the horizon's own."""
+    described = band_description(dem.source()) if dem.providerType() == "gdal" else ""
+    return described if described and dem.name().startswith(file_stem(described)) and _is_stem(dem) else dem.name()
+
+
+def _is_stem(dem: QgsRasterLayer) -> bool:
+    return dem.name() == Path(dem.source()).stem
+
+
+def _faults_on(
+    call: Call,
+    dems: list[QgsRasterLayer],
+    names: list[str],
+    layers: list[QgsProcessingFeatureSource],
+    crs: QgsCoordinateReferenceSystem,
+) -> list[Faults]:
+    """Return the faults of each DEM, in that DEM's CRS."""
+    if not layers:
+        return [Faults()] * len(dems)
+    if len(layers) not in (1, len(dems)):
+        raise FaultGridError(
+            f"There are {counted(len(layers), 'fault layer')} for {counted(len(dems), 'DEM')}. Give one layer for each "
+            f"DEM, in the same order, or merge them into one and set {call.title('FAULT_HORIZON_FIELD')}."
+        )
+    read: dict[tuple[int, str], tuple[Faults, np.ndarray]] = {}
+    chosen, labels, used = [], {}, set()
+    for dem, name, layer in zip(dems, names, layers * (len(dems) // len(layers))):
+        own_crs = dem.crs() if dem.crs().isValid() else crs
+        if (key := (id(layer), own_crs.toWkt())) not in read:
+            read[key] = read_faults(call, layer, own_crs)
+        faults, horizons = read[key]
+        named = [label for label in dict.fromkeys(horizons) if label]
+        own = named if len(layers) == len(dems) and len(named) == 1 else _labels_of(dem, name, named)
+        chosen.append(faults.take(np.isin(horizons, np.array(["", *own], object))))
+        labels.update(dict.fromkeys(named))
+        used.update(own)
+    if labels and not used:
+        raise FaultGridError(
+            f"The faults lie on the horizons {listing(labels)}, but the DEMs are called {listing(names)}. Rename the "
+            "DEM layers to match, or filter the faults to one horizon for each."
+        )
+    if unused := [label for label in labels if label not in used]:
+        report = call.progress.warn if len(dems) > 1 else call.progress.info
+        report(f"Left out the faults on {listing(unused)}, as the DEMs are called {listing(names)}.")
+    return chosen
+
+
+def _labels_of(dem: QgsRasterLayer, name: str, labels: list[str]) -> list[str]:
+    """Return the values of a horizon field that mean a DEM: its name exactly, or else it or its file in any case."""
+    aliases = {alias.strip().casefold() for alias in (dem.name(), Path(dem.source()).stem, Path(dem.source()).name)}
+    return [name] if name in labels else [label for label in labels if file_stem(label).casefold() in aliases]

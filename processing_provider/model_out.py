@@ -1,0 +1,74 @@
+"""Sections and meshes to layers and files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+from qgis.core import Qgis, QgsCoordinateReferenceSystem
+
+from ..algorithms.errors import FaultGridError, counted, place
+from ..algorithms.faults.cutoffs import Cutoffs, cutoff_lines
+from ..algorithms.faults.sections import Section, section_polygons
+from ..algorithms.formats.meshes import encoder_for, write_mesh
+from ..algorithms.formats.wkb import encode_lines, encode_triangles
+from ..algorithms.progress import Progress
+from . import model_styles
+from .call import Call
+from .layers_out import write_features
+
+
+def write_sections(
+    call: Call, key: str, cutoffs: Cutoffs, sections: list[Section], crs: QgsCoordinateReferenceSystem
+) -> None:
+    """Write a polygon for each triangle, if the output is wanted."""
+    if call.is_given(key):
+        corners, columns = section_polygons(cutoffs, sections)
+        write_features(call, key, Qgis.WkbType.PolygonZ, crs, encode_triangles(corners), columns, model_styles.sections)
+        faults = {section.sheet.fault for section in sections if len(section.triangles)}
+        call.progress.info(f"Made {counted(len(faults), 'fault surface')} of {counted(len(corners), 'triangle')}.")
+
+
+def write_cutoffs(call: Call, key: str, cutoffs: Cutoffs, crs: QgsCoordinateReferenceSystem) -> None:
+    """Write a 3D line for each cutoff, if the output is wanted."""
+    if call.is_given(key):
+        lines, columns = cutoff_lines(cutoffs)
+        geometries = encode_lines(lines, with_z=True)
+        write_features(call, key, Qgis.WkbType.LineStringZ, crs, geometries, columns, model_styles.cutoffs)
+
+
+def mesh_file(call: Call, key: str) -> Path | None:
+    """Return where to write a mesh, or None if it is not wanted. A name with no known format is refused at once."""
+    if not call.is_given(key):
+        return None
+    call.results[key] = call.algorithm.parameterAsFileOutput(call.parameters, key, call.context)
+    encoder_for(Path(call.results[key]))
+    return call.stage(Path(call.results[key]))
+
+
+def write_model(
+    path: Path,
+    cutoffs: Cutoffs,
+    sections: list[Section],
+    crs: QgsCoordinateReferenceSystem,
+    tolerance: float | None,
+    progress: Progress,
+) -> None:
+    """Write the horizons and faults as a mesh. Degrees become metres from the middle, or it would be a needle."""
+    from ..algorithms.model.parts import model_parts
+
+    parts = model_parts(cutoffs, sections, tolerance, progress.part(0, 0.7))
+    if not parts:
+        raise FaultGridError("No DEM has four neighbouring cells with values, so there is nothing to mesh.")
+    coordinates = f"Z up; X and Y in {crs.userFriendlyIdentifier() if crs.isValid() else 'map units'}"
+    if crs.isGeographic():
+        scale = cutoffs.stack.scale
+        middle = np.round(parts[0].vertices.mean(axis=0) / scale, 4) * (1, 1, 0)
+        parts = [part._replace(vertices=part.vertices - middle * scale) for part in parts]
+        coordinates = (
+            f"Z up; X and Y in metres east and north of {place(middle[:2])} in {crs.userFriendlyIdentifier()}, "
+            f"at {scale[0]:.3f} and {scale[1]:.3f} to a degree"
+        )
+    write_mesh(path, parts, coordinates, progress.part(0.7, 1))
+    triangles = sum(len(part.triangles) for part in parts)
+    progress.info(f"The mesh has {counted(len(parts), 'part')} and {counted(triangles, 'triangle')}. {coordinates}.")

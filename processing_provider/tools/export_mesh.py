@@ -1,0 +1,48 @@
+"""faultgrid:exportmesh."""
+
+from __future__ import annotations
+
+from .. import model_parameters
+from ..call import Call
+from ..parameters import Parameter, file_output
+from ..tool import Group, Tool
+
+
+class ExportMesh(Tool):
+    """Writes horizons and faults for other 3D programs."""
+
+    tool_id = "exportmesh"
+    title = "Export 3D mesh"
+    toolbox_group = Group.EXCHANGE
+    keywords = "glTF, glb, OBJ, PLY, GOCAD, TSurf, Blender, triangles, model"
+    manual = """
+        Writes horizons and fault surfaces as one mesh file with named parts.
+
+        The extension chooses the format: .glb, .obj, .ply or GOCAD .ts. Z is up, and large coordinates keep their
+        precision. Horizons follow the fault lines as drawn and share their edge vertices with the fault surfaces.
+        They are coloured by their normals, except in .ts.
+
+        Every cell becomes two triangles unless a tolerance is given.
+        """
+
+    def declare(self) -> list[Parameter]:
+        return [
+            *model_parameters.stack(needs_faults=False),
+            model_parameters.tolerance(),
+            file_output("OUTPUT", "Mesh", "A .glb, .obj, .ply or .ts file.", model_parameters.MESH_FILES),
+        ]
+
+    def execute(self, call: Call) -> None:
+        from ...algorithms.faults.cutoffs import find_cutoffs
+        from ...algorithms.faults.sections import build_sections
+        from ...algorithms.model.parts import require_meshable
+        from ..model_in import read_stack
+        from ..model_out import mesh_file, write_model
+
+        path, tolerance = mesh_file(call, "OUTPUT"), call.number("TOLERANCE")
+        require_meshable([dem.width() * dem.height() for dem in call.layers("DEMS")], tolerance)  # type: ignore[attr-defined]
+        horizons, crs = read_stack(call)
+        cutoffs = find_cutoffs(horizons, call.progress.part(0.05, 0.2))
+        sections = build_sections(cutoffs, call.progress.part(0.2, 0.25))
+        if path:
+            write_model(path, cutoffs, sections, crs, tolerance, call.progress.part(0.25, 1))

@@ -1,0 +1,51 @@
+"""faultgrid:faultsections."""
+
+from __future__ import annotations
+
+from .. import model_parameters
+from ..call import Call
+from ..parameters import LINES, POLYGONS, Parameter, features_output
+from ..tool import Group, Tool
+
+
+class FaultSections(Tool):
+    """Builds fault surfaces from gridded horizons."""
+
+    tool_id = "faultsections"
+    title = "Fault sections"
+    toolbox_group = Group.FAULTS
+    keywords = "fault surface, fault plane, cutoff, scarp, footwall, hanging wall, 3D, triangles"
+    manual = """
+        Builds each fault's surface in 3D from the places where it cuts the horizons.
+
+        A fault has two cutoff lines on each horizon, whose heights are extrapolated from their own side only. The
+        cutoffs of one name are joined by triangles into one surface. One horizon alone gives its scarps.
+
+        A fault may be a line, a pair named FAULTAGE_x1 and FAULTAGE_x2, or a polygon, and may differ from one
+        horizon to the next. Lines may run either way and come in pieces. The log lists names with no match.
+        """
+
+    def declare(self) -> list[Parameter]:
+        return [
+            *model_parameters.stack(),
+            features_output(
+                "OUTPUT",
+                "Fault sections",
+                "A 3D polygon for each triangle, with fault, upper, lower, dip, dip_direction and area.",
+                POLYGONS,
+            ),
+            features_output("CUTOFFS", "Cutoffs", "3D lines with fault, horizon and side.", LINES, optional=True),
+        ]
+
+    def execute(self, call: Call) -> None:
+        from ...algorithms.faults.cutoffs import find_cutoffs
+        from ...algorithms.faults.sections import build_sections, require_triangles
+        from ..model_in import read_stack
+        from ..model_out import write_cutoffs, write_sections
+
+        horizons, crs = read_stack(call)
+        cutoffs = find_cutoffs(horizons, call.progress.part(0.1, 0.5))
+        sections = build_sections(cutoffs, call.progress.part(0.5, 0.6))
+        require_triangles(sections)
+        write_sections(call, "OUTPUT", cutoffs, sections, crs)
+        write_cutoffs(call, "CUTOFFS", cutoffs, crs)

@@ -1,0 +1,76 @@
+"""faultgrid:normalmap."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsRasterLayer
+
+from ...algorithms.errors import FaultGridError
+from .. import map_parameters, model_parameters
+from ..call import Call
+from ..parameters import Parameter, number, raster, raster_output
+from ..tool import Group, Tool
+
+if TYPE_CHECKING:
+    from ...algorithms.arrays import Integers
+    from ...algorithms.grid import Grid
+
+
+class NormalMap(Tool):
+    """Colours a surface by the way it faces."""
+
+    tool_id = "normalmap"
+    title = "Normal map"
+    toolbox_group = Group.FAULTS
+    keywords = "colour, color, shading, relief, dip, azimuth, aspect, RGBA"
+    manual = """
+        Colours a surface by the way it faces, with fault zones in red and undefined ground transparent.
+
+        Red, green and blue are the east, north and upward parts of the surface's normal, so level ground is pale
+        blue. Give the faults, and no slope is ever taken across one.
+        """
+
+    def declare(self) -> list[Parameter]:
+        return [
+            raster("INPUT", "DEM", "Heights or depths, in the first band."),
+            raster("ZONES", "Zones", "From gridding: 0 undefined, 1 surface, 2 fault zone.", optional=True),
+            *map_parameters.faults(),
+            model_parameters.depth(),
+            number("Z_FACTOR", "Vertical exaggeration", "Try 3 to 10 to bring out gentle dips.", 1, minValue=1e-6),
+            raster_output("OUTPUT", "Normal map", "Red, green, blue and alpha, on the DEM's grid."),
+        ]
+
+    def execute(self, call: Call) -> None:
+        from ...algorithms.formats.raster import writing_raster
+        from ...algorithms.model.normals import normal_map
+        from ..model_in import read_horizon
+
+        path, layer, horizon = call.output_file("OUTPUT"), call.raster("INPUT"), read_horizon(call)
+        grid = horizon.surface.grid
+        zones = _read_zones(call, layer, grid) if call.is_given("ZONES") else None
+        strips = normal_map(horizon, zones, call.number("Z_FACTOR") or 1, call.progress.part(0.1, 0.95))
+        if path:
+            crs_wkt, converting = layer.crs().toWkt(), call.progress.part(0.95, 1)
+            with writing_raster(path, grid, crs_wkt, converting, as_bytes=True, bands=4) as writer:
+                for window, bands in strips:
+                    writer.write(window, bands)
+
+
+def _read_zones(call: Call, dem: QgsRasterLayer, grid: Grid) -> Integers:
+    import numpy as np
+
+    from ..model_in import read_dem
+
+    layer = call.raster("ZONES")
+    zones = read_dem(layer)
+    offset = grid.to_cells(np.reshape(zones.grid.extent, (2, 2))) - grid.to_cells(np.reshape(grid.extent, (2, 2)))
+    if zones.grid.window != grid.window or np.abs(offset).max() > 0.01:
+        raise FaultGridError(
+            f"{layer.name()} is not on the grid of {dem.name()}. Give the zones that were made with this DEM, or give "
+            f"{call.title('FAULTS')} instead."
+        )
+    kinds = np.nan_to_num(zones.heights)
+    if kinds.min() < 0 or kinds.max() > 3:
+        raise FaultGridError(f"{layer.name()} holds values other than 0 to 3. Choose the Zones output of gridding.")
+    return kinds.astype(np.uint8)
