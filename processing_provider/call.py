@@ -14,10 +14,12 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsProviderRegistry,
     QgsRasterLayer,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QThread
 
@@ -52,6 +54,7 @@ class Call:
         )
         self._pending_files = pending_files
         self._targets: list[Path] = []
+        self._sources: list[tuple[QgsProcessingFeatureSource, str]] = []
 
     def title(self, key: str) -> str:
         """Return what a message calls a parameter: its label in the dialog, and its key for scripts."""
@@ -88,7 +91,20 @@ class Call:
         source = self.algorithm.parameterAsSource(self.parameters, key, self.context)
         if source is None:
             raise FaultGridError(self.algorithm.invalidSourceError(self.parameters, key))
+        self._sources.append((source, key))
         return source
+
+    def layer_behind(self, source: object) -> tuple[QgsVectorLayer | None, bool]:
+        """Return the layer of a source from `features`, and whether the source is all of it, as it is stored."""
+        key = next((key for known, key in self._sources if known is source), None)
+        if key is None:
+            return None, False
+        value, is_whole = self.parameters[key], True
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            is_whole = not value.selectedFeaturesOnly and value.featureLimit < 0 and not value.filterExpression
+            value = value.source
+        layer = self.algorithm.parameterAsVectorLayer({key: value}, key, self.context)
+        return layer, is_whole and layer is not None and not layer.subsetString() and not layer.isEditable()
 
     def raster(self, key: str) -> QgsRasterLayer:
         """Read a raster layer that must be there."""
@@ -131,7 +147,7 @@ class Call:
                 continue
             if parameter.type() in ("file", "multilayer"):
                 names += self.algorithm.parameterAsFileList(self.parameters, key, self.context)
-            if parameter.type() == "multilayer" and parameter.layerType() == Qgis.ProcessingSourceType.File:
+            if parameter.type() == "multilayer" and parameter.layerType() == Qgis.ProcessingSourceType.File:  # type: ignore[attr-defined]
                 continue  # opening a drawing as a layer takes longer than importing it
             if parameter.type() in ("source", "raster", "multilayer"):
                 names += map(_file_of, self.layers(key))

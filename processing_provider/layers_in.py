@@ -10,22 +10,27 @@ import numpy as np
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
     QgsFeatureRequest,
     QgsFeatureSource,
     QgsProcessingFeatureSource,
+    QgsProviderRegistry,
     QgsVariantUtils,
+    QgsVectorLayer,
     QgsWkbTypes,
 )
 
 from ..algorithms.arrays import Floats, Integers, Mask
 from ..algorithms.errors import FaultGridError, counted, listing
-from ..algorithms.formats import wkb
+from ..algorithms.formats import vector, wkb
 from ..algorithms.grid import Shapes
 from ..algorithms.heights import parse_heights
 from ..algorithms.shapes import Lines, Points
+from . import delimited_in
 from .call import Call
 
 FEATURES_BETWEEN_CHECKS = 4096
+MIXED_TYPES = (Qgis.WkbType.Unknown, Qgis.WkbType.GeometryCollection)
 
 
 @dataclass(frozen=True)
@@ -36,19 +41,33 @@ class Table:
     lines: Lines
     is_ring: Mask
     feature_ids: Integers
-    columns: dict[str, list[Any]]
+    columns: dict[str, Any]  # a list, or an array of numbers
+    decimal_comma: bool = False  # whether the file is known to use one
 
     def texts(self, field: str) -> np.ndarray:
         """Return a field as trimmed text, "" for NULL; all "" if the field's name is empty."""
-        values = self.columns[field] if field else [None] * len(self.feature_ids)
-        return np.array([_as_text(value) for value in values], object)
+        if not field:
+            return np.full(len(self.feature_ids), "", object)
+        values = self.columns[field]
+        values = values.tolist() if isinstance(values, np.ndarray) else values
+        return np.array([value.strip() if type(value) is str else _as_text(value) for value in values], object)
 
     def numbers(self, field: str, noun: str) -> Floats:
         """Return a numeric or text field as numbers, NaN for NULL."""
         values = self.columns[field]
+        if isinstance(values, np.ndarray):
+            return values.astype(float)
         if str not in set(map(type, values)):
-            return np.array([value if type(value) in (int, float) else np.nan for value in values], float)
-        return parse_heights(self.texts(field).tolist(), self.feature_ids, noun, field)
+            return np.array([value if isinstance(value, (int, float)) else np.nan for value in values], float)
+        texts = np.where(self.is_placed, self.texts(field), "")  # a row of units or totals has no place
+        return parse_heights(texts.tolist(), self.feature_ids, noun, field, decimal_comma=self.decimal_comma)
+
+    @property
+    def is_placed(self) -> Mask:
+        """Whether each row has a shape."""
+        is_placed = np.zeros(len(self.feature_ids), bool)
+        is_placed[self.points.ids] = is_placed[self.lines.ids] = True
+        return is_placed
 
     def by_feature_id(self, shapes: Shapes) -> Shapes:
         """Return some of this table's shapes with the ids by which the user knows their features."""
@@ -57,25 +76,28 @@ class Table:
 
 def read_table(call: Call, source: QgsFeatureSource, fields: Sequence[str], crs: QgsCoordinateReferenceSystem) -> Table:
     """Read a layer's geometry in the given CRS, and the fields whose names are not empty."""
+    if source.wkbType() == Qgis.WkbType.NoGeometry:
+        raise FaultGridError(
+            f"{source.sourceName()} is a table with no geometry. Load it with Layer > Add Layer > Add Delimited Text "
+            "Layer, and choose its X and Y fields and CRS. In a script, give a source such as "
+            '"delimitedtext://file:///folder/wells.csv?delimiter=;&xField=x&yField=y".'
+        )
     indices = {name: _field_index(source, name) for name in fields if name}
-    request = QgsFeatureRequest().setSubsetOfAttributes(list(indices.values()))
-    if crs.isValid() and source.sourceCrs().isValid():
-        request.setDestinationCrs(crs, call.context.transformContext())
-    if isinstance(source, QgsProcessingFeatureSource):  # rings that touch themselves are no obstacle here
-        source.setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
-    may_curve = QgsWkbTypes.isCurvedType(source.wkbType()) or source.wkbType() == Qgis.WkbType.Unknown
-    ids, geometries, rows = [], [], []
-    for number, feature in enumerate(source.getFeatures(request)):
-        if number % FEATURES_BETWEEN_CHECKS == 0:
-            call.progress.check()
-        geometry = feature.geometry()
-        if may_curve:
-            geometry.convertToStraightSegment()
-        ids.append(feature.id())
-        geometries.append(geometry.asWkb().data())
-        rows.append(feature.attributes())
-    columns = {name: [row[index] for row in rows] for name, index in indices.items()}
-    table = Table(*wkb.decode(geometries), np.array(ids, np.int64), columns)
+    transform = QgsCoordinateTransform(source.sourceCrs(), crs, call.context.transformContext())
+    layer, is_whole = call.layer_behind(source)
+    is_whole = is_whole and all(
+        layer.fields().fieldOrigin(index) == Qgis.FieldOrigin.Provider for index in indices.values()
+    )
+    features = (
+        _read_in_batches(call, layer, indices)
+        if layer is not None and is_whole and transform.isShortCircuited()
+        else None
+    )
+    ids, geometries, columns = features or _read_one_by_one(call, source, indices, crs)
+    table = Table(*wkb.decode(geometries), ids, columns)
+    if layer is not None and (file := delimited_in.describe(layer)) and not delimited_in.is_plain(file, table.points):
+        names = {name: source.fields().at(index).name() for name, index in indices.items()}
+        table = _read_as_text(call, file, table, names, transform, is_whole=is_whole)
     return _without_placeless(table, source.sourceName(), call)
 
 
@@ -88,6 +110,73 @@ def usual_field(call: Call, source: QgsFeatureSource, key: str, usual_name: str)
             call.progress.info(f'Using the field "{name}" of {source.sourceName()}.')
             return name
     return ""
+
+
+def _read_in_batches(call: Call, layer: QgsVectorLayer, indices: dict[str, int]) -> vector.Features | None:
+    """Read a layer straight from its file, unless QGIS would do anything to it on the way."""
+    if layer.providerType() != "ogr" or layer.storageType() not in vector.DRIVERS or _may_curve(layer):
+        return None
+    parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+    parts = {key: value for key, value in parts.items() if _as_text(value)}
+    if not set(parts) <= {"path", "layerName", "layerId"}:
+        return None
+    names = {name: layer.fields().at(index).name() for name, index in indices.items()}
+    which = parts.get("layerName", parts.get("layerId", 0))
+    features = vector.read_features(parts["path"], which, list(names.values()), call.progress)
+    return features and features._replace(columns={name: features.columns[names[name]] for name in names})
+
+
+def _read_one_by_one(
+    call: Call, source: QgsFeatureSource, indices: dict[str, int], crs: QgsCoordinateReferenceSystem
+) -> vector.Features:
+    request = QgsFeatureRequest().setSubsetOfAttributes(list(indices.values()))
+    if crs.isValid() and source.sourceCrs().isValid():
+        request.setDestinationCrs(crs, call.context.transformContext())
+    if isinstance(source, QgsProcessingFeatureSource):  # rings that touch themselves are no obstacle here
+        source.setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
+    may_curve = _may_curve(source)
+    ids, geometries = [], []
+    columns: dict[str, list[Any]] = {name: [] for name in indices}
+    wanted = [(columns[name].append, index) for name, index in indices.items()]
+    for number, feature in enumerate(source.getFeatures(request)):
+        if number % FEATURES_BETWEEN_CHECKS == 0:
+            call.progress.check()
+        geometry = feature.geometry()
+        if may_curve:
+            geometry.convertToStraightSegment()
+        ids.append(feature.id())
+        geometries.append(geometry.asWkb().data())
+        for append, index in wanted:
+            append(feature[index])
+    return vector.Features(np.array(ids, np.int64), geometries, columns)
+
+
+def _read_as_text(
+    call: Call,
+    file: delimited_in.Delimited,
+    shown: Table,
+    names: dict[str, str],
+    transform: QgsCoordinateTransform,
+    *,
+    is_whole: bool,
+) -> Table:
+    """Read a CSV file again. `shown` is what QGIS made of it, and supplies any joined or virtual fields."""
+    rows = delimited_in.read_rows(file, list(names.values()), None if is_whole else shown.feature_ids, call.progress)
+    if len(unseen := np.setdiff1d(rows.ids[rows.points.ids], shown.feature_ids)):
+        call.progress.info(
+            f"Also using {counted(len(unseen), 'row')} of {file.name} that QGIS does not show, because of decimal "
+            f"commas or grouped digits in the coordinates: {listing(unseen.tolist())}."
+        )
+    columns = {}
+    for name, stored in names.items():
+        by_id = {} if stored in rows.columns else dict(zip(shown.feature_ids.tolist(), shown.columns[name]))
+        columns[name] = rows.columns[stored] if stored in rows.columns else [by_id[row] for row in rows.ids.tolist()]
+    points = replace(rows.points, xy=delimited_in.transformed(rows.points.xy, transform))
+    return Table(points, Lines(), np.empty(0, bool), rows.ids, columns, rows.decimal_comma)
+
+
+def _may_curve(source: QgsFeatureSource) -> bool:
+    return QgsWkbTypes.isCurvedType(source.wkbType()) or QgsWkbTypes.flatType(source.wkbType()) in MIXED_TYPES
 
 
 def _field_index(source: QgsFeatureSource, name: str) -> int:
@@ -105,14 +194,20 @@ def _as_text(value: object) -> str:
 
 
 def _without_placeless(table: Table, layer_name: str, call: Call) -> Table:
-    points = table.points.take(np.isfinite(table.points.xy).all(axis=1))
-    usable = np.isfinite(np.column_stack(table.lines.boxes)).all(axis=1)
-    lines = table.lines.take(usable)
-    placeless = np.ones(len(table.feature_ids), bool)
-    placeless[points.ids] = placeless[lines.ids] = False
-    if placeless.any():
-        call.progress.warn(
-            f"Skipped {counted(placeless.sum(), 'feature')} of {layer_name} with no usable geometry: "
-            f"{listing(table.feature_ids[placeless].tolist())}."
+    if not np.isfinite(table.points.xy).all():
+        table = replace(table, points=table.points.take(np.isfinite(table.points.xy).all(axis=1)))
+    if not np.isfinite(table.lines.xy).all():
+        usable = np.isfinite(np.column_stack(table.lines.boxes)).all(axis=1)
+        table = replace(table, lines=table.lines.take(usable), is_ring=table.is_ring[usable])
+    placeless = table.feature_ids[~table.is_placed]
+    if len(placeless) and len(placeless) == len(table.feature_ids):
+        raise FaultGridError(
+            f"No feature of {layer_name} has a usable geometry. Check the layer's CRS and, if it was made from a "
+            "table, that its X and Y fields are numbers without decimal commas."
         )
-    return replace(table, points=points, lines=lines, is_ring=table.is_ring[usable])
+    if len(placeless):
+        call.progress.warn(
+            f"Skipped {counted(len(placeless), 'feature')} of {layer_name} with no usable geometry (coordinates "
+            f"missing, not numbers, or outside the CRS): {listing(placeless.tolist())}."
+        )
+    return table

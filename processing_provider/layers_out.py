@@ -78,7 +78,8 @@ def add_features(call: Call, sink: QgsFeatureSink, geometries: Sequence[bytes] |
             batch.append(feature)
         if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
             raise FaultGridError(f"Cannot write features: {sink.lastError()}. Check the format and the free space.")
-    sink.finalize()
+    if not sink.flushBuffer():
+        raise FaultGridError(f"Cannot write features: {sink.lastError()}. Check the format and the free space.")
 
 
 def _as_attributes(values: np.ndarray) -> list[object]:

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureSource
 
 from ..algorithms.contour_map import ContourMap, Faults
-from ..algorithms.errors import FaultGridError, counted, listing
+from ..algorithms.errors import FaultGridError, counted, listing, place
 from ..algorithms.grid import Extent, Grid, Shapes
 from ..algorithms.gridding.layout import choose_grid
+from ..algorithms.heights import is_null_marker
 from ..algorithms.shapes import Lines, Points
 from .call import Call
 from .layers_in import Table, read_table, usual_field
+
+DXF_FIELDS = {"Layer", "SubClasses", "Linetype"}  # GDAL gives these to every DXF file
+USE_IMPORT_DXF = (
+    'Read the drawing with "Import contours and faults from DXF" (faultgrid:importdxf), and use its outputs.'
+)
+MOST_WELL_TOPS = 50_000  # a larger set of points is a survey, and not worth sorting to look for stacked tops
 
 
 def map_crs(call: Call) -> QgsCoordinateReferenceSystem:
@@ -31,8 +39,9 @@ def read_map(call: Call, crs: QgsCoordinateReferenceSystem) -> ContourMap:
     maps = read_horizons(call, crs)
     if len(maps) > 1:
         raise FaultGridError(
-            f'The inputs hold several horizons in their "horizon" fields: {listing(maps)}. Filter or select one in each '
-            'layer, or use "Build horizon model" to grid them all. If they are sheets of one map, give them one name.'
+            f'The inputs hold several horizons in their "horizon" fields: {listing(maps)}. Filter or select one in '
+            'each layer, or use "Build horizon model" to grid them all. If they are sheets of one map, give them one '
+            'name, as "Horizon name" (HORIZON) does when importing DXF.'
         )
     return next(iter(maps.values()))
 
@@ -45,20 +54,23 @@ def read_horizons(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, Co
     contours, points, faults, boundary = Lines(), Points(), Faults(), Lines()
     contour_horizons = point_horizons = fault_horizons = np.empty(0, object)
     if (source := call.features("CONTOURS")) is not None:
-        horizon_field = usual_field(call, source, "HORIZON_FIELD", "horizon")
-        table = read_table(call, source, [call.text("HEIGHT_FIELD"), horizon_field], crs)
+        table, horizon_field = _read_heights(call, source, "HEIGHT_FIELD", "HORIZON_FIELD", crs)
         contours = _with_heights(call, table, table.lines, "HEIGHT_FIELD", "contour")
         contours, contour_horizons = table.by_feature_id(contours), table.texts(horizon_field)[contours.ids]
     if (source := call.features("POINTS")) is not None:
-        horizon_field = usual_field(call, source, "POINTS_HORIZON_FIELD", "horizon")
-        table = read_table(call, source, [call.text("POINTS_HEIGHT_FIELD"), horizon_field], crs)
+        table, horizon_field = _read_heights(call, source, "POINTS_HEIGHT_FIELD", "POINTS_HORIZON_FIELD", crs)
         points = _with_heights(call, table, table.points, "POINTS_HEIGHT_FIELD", "point")
         points, point_horizons = table.by_feature_id(points), table.texts(horizon_field)[points.ids]
     if (source := call.features("FAULTS")) is not None:
+        _refuse_drawing(call, source)
         faults, fault_horizons = read_faults(call, source, crs)
     if (source := call.features("BOUNDARY")) is not None:
         boundary = _read_boundary(call, source, crs)
-    names = [name for name in dict.fromkeys([*contour_horizons, *point_horizons, *fault_horizons]) if name]
+    every_name = chain.from_iterable(each.tolist() for each in (contour_horizons, point_horizons, fault_horizons))
+    names = [name for name in dict.fromkeys(every_name) if name]
+    if len(names) < 2:
+        _refuse_stacked_tops(points)
+        return {"".join(names): ContourMap(contours, points, faults, boundary)}
     return {
         name: ContourMap(
             contours.take((contour_horizons == name) | (contour_horizons == "")),
@@ -66,7 +78,7 @@ def read_horizons(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, Co
             faults.take((fault_horizons == name) | (fault_horizons == "")),
             boundary,
         )
-        for name in names or [""]
+        for name in names
     }
 
 
@@ -97,16 +109,64 @@ def _read_boundary(call: Call, source: QgsFeatureSource, crs: QgsCoordinateRefer
     return table.lines.take(table.is_ring)
 
 
+def _read_heights(
+    call: Call, source: QgsFeatureSource, height_key: str, horizon_key: str, crs: QgsCoordinateReferenceSystem
+) -> tuple[Table, str]:
+    """Read contours or points, and return the name of their horizon field too."""
+    _refuse_drawing(call, source)
+    horizon_field = usual_field(call, source, horizon_key, "horizon")
+    table = read_table(call, source, [call.text(height_key), horizon_field], crs)
+    is_from_drawing = set(source.fields().names()) >= DXF_FIELDS and not call.is_given(height_key)
+    if is_from_drawing and not (np.nan_to_num(table.lines.z).all() and np.nan_to_num(table.points.z).all()):
+        raise FaultGridError(
+            f"{source.sourceName()} was converted from DXF, and has features at Z = 0 that may be roads, or contours "
+            f"whose heights were lost on the way. {USE_IMPORT_DXF}"
+        )
+    return table, horizon_field
+
+
+def _refuse_drawing(call: Call, source: QgsFeatureSource) -> None:
+    layer = call.layer_behind(source)[0]
+    if layer is not None and layer.storageType() == "DXF":
+        raise FaultGridError(
+            f"{source.sourceName()} is a DXF drawing, in which QGIS loses some heights and cannot tell contours from "
+            f"faults, roads and frames. {USE_IMPORT_DXF}"
+        )
+
+
+def _refuse_stacked_tops(points: Points) -> None:
+    """Stop at a table of well tops whose horizons are in a field of another name, or in none."""
+    if len(points) > MOST_WELL_TOPS:
+        return
+    places, counts = np.unique(
+        np.unique(np.column_stack([points.xy, points.z]), axis=0)[:, :2], axis=0, return_counts=True
+    )
+    if np.sum(counts > 1) > max(1, len(places) / 2):
+        raise FaultGridError(
+            f"Most points have several heights at one place, such as {place(places[counts.argmax()])}, so they seem "
+            'to be tops of several horizons. Filter or select one, or use "Build horizon model" with their field.'
+        )
+
+
 def _with_heights(call: Call, table: Table, shapes: Shapes, field_key: str, noun: str) -> Shapes:
     """Give shapes their heights from a field or from Z, and leave out those that have none."""
+    if len(table.feature_ids) and not len(shapes):
+        kind = "lines or polygons" if isinstance(shapes, Lines) else "points"
+        raise FaultGridError(f"The layer given for {noun}s holds no {kind}. Check which layer goes where.")
     if field := call.text(field_key):
         heights = table.numbers(field, noun)[shapes.ids]
         shapes = replace(shapes, z=np.repeat(heights, shapes.counts) if isinstance(shapes, Lines) else heights)
-    known = np.isfinite(np.add.reduceat(shapes.z, shapes.first) if isinstance(shapes, Lines) else shapes.z)
-    if len(shapes) and not (known.any() if field else np.any(shapes.z[np.isfinite(shapes.z)])):
+    else:
+        heights = np.maximum.reduceat(shapes.z, shapes.first) if isinstance(shapes, Lines) else shapes.z
+    known = np.isfinite(heights)
+    if len(shapes) and not (known.any() if field else np.nan_to_num(shapes.z).any()):
         cause = f'The field "{field}" is empty' if field else "The geometry has no Z, or only 0,"
         raise FaultGridError(f"{cause} for every {noun}. Choose the field with the heights in {call.title(field_key)}.")
-    if not known.all():
-        missing = table.feature_ids[np.unique(shapes.ids[~known])]
-        call.progress.warn(f"Skipped {counted(len(missing), noun)} with no height: {listing(missing.tolist())}.")
-    return shapes.take(known)
+    is_marker = known & is_null_marker(heights)
+    markers = listing(f"{height:g}" for height in np.unique(heights[is_marker]))
+    for is_skipped, reason in ((~known, "with no height"), (is_marker, f"whose height, {markers}, stands for none")):
+        if is_skipped.any():
+            skipped = table.feature_ids[np.unique(shapes.ids[is_skipped])]
+            call.progress.warn(f"Skipped {counted(len(skipped), noun)} {reason}: {listing(skipped.tolist())}.")
+    known &= ~is_marker
+    return shapes if known.all() else shapes.take(known)

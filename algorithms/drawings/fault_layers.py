@@ -9,15 +9,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Floats, length
+from ..arrays import Floats, Integers, Mask, length
 from ..faults.naming import PREFIX, FaultName, chain
 from ..formats.dxf import Drawing
+from ..geometry.segments import SegmentIndex
 from ..progress import Progress
 from ..shapes import Lines
 
 SLIP = 0.005  # of a fault's size; ends this near are joined whichever way they point
 FACING = np.cos(np.radians(50))  # a wider gap is bridged only if both pieces head into it within this angle
 ENDS_COMPARED = 8
+SAME_LINE = 1e-4  # of a fault's size; wider would forgive rougher copies, but merge close strands
+OVERLAP_SAMPLES = 7
 
 # CAD puts "sheet|" or "sheet$0$" before the layers of a drawing that is attached to another.
 _FAULT_LAYER = re.compile(rf"(?:.*[|$])?({PREFIX}.*?)(_REVERSE)?", re.IGNORECASE)
@@ -46,11 +49,12 @@ def drawn_faults(drawing: Drawing, progress: Progress) -> DrawnFaults:
             spelling[name] = match[1]
             if match[2]:
                 reverse |= {name, name.partner}
-    traces, names, types = [], [], []
+    traces: list[Floats] = []
+    names, types = [], []
     for name, members in layers.items():
         progress.check()
         is_paired = bool(name.wall) and name.partner in layers
-        pieces = drawing.lines.take(np.isin(drawing.lines.ids, members))
+        pieces = _without_overlaps(drawing.lines.take(np.isin(drawing.lines.ids, members)))
         joined = chain(list(pieces)) if is_paired else _joined(pieces)
         if name.wall and not is_paired:
             progress.warn(f"{spelling[name]} has no {name.partner}, so it is used as a single trace.")
@@ -60,6 +64,35 @@ def drawn_faults(drawing: Drawing, progress: Progress) -> DrawnFaults:
         names += [spelling[name]] * len(joined)
         types += ["reverse" if name in reverse else "normal"] * len(joined)
     return DrawnFaults(Lines.of(traces), names, types)
+
+
+def _without_overlaps(pieces: Lines) -> Lines:
+    """Trim away what a piece shares with a longer one, as where map sheets overlap or a line was drawn twice."""
+    if len(pieces) < 2 or not pieces.lengths.any():
+        return pieces
+    pieces = pieces.take(np.argsort(-pieces.lengths, kind="stable"))
+    index = SegmentIndex(pieces, SAME_LINE * float(np.ptp(pieces.xy, axis=0).max()))
+
+    def lie_on_longer(line: Integers, start: Floats, stop: Floats) -> Mask:
+        fractions = np.linspace(0, 1, OVERLAP_SAMPLES)
+        samples = np.repeat(line, OVERLAP_SAMPLES)
+        near = index.within_reach(pieces.at(samples, (start[:, None] + np.outer(stop - start, fractions)).ravel()).xy)
+        is_on = np.isin(np.arange(len(samples)), near.point[pieces.owner[near.segment] < samples[near.point]])
+        return is_on.reshape(-1, OVERLAP_SAMPLES).all(axis=1)
+
+    ends = np.concatenate([pieces.first, pieces.last])
+    near = index.within_reach(pieces.xy[ends])
+    near = near.take(pieces.owner[ends[near.point]] < pieces.owner[near.segment])
+    line, cut = pieces.owner[near.segment], pieces.distance_to(near.segment, near.fraction)
+    start, stop = np.zeros(len(pieces)), pieces.lengths
+    is_head, is_tail = lie_on_longer(line, start[line], cut), lie_on_longer(line, cut, stop[line])
+    is_copy = lie_on_longer(np.arange(len(pieces)), start, stop) & (stop > 2 * index.reach)
+    is_inside = (cut > index.reach) & (cut < stop[line] - index.reach)
+    np.maximum.at(start, line[is_head & is_inside], cut[is_head & is_inside])
+    np.minimum.at(stop, line[is_tail & is_inside], cut[is_tail & is_inside])
+    is_whole = (start == 0) & (stop == pieces.lengths)
+    trimmed = np.flatnonzero(~is_copy & ~is_whole & (start < stop))
+    return Lines.joined(pieces.take(is_whole & ~is_copy), pieces.stretches(trimmed, start[trimmed], stop[trimmed]))
 
 
 def _joined(pieces: Lines) -> list[Floats]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats, Mask
-from ..errors import FaultGridError, listing
+from ..errors import FaultGridError
 
 # The last number. R12 allows no point in a name, so that 12.5 is also written 12p5.
 _NUMBERED = re.compile(r"(?P<before>.*?)(?P<sign>[-−+]?)(?P<digits>\d+(?:[.,p]\d+)?)(?P<after>\D*)", re.IGNORECASE)
@@ -59,10 +59,9 @@ def heights_in_names(layers: Sequence[str], patterns: Sequence[str]) -> Floats:
 
 def _variable_part(layer: str, patterns: Sequence[str]) -> str:
     for pattern in patterns:
-        if (match := _match(pattern, layer)) and (parts := [part for part in match.groups() if re.search(r"\d", part)]):
-            # A * that begins within the number, as in C_1*, does not cut it short.
-            if not re.search(r"\d\*|\*\d", pattern):
-                return parts[-1]
+        match = _match(pattern, layer)
+        if match and not re.search(r"\d\*|\*\d", pattern):  # a * within the number, as in C_1*, does not cut it short
+            return next((part for part in match.groups()[::-1] if re.search(r"\d", part)), layer)
     return layer
 
 

@@ -96,7 +96,7 @@ def _names_point_layer(drawing: Drawing, named: Mask) -> bool:
 
 
 def _levels(lines: Lines) -> Floats:
-    """Return each line's Z, or NaN if it slopes. A few vertices at 0 were snapped to something flat, and do not count."""
+    """Return each line's Z, or NaN if it slopes. A few vertices at 0 were snapped to something flat: skip them."""
     is_zero = lines.z == 0
     is_slip = is_zero & np.repeat(2 * np.add.reduceat(is_zero, lines.first, dtype=int) < lines.counts - 1, lines.counts)
     z = np.where(is_slip, np.nan, lines.z)
@@ -133,7 +133,7 @@ def _from_layer_names(
 def _from_labels(
     drawing: Drawing, label_layers: Mask, lines: Lines, points: Points, faults: Lines, are_named: bool
 ) -> tuple[Floats, Floats, Mask]:
-    """Unless layers are named, trust the one with most labelled lines: a road or a frame may have a number beside it."""
+    """Unless layers are named, trust the one with most labelled lines: a road may have a number beside it too."""
     from ..labelling.labels import heights_from_labels
 
     labels = labels_in(drawing, label_layers)

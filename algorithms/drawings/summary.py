@@ -38,9 +38,9 @@ def report(horizon: str, drawing: Drawing, result: Sorted, progress: Progress) -
             rows[names[layer]].append(f"fault, {counted(count, 'piece')}")
     for (noun, reason), ids in result.left_out.items():
         for name, layers in _by_name(names, ids).items():
-            rows[name].append(f"{counted(np.isin(ids, layers).sum(), noun)} left out: {reason}")
+            rows[name].append(f"{counted(int(np.isin(ids, layers).sum()), noun)} left out: {reason}")
     for name, layers in _by_name(names, drawing.text_centres.ids).items():
-        rows[name].append(counted(np.isin(drawing.text_centres.ids, layers).sum(), "text"))
+        rows[name].append(counted(int(np.isin(drawing.text_centres.ids, layers).sum()), "text"))
     width = min(max(map(len, names), default=0), WIDEST_NAME)
     progress.info(f"Horizon {horizon}, layer by layer:")
     for name in sorted(set(names), key=_natural_order):
@@ -68,10 +68,11 @@ def require_heights(horizon: str, drawing: Drawing, result: Sorted, source: Heig
         + f" (it has {counted(len(labels), 'number')} as text)" * bool(len(labels)),
     }
     place = ("at a level Z other than 0", "on a layer with a number in its name", "beside a number")[source.value]
+    other_ways = " or ".join(way for other, way in ways.items() if other is not source)
     raise FaultGridError(
-        f'{horizon} has no heights: no line or point is {place}. Set "Heights from" (HEIGHT_SOURCE) to '
-        f'{" or ".join(way for other, way in ways.items() if other is not source)}, or check "Contour layers" (LAYERS). '
-        'If the drawing holds no heights at all, load it as a layer and use "Assign heights to contours".'
+        f'{horizon} has no heights: no line or point is {place}. Set "Heights from" (HEIGHT_SOURCE) to {other_ways}, '
+        'or check "Contour layers" (LAYERS). If the drawing holds no heights at all, load it as a layer and use '
+        '"Assign heights to contours".'
     )
 
 

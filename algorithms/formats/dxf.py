@@ -106,7 +106,8 @@ def _open(source: str, *, explode_blocks: bool) -> gdal.Dataset:
 
 def _read_entities(source: str, block_elevations: list[float] | None, progress: Progress) -> Drawing:
     layers: dict[str, int] = {}
-    geometries, layer_of = [], []
+    geometries: list[bytes] = []
+    layer_of = []
     elevations: dict[int, float] = {}
     texts: dict[int, tuple[str, str]] = {}
     with _open(source, explode_blocks=True) as dataset:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask, offsets_of
 from ..shapes import Lines, Points
 
-POINT, LINE, POLYGON, TRIANGLE = 1, 2, 3, 17
+POINT, LINE, POLYGON, COLLECTION, TRIANGLE = 1, 2, 3, 7, 17
+VERTEX_BYTES = np.array([16, 24, 24, 32])  # XY, XYZ, XYM, XYZM
 HAS_Z, OLD_STYLE_Z = 1000, 0x80000000
 _HEADER, _COUNT = struct.Struct("<BI"), struct.Struct("<I")
 
@@ -24,57 +25,78 @@ class Decoded(NamedTuple):
     is_ring: Mask  # whether each line bounds a polygon
 
 
-def decode(geometries: Sequence[bytes]) -> Decoded:
+def decode(geometries: Sequence[bytes | None]) -> Decoded:
     """Read little-endian WKB of straight-sided geometries. Every part and ring is a line of its own; M is dropped."""
-    points, lines = _Parts(), _Parts()
-    for number, geometry in enumerate(geometries):
-        view, position = memoryview(geometry), 0
-        while position < len(view):
-            code = _HEADER.unpack_from(view, position)[1]
-            dimensions, kind = divmod(code - OLD_STYLE_Z + HAS_Z if code >= OLD_STYLE_Z else code, HAS_Z)
-            position += _HEADER.size
-            if kind == POINT:
-                position = points.add(view, position, 1, dimensions, number, kind)
-                continue
-            (count,) = _COUNT.unpack_from(view, position)
-            position += _COUNT.size  # a collection's members simply follow
-            if kind == LINE:
-                position = lines.add(view, position, count, dimensions, number, kind)
-            elif kind in (POLYGON, TRIANGLE):
-                for _ in range(count):
-                    (size,) = _COUNT.unpack_from(view, position)
-                    position = lines.add(view, position + _COUNT.size, size, dimensions, number, kind)
-    xy, z, _, ids, _ = points.arrays()
-    line_xy, line_z, counts, line_ids, kinds = lines.arrays()
-    every_line = Lines(line_xy, line_z, offsets_of(counts), line_ids)
-    return Decoded(Points(xy, z, ids), every_line.take(counts > 1), kinds[counts > 1] != LINE)
+    present = [geometry or b"" for geometry in geometries] if None in geometries else geometries
+    bounds = offsets_of(np.fromiter(map(len, present), np.int64, len(present)))  # type: ignore[arg-type]
+    data = b"".join([*present, bytes(32)])  # type: ignore[list-item]  # so that reading a little too far is harmless
+    parts, is_done = _single_parts(data, bounds)
+    if not is_done.all():
+        walked = [fact for number in np.flatnonzero(~is_done).tolist() for fact in _walk(data, bounds, number)]
+        parts = np.hstack([parts, np.array(walked, np.int64).reshape(-1, len(parts)).T])
+        parts = parts[:, np.argsort(parts[0], kind="stable")]
+    start, count, dimensions, number, kind = parts
+    is_point, is_line = kind == POINT, (kind != POINT) & (count > 1)
+    points = Points(*_coordinates(data, start[is_point], dimensions[is_point]), number[is_point])
+    start, count, dimensions = start[is_line], count[is_line], dimensions[is_line]
+    offsets, width = offsets_of(count), VERTEX_BYTES[dimensions]
+    positions = np.repeat(width, count)
+    positions[offsets[:-1]] = np.diff(start, prepend=0) - np.append(0, width * (count - 1))[:-1]
+    xy, z = _coordinates(data, np.cumsum(positions, out=positions), np.repeat(dimensions.astype(np.int8), count))
+    return Decoded(points, Lines(xy, z, offsets, number[is_line]), kind[is_line] != LINE)
 
 
-class _Parts:
-    """Collects the coordinate bytes of parts, to convert them all at once."""
+def _single_parts(data: bytes, bounds: Integers) -> tuple[Integers, Mask]:
+    """Locate, all at once, the geometries of one part or ring. Return a column of facts for each, as `_walk` does."""
+    words, header = _at_every_byte(data, "<u4"), bounds[:-1]
+    kind = _split(words[header + 1].astype(np.int64))[1]
+    header = header + (_HEADER.size + _COUNT.size) * ((kind > POLYGON) & (kind <= COLLECTION))
+    dimensions, kind = _split(words[header + 1].astype(np.int64))
+    start = header + _HEADER.size + _COUNT.size * (np.minimum(kind, POLYGON) - POINT)
+    count = np.where(kind == POINT, 1, words[start - _COUNT.size])
+    end = start + count * VERTEX_BYTES.take(dimensions, mode="clip")
+    is_single = (kind >= POINT) & (kind <= POLYGON) & (end == bounds[1:]) & (bounds[1:] > bounds[:-1])
+    parts = np.array([start, count, dimensions, np.arange(len(start)), kind])
+    return parts if is_single.all() else parts[:, is_single], is_single | (bounds[1:] == bounds[:-1])
 
-    def __init__(self) -> None:
-        self._bytes: list[memoryview] = []
-        self._facts: list[int] = []
 
-    def add(self, view: memoryview, position: int, count: int, dimensions: int, number: int, kind: int) -> int:
-        end = position + count * (16, 24, 24, 32)[dimensions]  # XY, XYZ, XYM, XYZM
-        self._bytes.append(view[position:end])
-        self._facts += count, dimensions, number, kind
-        return end
+def _walk(data: bytes, bounds: Integers, number: int) -> list[int]:
+    """Return five facts for each part of a geometry: where it starts, its vertex count, dimensions, number and kind."""
+    facts: list[int] = []
+    position, end = bounds[number : number + 2].tolist()
+    while position < end:
+        dimensions, kind = _split(_HEADER.unpack_from(data, position)[1])
+        position += _HEADER.size
+        parts = 1
+        if kind not in (POINT, LINE):  # a collection's members simply follow
+            parts = _COUNT.unpack_from(data, position)[0] if kind in (POLYGON, TRIANGLE) else 0
+            position += _COUNT.size
+        for _ in range(parts):
+            count = 1 if kind == POINT else _COUNT.unpack_from(data, position)[0]
+            position += 0 if kind == POINT else _COUNT.size
+            facts += position, count, dimensions, number, kind
+            position += count * VERTEX_BYTES.item(dimensions)
+    return facts
 
-    def arrays(self) -> tuple[Floats, Floats, Integers, Integers, Integers]:
-        counts, dimensions, ids, kinds = np.array(self._facts, np.int64).reshape(-1, 4).T
-        values = np.frombuffer(b"".join(self._bytes), "<f8")
-        widths = np.array([2, 3, 3, 4])[dimensions]
-        if len(np.unique(widths)) == 1:
-            table = values.reshape(-1, widths[0])
-        else:
-            firsts = offsets_of(np.repeat(widths, counts))[:-1]
-            table = values.take(firsts[:, None] + np.arange(3), mode="clip")
-        has_z = np.repeat(dimensions % 2 == 1, counts)
-        z = np.where(has_z, table[:, 2], np.nan) if has_z.any() else np.full(len(table), np.nan)
-        return table[:, :2].copy(), z, counts, ids, kinds
+
+def _split(code: Any) -> tuple[Any, Any]:
+    """Return the dimensions and the kind in a type code, or in an array of them."""
+    return divmod(code - (code >= OLD_STYLE_Z) * (OLD_STYLE_Z - HAS_Z), HAS_Z)
+
+
+def _coordinates(data: bytes, positions: Integers, dimensions: Integers) -> tuple[Floats, Floats]:
+    xy = _at_every_byte(data, "<c16")[positions].view("<f8").reshape(-1, 2)
+    has_z = (dimensions & 1).astype(bool)
+    if not has_z.any():
+        return xy, np.full(len(xy), np.nan)
+    z = _at_every_byte(data, "<f8")[2 * 8 :][positions]
+    z[~has_z] = np.nan
+    return xy, z
+
+
+def _at_every_byte(data: bytes, dtype: str) -> np.ndarray:
+    """View bytes so that entry i is the number that starts at byte i, since WKB aligns nothing."""
+    return np.ndarray(len(data) - np.dtype(dtype).itemsize + 1, dtype, data, strides=(1,))
 
 
 def encode_points(coordinates: Floats) -> list[bytes]:

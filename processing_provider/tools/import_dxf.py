@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -110,7 +111,8 @@ def _files_by_horizon(call: Call) -> dict[str, list[Path]]:
     names = call.algorithm.parameterAsFileList(call.parameters, "INPUT", call.context)
     if not names:
         raise FaultGridError(f"There is nothing to import. Choose at least one file in {call.title('INPUT')}.")
-    horizon, files = call.text("HORIZON").strip(), defaultdict(list)
+    horizon = call.text("HORIZON").strip()
+    files: dict[str, list[Path]] = defaultdict(list)
     for path in dict.fromkeys(Path(name.partition("|")[0]).absolute() for name in names):
         if not horizon and path.stem in files:
             raise FaultGridError(
@@ -138,7 +140,7 @@ def _write(call: Call, results: dict[str, Sorted]) -> None:
     from ...algorithms.shapes import Lines, Points
     from ..layers_out import write_features
 
-    def sources(parts: list[Lines] | list[Points]) -> dict[str, np.ndarray]:
+    def sources(parts: Sequence[Lines | Points]) -> dict[str, np.ndarray]:
         layers = [np.array(each.layers, object)[part.ids] for each, part in zip(results.values(), parts)]
         return {"horizon": np.repeat(list(results), list(map(len, parts))), "layer": np.concatenate(layers)}
 

@@ -236,6 +236,7 @@ def test_pieces_of_a_fault_are_joined_but_parallel_strands_are_not(imported):
     space = slope(new_drawing())
     for piece, layer in [([(0, 0), (0, 20)], "A"), ([(1, 40), (0, 30)], "a"), ([(0, 25), (0, 20)], "A")]:
         polyline(space, piece, layer="FAULTAGE_" + layer)
+    polyline(space, [(0, 20), (0, 0)], layer="FAULTAGE_A")
     for x in (50, 55):
         polyline(space, [(x, 0), (x, 40)], layer="FAULTAGE_B")
     assert vertices(imported(space)["FAULTS"]) == [
@@ -280,9 +281,9 @@ def test_a_wrong_or_unknown_encoding_is_named(run, tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda text: "", "missing or empty"),
-        (lambda text: "AC1027\0\0", "is a DWG drawing"),
-        (lambda text: "x,y\n1,2\n", "Cannot read top.dxf as DXF"),
+        (lambda _: "", "missing or empty"),
+        (lambda _: "AC1027\0\0", "is a DWG drawing"),
+        (lambda _: "x,y\n1,2\n", "Cannot read top.dxf as DXF"),
         (lambda text: text[: text.rindex("VERTEX")], "Cannot read top.dxf as DXF"),
         (lambda text: text[: text.rindex("  0\nPOLYLINE")], "Cannot read top.dxf as DXF"),
     ],
@@ -302,7 +303,8 @@ def test_files_of_one_name_are_not_merged_unasked(run, tmp_path):
         run("importdxf", INPUT=paths, **TEMPORARY)
 
 
-def test_the_command_writes_files_for_several_horizons(qgis_process, qgis_app, tmp_path):
+@pytest.mark.usefixtures("qgis_app")
+def test_the_command_writes_files_for_several_horizons(qgis_process, tmp_path):
     paths = [save(slope(new_drawing("R12"), (base, base + 10)), tmp_path / f"seam.{base}.DXF") for base in (100, 200)]
     result = qgis_process("importdxf", INPUT=paths, CONTOURS=tmp_path / "contours.gpkg", FAULTS=tmp_path / "faults.shp")
     contours = QgsVectorLayer(result["CONTOURS"])
