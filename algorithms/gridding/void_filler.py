@@ -25,6 +25,7 @@ TILE = 640  # nodes a side, for the same trade
 NEAR, HALO = 2, 4  # in overview nodes: how far from data tiles solve, and how far they overlap so as to agree
 # A void is wide where it lies further from all data than this share of the raster's side, and than these nodes.
 WIDE_SHARE, WIDE_NODES = 0.03, 4
+STRAIT = 1 / 3  # times that distance: a narrower way to the edge is a fault zone, and opens nothing behind it
 SHORE = 1.5  # times that distance: brings open ground back to its rim, even in a square corner
 
 
@@ -51,11 +52,11 @@ class VoidFiller:
         self.void_height = lowest if void_height is None else void_height
         self.in_holes = self.in_corners = self.in_open = 0
         is_empty = np.isnan(self._overview)
-        self._is_open = self._open_ground(is_empty)
+        self._is_open, is_offshore = self._open_ground(is_empty)
         reach = 0 if self._factor == 1 else 2 * NEAR + 1
         self._is_near = ndimage.maximum_filter(~is_empty, reach or 1)
         self._may_be_open = ndimage.maximum_filter(self._is_open, reach or 1)
-        self._overview[self._is_open] = self.void_height
+        self._overview[self._is_open | is_offshore] = self.void_height
         fill_voids(self._overview, is_empty)
 
     def filled(self, strip: Window) -> Iterator[tuple[Window, np.ndarray]]:
@@ -82,21 +83,22 @@ class VoidFiller:
             means.append(totals / np.where(counts > 0, counts, np.nan))
         return np.vstack(means), lowest
 
-    def _open_ground(self, is_empty: Mask) -> Mask:
-        """Return the overview's nodes in the wide parts of voids that reach the raster's edge."""
+    def _open_ground(self, is_empty: Mask) -> tuple[Mask, Mask]:
+        """Return the overview's nodes in wide voids open to the edge, and those in the corners off them."""
         grid, factor, (rows, columns) = self._grid, self._factor, is_empty.shape
         coarse = Grid(grid.west, grid.north, grid.pixel_width * factor, grid.pixel_height * factor, rows, columns)
         is_covered = self._covers(coarse)
-        is_void = is_empty & is_covered
-        reaches_edge = _joined(is_void, ~ndimage.binary_erosion(is_covered))
-        if not reaches_edge.any():
-            return reaches_edge
+        is_void, from_data = is_empty & is_covered, ndimage.distance_transform_edt(is_empty)
         side = math.sqrt(is_covered.sum()) * factor
         wide = max(WIDE_SHARE * side, min(WIDE_NODES, side / 5)) / factor
-        is_wide = reaches_edge & (ndimage.distance_transform_edt(is_empty) > wide)
+        reaches_edge = _joined(is_void & (from_data > STRAIT * wide), ~ndimage.binary_erosion(is_covered))
+        is_wide = reaches_edge & (from_data > wide)
         if not is_wide.any():
-            return is_wide
-        return _joined(reaches_edge & (ndimage.distance_transform_edt(~is_wide) <= SHORE * wide + 1), is_wide)
+            return is_wide, is_wide
+        from_wide = ndimage.distance_transform_edt(~is_wide)
+        is_offshore = is_empty & ~is_covered & (from_data > from_wide + wide)
+        is_fault_zone = ndimage.distance_transform_edt(~reaches_edge) > SHORE * STRAIT * wide + 1
+        return _joined(is_void & (from_wide <= SHORE * wide + 1) & ~is_fault_zone, is_wide), is_offshore
 
     def _filled_tile(self, tile: Window) -> Floats:
         grid, factor = self._grid, self._factor

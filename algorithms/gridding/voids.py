@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import ndimage, sparse
-from scipy.sparse.linalg import LinearOperator, cg, splu
+from scipy.sparse.linalg import splu
 
 from ..arrays import Floats, Integers, Mask
 
 SOLVED_DIRECTLY = 3000  # nodes; below this, factorising is quicker than another level
 MOST_ITERATIONS = 100  # a guard: about ten are needed
+PRECISION = 1e-6  # of the relief round the voids; each further digit costs two iterations
 DAMPING = 0.8  # of Jacobi's step, the best for smoothing on a square grid
 
 
@@ -36,8 +37,7 @@ def fill_voids(heights: Floats, wanted: Mask) -> None:
     row, column, lowest, highest = row[has_rim], column[has_rim], lowest[void[has_rim]], highest[void[has_rim]]
     # Each void is solved for its rise above its own lowest rim, so that the precision follows the relief.
     matrix, load = _membrane(row, column, around[:, has_rim] - lowest, heights.shape)
-    inverse = LinearOperator(matrix.shape, _Multigrid(matrix, row, column), dtype=float)
-    rise = cg(matrix, load, M=inverse, maxiter=MOST_ITERATIONS, atol=0)[0] if load.any() else 0
+    rise = _solve(matrix, load, _Multigrid(matrix, row, column))
     heights[row, column] = np.clip(lowest + rise, lowest, highest)
 
 
@@ -87,3 +87,20 @@ class _Multigrid:
         guess = self._damping * load
         guess += self._coarse(np.bincount(self._parent, load - self._matrix @ guess))[self._parent]
         return guess + self._damping * (load - self._matrix @ guess)
+
+
+def _solve(matrix: sparse.csr_matrix, residual: Floats, inverse: _Multigrid) -> Floats:
+    """Run conjugate gradients. scipy's own hands each dot product to BLAS threads, which crawl on a busy machine."""
+    solution, direction = np.zeros(len(residual)), inverse(residual)
+    first = energy = np.einsum("i,i", residual, direction)
+    for _ in range(MOST_ITERATIONS):
+        if energy <= first * PRECISION**2:
+            break
+        response = matrix @ direction
+        step = energy / np.einsum("i,i", direction, response)
+        solution += step * direction
+        residual = residual - step * response
+        correction = inverse(residual)
+        energy, before = np.einsum("i,i", residual, correction), energy
+        direction = correction + energy / before * direction
+    return solution

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -134,4 +135,6 @@ def _origin(call: Call) -> tuple[float, float] | None:
             point = transform.transform(point)
         except QgsCsException:
             raise FaultGridError(f"{call.title('ORIGIN')} is nowhere on Earth in its CRS. Check both.") from None
+    elif unknown := re.search(r"\[\s*[^\s\]].*", call.text("ORIGIN")):
+        raise FaultGridError(f"{call.title('ORIGIN')} has an unknown CRS, {unknown[0]}. Write it as in [EPSG:32650].")
     return point.x(), point.y()

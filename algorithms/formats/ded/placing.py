@@ -129,7 +129,13 @@ def _wrapped(longitude: float, step: float) -> float:
 
 def _in_degrees(placement: Placement, column: Floats, row: Floats) -> Floats:
     """Return longitudes, with no jump at 180°, and latitudes; NaN for places off the Earth."""
-    transformation = osr.CoordinateTransformation(placement.crs, reference(WGS84))
+    try:
+        transformation = osr.CoordinateTransformation(placement.crs, reference(WGS84))
+    except RuntimeError:  # whose text is both CRSs in full
+        raise FaultGridError(
+            f'The CRS "{placement.crs.GetName()}" cannot be converted to WGS 84. Assign the layer a CRS on Earth, or '
+            "none and give ORIGIN."
+        ) from None
     degrees = _transformed(transformation, placement.to_map(column, row))
     if placement.crs.IsProjected() and np.isfinite(degrees).any():
         middle = _transformed(transformation, placement.to_map(*np.array([[placement.columns], [placement.rows]]) / 2))

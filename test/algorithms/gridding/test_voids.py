@@ -82,3 +82,10 @@ def test_sea_reaches_the_coast_but_not_a_pond_behind_it(fill_in_tiles):
     assert np.all(result[is_sea] == 0)
     assert result[47, 122] == 500
     assert result[200:206, 160:] == pytest.approx(500, abs=0.1)
+
+
+@pytest.mark.parametrize(("width", "height"), [(4, 500), (18, 0)])
+def test_a_strait_opens_a_basin_to_the_edge_but_a_fault_zone_does_not(fill_in_tiles, width, height):
+    heights = np.full((300, 400), 500.0)
+    heights[100:200, 150:250] = heights[147 : 147 + width, :150] = np.nan
+    assert np.all(fill_in_tiles(heights)[0][100:200, 160:250] == height)

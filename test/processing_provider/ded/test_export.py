@@ -262,6 +262,14 @@ def test_corners_carry_on_from_the_edge_with_no_step(export):
     assert max(abs(np.diff(heights, axis=axis)).max() for axis in (0, 1)) <= 8
 
 
+def test_no_land_is_invented_in_a_corner_out_to_sea(export):
+    heights = np.full((150, 150), 800.0)
+    heights[:, :50] = np.nan
+    written = export(heights, (500_000, 24, 18, 4_000_000, 18, -24), UTM, VOID_HEIGHT=0).cell.heights
+    assert np.all(written[-60:, :60] == 0)
+    assert np.all(written[:40, -40:] > 780)
+
+
 def test_low_relief_points_to_the_factor(export):
     heights = np.linspace(10, 12.4, 100).reshape(10, 10)
     assert "Z_FACTOR" in export(heights).warnings[0]
@@ -276,6 +284,8 @@ def test_low_relief_points_to_the_factor(export):
         ({"crs": None, "ORIGIN": "39.9,116.3"}, "longitude first"),
         ({"geotransform": UTM_PIXELS}, "true CRS"),
         ({"geotransform": (1e12, 1, 0, 1e12, 0, -1), "crs": UTM}, "true CRS"),
+        ({"crs": None, "ORIGIN": "1,2 [EPSG:999999]"}, "unknown CRS"),
+        ({"crs": "IAU_2015:49900"}, "cannot be converted to WGS 84"),
         ({"BAND": 2}, "no band 2"),
         ({"SPACING": 1e-5}, "Use a SPACING of"),
         ({"Z_FACTOR": 0}, "would flatten"),
