@@ -58,47 +58,27 @@ class Rows(NamedTuple):
 
 def describe(layer: QgsVectorLayer) -> Delimited | None:
     """Return how a layer was read, if it takes its coordinates from two columns of a text file."""
-    provider, names = layer.providerType(), layer.fields().names()
-    parts = QgsProviderRegistry.instance().decodeUri(provider, layer.source())
-    if provider == "delimitedtext":
-        url = QUrl.fromEncoded(layer.source().encode())
-        query = QUrlQuery(url)
-        option = {
-            key: query.queryItemValue(key, QUrl.ComponentFormattingOption.FullyDecoded) for key, _ in query.queryItems()
-        }
-        spelling = {name.lower(): name for name in names}
-        axes = [spelling.get(option.get(axis + "Field", "").lower(), "") for axis in "xyz"]
-        if not all(axes[:2]) or _is_on(option.get("xyDms", "no")):
-            return None
-        for key in (*INTERPRETING, "watchFile", "spatialIndex", "subsetIndex"):
-            query.removeAllQueryItems(key)
-        query.addQueryItem("geomType", "none")
-        query.addQueryItem("detectTypes", "no")
-        url.setQuery(query)
-        has_header = _is_on(option.get("useHeader", "yes"))
-        return Delimited(
-            layer.name(),
-            Path(url.toLocalFile()),
-            provider,
-            bytes(url.toEncoded()).decode(),
-            [axis for axis in axes if axis],
-            decimal_comma=option.get("decimalPoint") == ",",
-            lines_before_rows=int(option.get("skipLines") or 0) + has_header,
-            may_overflow=has_header and "," in option.get("delimiter", ",") and names[-1] == f"field_{len(names)}",
+    if layer.providerType() == "delimitedtext":
+        return _describe_text_layer(layer)
+    return _describe_ogr_layer(layer) if layer.providerType() == "ogr" and layer.storageType() == "CSV" else None
+
+
+def why_no_geometry(name: str, file: Delimited | None, progress: Progress) -> str:
+    """Explain a table that was given where shapes are needed."""
+    if file is None:
+        return (
+            f"{name} is a table with no geometry. Load it with Layer > Add Layer > Add Delimited Text Layer, and "
+            "choose its X and Y fields and CRS. In a script, give a source such as "
+            '"delimitedtext://file:///folder/wells.csv?delimiter=;&xField=x&yField=y".'
         )
-    if provider == "ogr" and layer.storageType() == "CSV":
-        option = dict(text.partition("=")[::2] for text in parts.get("openOptions") or [])
-        patterns = [option.get(f"{axis}_POSSIBLE_NAMES", "").lower().split(",") for axis in "XYZ"]
-        axes = [
-            next((name for name in names if any(fnmatch(name.lower(), one) for one in some)), "") for some in patterns
-        ]
-        if all(axes[:2]):
-            kept = [
-                f"{key}={value}" for key, value in option.items() if "POSSIBLE" not in key and "AUTODETECT" not in key
-            ]
-            as_text = QgsProviderRegistry.instance().encodeUri(provider, {**parts, "openOptions": kept, "subset": ""})
-            return Delimited(layer.name(), Path(parts["path"]), provider, as_text, [axis for axis in axes if axis])
-    return None
+    ids, columns = _read_text(file, progress)
+    if not len(ids):
+        return f"{name} has no rows below its header. Check that the right file was saved."
+    x, y = (columns[axis][0] for axis in file.axes[:2])
+    return (
+        f'QGIS can read none of the coordinates in {name}, such as "{x}" and "{y}" in row {ids[0]}. For decimal '
+        'commas, load it with "Decimal separator is comma" (decimalPoint=, in a script). Remove any digit grouping.'
+    )
 
 
 def is_plain(file: Delimited, points: Points) -> bool:
@@ -146,6 +126,47 @@ def transformed(xy: Floats, transform: QgsCoordinateTransform) -> Floats:
             point = transform.transform(x, y)
             moved[row] = point.x(), point.y()
     return moved
+
+
+def _describe_text_layer(layer: QgsVectorLayer) -> Delimited | None:
+    names = layer.fields().names()
+    url = QUrl.fromEncoded(layer.source().encode())
+    query = QUrlQuery(url)
+    option = {
+        key: query.queryItemValue(key, QUrl.ComponentFormattingOption.FullyDecoded) for key, _ in query.queryItems()
+    }
+    spelling = {name.lower(): name for name in names}
+    axes = [spelling.get(option.get(axis + "Field", "").lower(), "") for axis in "xyz"]
+    if not all(axes[:2]) or _is_on(option.get("xyDms", "no")):
+        return None
+    for key in (*INTERPRETING, "watchFile", "spatialIndex", "subsetIndex"):
+        query.removeAllQueryItems(key)
+    query.addQueryItem("geomType", "none")
+    query.addQueryItem("detectTypes", "no")
+    url.setQuery(query)
+    has_header = _is_on(option.get("useHeader", "yes"))
+    return Delimited(
+        layer.name(),
+        Path(url.toLocalFile()),
+        "delimitedtext",
+        bytes(url.toEncoded()).decode(),
+        [axis for axis in axes if axis],
+        decimal_comma=option.get("decimalPoint") == ",",
+        lines_before_rows=int(option.get("skipLines") or 0) + has_header,
+        may_overflow=has_header and "," in option.get("delimiter", ",") and names[-1] == f"field_{len(names)}",
+    )
+
+
+def _describe_ogr_layer(layer: QgsVectorLayer) -> Delimited | None:
+    names, parts = layer.fields().names(), QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+    option = dict(text.partition("=")[::2] for text in parts.get("openOptions") or [])
+    patterns = [option.get(f"{axis}_POSSIBLE_NAMES", "").lower().split(",") for axis in "XYZ"]
+    axes = [next((name for name in names if any(fnmatch(name.lower(), one) for one in some)), "") for some in patterns]
+    if not all(axes[:2]):
+        return None
+    kept = [f"{key}={value}" for key, value in option.items() if "POSSIBLE" not in key and "AUTODETECT" not in key]
+    as_text = QgsProviderRegistry.instance().encodeUri("ogr", {**parts, "openOptions": kept, "subset": ""})
+    return Delimited(layer.name(), Path(parts["path"]), "ogr", as_text, [axis for axis in axes if axis])
 
 
 def _read_text(file: Delimited, progress: Progress) -> tuple[Integers, dict[str, list[str]]]:

@@ -30,6 +30,7 @@ from . import delimited_in
 from .call import Call
 
 FEATURES_BETWEEN_CHECKS = 4096
+STORED = Qgis.FieldOrigin.Provider  # not joined, computed or being edited
 MIXED_TYPES = (Qgis.WkbType.Unknown, Qgis.WkbType.GeometryCollection)
 
 
@@ -76,26 +77,19 @@ class Table:
 
 def read_table(call: Call, source: QgsFeatureSource, fields: Sequence[str], crs: QgsCoordinateReferenceSystem) -> Table:
     """Read a layer's geometry in the given CRS, and the fields whose names are not empty."""
+    layer, is_whole = call.layer_behind(source)
+    file = None if layer is None else delimited_in.describe(layer)
     if source.wkbType() == Qgis.WkbType.NoGeometry:
-        raise FaultGridError(
-            f"{source.sourceName()} is a table with no geometry. Load it with Layer > Add Layer > Add Delimited Text "
-            "Layer, and choose its X and Y fields and CRS. In a script, give a source such as "
-            '"delimitedtext://file:///folder/wells.csv?delimiter=;&xField=x&yField=y".'
-        )
+        raise FaultGridError(delimited_in.why_no_geometry(source.sourceName(), file, call.progress))
     indices = {name: _field_index(source, name) for name in fields if name}
     transform = QgsCoordinateTransform(source.sourceCrs(), crs, call.context.transformContext())
-    layer, is_whole = call.layer_behind(source)
-    is_whole = is_whole and all(
-        layer.fields().fieldOrigin(index) == Qgis.FieldOrigin.Provider for index in indices.values()
-    )
-    features = (
-        _read_in_batches(call, layer, indices)
-        if layer is not None and is_whole and transform.isShortCircuited()
-        else None
-    )
+    is_whole = is_whole and all(layer.fields().fieldOrigin(index) == STORED for index in indices.values())
+    features = None
+    if layer is not None and is_whole and transform.isShortCircuited():
+        features = _read_in_batches(call, layer, indices)
     ids, geometries, columns = features or _read_one_by_one(call, source, indices, crs)
     table = Table(*wkb.decode(geometries), ids, columns)
-    if layer is not None and (file := delimited_in.describe(layer)) and not delimited_in.is_plain(file, table.points):
+    if file and not delimited_in.is_plain(file, table.points):
         names = {name: source.fields().at(index).name() for name, index in indices.items()}
         table = _read_as_text(call, file, table, names, transform, is_whole=is_whole)
     return _without_placeless(table, source.sourceName(), call)

@@ -7,7 +7,6 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Integers, Mask, length
 from ..faults.naming import PREFIX, FaultName, chain
@@ -102,11 +101,13 @@ def _joined(pieces: Lines) -> list[Floats]:
     if not len(strands):
         return list(rings)
     strands = Lines.of(chain(list(strands), slip))
-    return [*rings, *chain([*strands, *_bridges(strands)], 0)]
+    return [*rings, *(chain([*strands, *_bridges(strands)], 0) if len(strands) > 1 else strands)]
 
 
 def _bridges(strands: Lines) -> Lines:
     """Return a straight line between each two ends that face each other, and no nearer end."""
+    from scipy.spatial import cKDTree  # takes longer to load than most drawings do to read
+
     ends, line = np.concatenate([strands.first, strands.last]), np.tile(np.arange(len(strands)), 2)
     xy, inwards = strands.xy[ends], np.concatenate([0.1 * strands.lengths, 0.9 * strands.lengths])
     heading = xy - strands.at(line, inwards).xy

@@ -16,7 +16,7 @@ from ..progress import Progress
 from ..shapes import Lines, Points
 from .fault_layers import DrawnFaults, drawn_faults, is_fault_layer
 from .layer_names import family, heights_in_names, matching, suggests_contours
-from .strangers import in_series, run_with
+from .strangers import fit_neighbours, in_series, run_with
 
 LEVEL = 0.002  # a line whose Z varies by less is level: drawings are often rounded to the millimetre
 DECIMALS = 6  # of a height; splines and blocks leave rounding noise that would make one level into many
@@ -63,9 +63,10 @@ def sort_drawing(drawing: Drawing, source: HeightSource, patterns: Sequence[str]
     else:
         heights, spot_heights, is_certain = _from_labels(drawing, is_data, lines, points, faults.lines, bool(patterns))
     progress.reach(0.5)
-    vouched_for = named & ~np.isin(np.arange(len(named)), lines.ids[is_certain])
+    # One line alone on a layer that the user named is taken at its word; a layer of many may have been left flat.
+    vouched_for = named & (np.bincount(lines.ids, minlength=len(named)) == 1)
     contours = replace(lines, z=np.repeat(heights, lines.counts))
-    is_contour = _belong(contours, is_certain, vouched_for[lines.ids], spot_heights)
+    is_contour = _belong(contours, is_certain, vouched_for[lines.ids])
     points = replace(points, z=spot_heights)
     is_spot = _have_heights(points, heights[is_contour]) if source is HeightSource.GEOMETRY else ~np.isnan(points.z)
     is_breakline = slopes & named[lines.ids]
@@ -142,9 +143,7 @@ def _from_labels(
     is_certain = ~np.isnan(heights)
     if not are_named and is_certain.any():
         is_certain &= lines.ids == np.bincount(lines.ids[is_certain]).argmax()
-        fits = _belong(
-            replace(lines, z=np.repeat(heights, lines.counts)), is_certain, np.zeros_like(is_certain), np.empty(0)
-        )
+        fits = _belong(replace(lines, z=np.repeat(heights, lines.counts)), is_certain, np.zeros_like(is_certain))
         on_contour_layer = np.isin(lines.ids, lines.ids[fits])
         if not on_contour_layer.all():  # the other lines may have taken labels that were meant for contours
             labels = labels.take(in_series(labels.z, heights[fits]))
@@ -156,14 +155,14 @@ def _from_labels(
     return heights, np.where(points.z != 0, points.z, spot_heights), is_certain
 
 
-def _belong(lines: Lines, is_certain: Mask, is_vouched_for: Mask, spot_heights: Floats) -> Mask:
+def _belong(lines: Lines, is_certain: Mask, is_vouched_for: Mask) -> Mask:
     """Return which lines are contours: the certain ones, and those with a height that fit in with them."""
-    heights = lines.heights
-    certain = heights[is_certain] if is_certain.any() else spot_heights[np.nan_to_num(spot_heights) != 0]
-    belongs = is_certain | (is_vouched_for & ~np.isnan(heights) & bool(len(certain)))
-    doubtful = np.flatnonzero(~belongs & ~np.isnan(heights) & in_series(heights, certain))
+    belongs = is_certain | (is_vouched_for & ~np.isnan(lines.heights) & is_certain.any())
+    doubtful = np.flatnonzero(~belongs & ~np.isnan(lines.heights) & in_series(lines.heights, lines.heights[is_certain]))
     if len(doubtful):
-        belongs[doubtful] = run_with(lines.take(doubtful), lines.take(is_certain))
+        certain = lines.take(is_certain)
+        doubtful = doubtful[run_with(lines.take(doubtful), certain)]
+        belongs[doubtful] = fit_neighbours(lines.take(doubtful), certain)
     return belongs
 
 

@@ -13,6 +13,10 @@ from ..shapes import Lines
 
 STEPS_BEYOND = 2  # a height further than this many contour intervals outside all the others is not of their series
 LEVELS_CROSSED = 2  # a contour may touch one of another level at a fault, but a line that meets two is no contour
+NEXT_LEVEL = 1.5  # contour intervals
+MISFITS_ALLOWED = 0.25  # of a layer's doubtful lines; a true one may have only the far side of a fault beside it
+ALONG = (0.1, 0.3, 0.5, 0.7, 0.9)  # where along a doubtful line its neighbours are looked for
+CONTOUR_SAMPLES = 100_000
 
 
 def in_series(heights: Floats, certain: Floats) -> Mask:
@@ -36,3 +40,22 @@ def run_with(doubtful: Lines, contours: Lines) -> Mask:
     line, level = doubtful.owner[hits.segment], contours.z[segments[hits.query]]
     met = np.unique(np.column_stack([line, level])[level != doubtful.heights[line]], axis=0)
     return ~is_frame & (np.bincount(met[:, 0].astype(np.int64), minlength=len(doubtful)) < LEVELS_CROSSED)
+
+
+def fit_neighbours(doubtful: Lines, contours: Lines) -> Mask:
+    """Return which doubtful lines lie beside a contour of the next level, on a layer where nearly all do.
+
+    A layer of contours that were left flat runs with the rest, and only this tells it from the shoreline.
+    """
+    steps = np.diff(np.unique(contours.heights))
+    if not len(doubtful) or not len(steps) or not contours.lengths.any():
+        return np.ones(len(doubtful), bool)
+    from scipy.spatial import cKDTree  # takes longer to load than most drawings do to read
+
+    marks = contours.resampled(contours.lengths.sum() / CONTOUR_SAMPLES)
+    line = np.repeat(np.arange(len(doubtful)), len(ALONG))
+    places = doubtful.at(line, np.outer(doubtful.lengths, ALONG).ravel())
+    difference = np.abs(marks.z[cKDTree(marks.xy).query(places.xy)[1]] - places.z).reshape(-1, len(ALONG))
+    fits = difference.min(axis=1) <= NEXT_LEVEL * steps.max()
+    misfits, lines = np.bincount(doubtful.ids, ~fits), np.bincount(doubtful.ids)
+    return fits & (misfits <= np.maximum(1, MISFITS_ALLOWED * lines))[doubtful.ids]

@@ -17,9 +17,15 @@ from .sorting import HeightSource, Sorted, labels_in
 
 ROWS_AT_MOST = 40  # past this, layers that differ only in a number share a row
 WIDEST_NAME = 32
+WITHOUT_HEIGHT = {
+    HeightSource.GEOMETRY: 'If they are the 0 contour, name their layer with the others in "Contour layers" (LAYERS); '
+    'if their heights are in layer names or labels, set "Heights from" (HEIGHT_SOURCE).',
+    HeightSource.LAYER_NAME: 'If any are contours, name their layers with the others in "Contour layers" (LAYERS).',
+    HeightSource.LABELS: 'If any are contours, "Assign heights to contours" can work them out from their neighbours.',
+}
 
 
-def report(horizon: str, drawing: Drawing, result: Sorted, progress: Progress) -> None:
+def report(horizon: str, drawing: Drawing, result: Sorted, source: HeightSource, progress: Progress) -> None:
     """Log a row for each layer, and warn of what was left out that might have been wanted."""
     names = np.array(result.layers, object)
     if len(names) > ROWS_AT_MOST:
@@ -44,21 +50,24 @@ def report(horizon: str, drawing: Drawing, result: Sorted, progress: Progress) -
     width = min(max(map(len, names), default=0), WIDEST_NAME)
     progress.info(f"Horizon {horizon}, layer by layer:")
     for name in sorted(set(names), key=_natural_order):
-        progress.info(f"  {name:<{width}}  {'; '.join(rows[name]) or 'nothing usable'}")
-    _warn_of_left_out(horizon, drawing, result, progress)
+        progress.info(f"  {name + ':':<{width + 1}}  {'; '.join(rows[name]) or 'nothing usable'}")
+    _warn_of_left_out(horizon, drawing, result, source, progress)
 
 
-def require_heights(horizon: str, drawing: Drawing, result: Sorted, source: HeightSource) -> None:
-    """Stop if a drawing gave no contour and no point, with what it offers instead."""
+def require_heights(horizon: str, drawing: Drawing, result: Sorted, source: HeightSource, progress: Progress) -> None:
+    """Stop if a drawing gave no contour and no point, with what it offers instead. One of faults alone may pass."""
     if len(result.contours) or len(result.points):
         return
     others = [drawing.layers[layer] for layer in np.unique(np.concatenate([drawing.lines.ids, drawing.points.ids]))]
     others = [name for name in others if not is_fault_layer(name)]
+    if not others and not result.faults.names:
+        raise FaultGridError(f"{horizon} has no lines or points in model space. Check that the right file was saved.")
     if not others:
-        raise FaultGridError(
-            f"{horizon} has no lines or points in model space{', other than faults' * bool(result.faults.names)}. "
-            'If its contours are in another file, give both files and one name in "Horizon name" (HORIZON).'
+        progress.warn(
+            f"{horizon} holds only faults. If its contours are in another file, import both with one name in "
+            '"Horizon name" (HORIZON).'
         )
+        return
     labels = labels_in(drawing, np.ones(len(drawing.layers), bool))
     numbered = [name for name in others if "#" in family(name) and name != "0"]
     ways = {
@@ -76,9 +85,9 @@ def require_heights(horizon: str, drawing: Drawing, result: Sorted, source: Heig
     )
 
 
-def _warn_of_left_out(horizon: str, drawing: Drawing, result: Sorted, progress: Progress) -> None:
+def _warn_of_left_out(horizon: str, drawing: Drawing, result: Sorted, source: HeightSource, progress: Progress) -> None:
     remedies = {
-        "no height": 'If a layer holds only the 0 contour, name it with the others in "Contour layers" (LAYERS).',
+        "no height": WITHOUT_HEIGHT[source],
         "not level": 'To use their vertices as points, name their layers with the others in "Contour layers" (LAYERS).',
     }
     for (noun, reason), ids in result.left_out.items():

@@ -9,20 +9,25 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
 from osgeo import gdal, ogr
 
-from ..arrays import Floats
 from ..errors import FaultGridError
 from ..progress import Progress
 from ..shapes import Lines, Points
 from . import wkb
 from .raster import gdal_errors
+from .vector import read_batches
 
-ENTITIES_BETWEEN_CHECKS = 4096
+FIELDS = ("Layer", "PaperSpace", "SubClasses", "codes", "Text", "style")
+ENTITIES_QUERY = (
+    "SELECT Layer, PaperSpace, SubClasses, CAST(RawCodeValues AS character(0)) AS codes, Text, OGR_STYLE AS style "
+    "FROM entities"
+)
 HEADER_BYTES = 1 << 16
 FIRST_IN_UTF8 = 1021  # AutoCAD 2007, from which the header's code page no longer applies
 LETTER_WIDTH = 0.8  # of a text's height, in the usual CAD fonts
@@ -31,7 +36,7 @@ FACE_DOWN = "1070 230"  # marks an entity that is mirrored in depth; GDAL hands 
 
 _VERSION = re.compile(rb"\$ACADVER.{1,12}?AC(\d{4})", re.DOTALL)
 _DOWNWARD_NORMAL = re.compile(rb"230\r?\n *-[^\n]*\n")
-_HAS_CODE_30 = re.compile(r"[:,]30 ")
+_ELEVATION = re.compile(r"[:,]30 +([-+]?[\d.]+(?:[eE][-+]?\d+)?) *[,)]")
 _UNICODE_ESCAPE = re.compile(r"\\U\+([0-9A-Fa-f]{4})")
 _STYLE_NUMBER = re.compile(r",(p|a|s|dx|dy):(-?[\d.]+(?:e[-+]?\d+)?)")
 
@@ -105,51 +110,38 @@ def _open(source: str, *, explode_blocks: bool) -> gdal.Dataset:
 
 
 def _read_entities(source: str, block_elevations: list[float] | None, progress: Progress) -> Drawing:
-    layers: dict[str, int] = {}
-    geometries: list[bytes] = []
-    layer_of = []
-    elevations: dict[int, float] = {}
-    texts: dict[int, tuple[str, str]] = {}
-    with _open(source, explode_blocks=True) as dataset:
-        entities = dataset.GetLayer(0)
-        layer, paper, classes, codes, text = map(
-            entities.GetLayerDefn().GetFieldIndex, ("Layer", "PaperSpace", "SubClasses", "RawCodeValues", "Text")
+    with _open(source, explode_blocks=True) as dataset, dataset.ExecuteSQL(ENTITIES_QUERY) as entities:
+        _, geometries, columns = read_batches(
+            entities, FIELDS, progress, lambda text: text.decode(errors="backslashreplace")
         )
-        for number, entity in enumerate(entities):
-            if number % ENTITIES_BETWEEN_CHECKS == 0:
-                progress.check()
-            geometry = entity.GetGeometryRef()
-            if geometry is None or entity.IsFieldSetAndNotNull(paper) or "Leader" in entity.GetFieldAsString(classes):
-                continue
-            if entity.IsFieldSetAndNotNull(text):
-                texts[len(geometries)] = entity.GetFieldAsString(text), entity.GetStyleString() or ""
-            elif _HAS_CODE_30.search(entity.GetFieldAsString(codes)) and (elevation := _header_elevation(entity)):
-                elevations[len(geometries)] = elevation
-            layer_of.append(layers.setdefault(entity.GetFieldAsString(layer), len(layers)))
-            geometries.append(geometry.ExportToIsoWkb(ogr.wkbNDR))
+    layer_names, paper, classes, codes, texts, styles = (columns[name] for name in FIELDS)
+    is_wanted = np.array([not on_paper and not _is_leader(kind) for on_paper, kind in zip(paper, classes)], bool)
+    is_text = np.array([bool(style) and style.startswith("LABEL") for style in styles], bool)
     points, lines, is_face = wkb.decode(geometries)
-    lines = _raised(lines.take(~is_face), elevations, block_elevations, len(geometries))
-    is_text = np.isin(points.ids, list(texts))
-    anchors, points = points.take(is_text), points.take(~is_text)
-    written = [texts[entity] for entity in anchors.ids.tolist()]
+    lines = _raised(lines.take(is_wanted[lines.ids] & ~is_face), codes, block_elevations)
+    anchors, points = points.take((is_wanted & is_text)[points.ids]), points.take((is_wanted & ~is_text)[points.ids])
+    written = [(texts[entity] or "", styles[entity]) for entity in anchors.ids.tolist()]
     centres = anchors.xy + np.reshape([_to_centre(*each) for each in written], (-1, 2))
-    ids = np.array(layer_of, np.int64)
+    layers = {name: number for number, name in enumerate(dict.fromkeys(compress(layer_names, is_wanted)))}
+    ids = np.array([layers.get(name, -1) for name in layer_names], np.int64)
     return Drawing(
-        [_readable(name) for name in layers],
-        replace(lines, z=np.nan_to_num(lines.z), ids=ids[lines.ids]),
+        [_UNICODE_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), (name or "0").strip()) for name in layers],
+        replace(lines, ids=ids[lines.ids]),
         Points(points.xy, np.nan_to_num(points.z), ids[points.ids]),
         Points(centres, anchors.z, ids[anchors.ids]),
         [text for text, _ in written],
     )
 
 
-def _header_elevation(entity: ogr.Feature) -> float:
-    """Return the height that an old-style POLYLINE keeps in its header, and GDAL leaves out; 0 for anything else."""
-    codes = entity.GetFieldAsStringList(entity.GetFieldIndex("RawCodeValues")) or []
-    elevation = next((float(code[3:].replace(",", ".")) for code in codes if code.startswith("30 ")), 0.0)
-    if not elevation or entity.GetGeometryRef().GetGeometryName() != "LINESTRING":
+def _is_leader(classes: str | None) -> bool:
+    return classes is not None and "Leader" in classes
+
+
+def _header_elevation(codes: str | None) -> float:
+    """Return the height that an old-style POLYLINE keeps in its header, and GDAL leaves among the unused codes."""
+    if not codes or not (elevation := _ELEVATION.search(codes)):
         return 0.0
-    return -elevation if FACE_DOWN in codes else elevation
+    return -float(elevation[1]) if FACE_DOWN in codes else float(elevation[1])
 
 
 def _block_elevations(source: str) -> list[float] | None:
@@ -158,6 +150,11 @@ def _block_elevations(source: str) -> list[float] | None:
     A block's own height and scale apply to those elevations too, and are lost once GDAL has exploded it.
     """
 
+    def own_elevation(entity: ogr.Feature) -> float:
+        geometry = entity.GetGeometryRef()
+        is_line = geometry is not None and geometry.GetDimension() == 1 and not _is_leader(entity["SubClasses"])
+        return _header_elevation(entity.GetFieldAsString("RawCodeValues")) if is_line else 0.0
+
     def elevations(entities: list[ogr.Feature] | ogr.Layer, scale: float, within: tuple[str, ...]) -> Iterator[float]:
         for entity in entities:
             if entity.GetGeometryRef() is None or entity["PaperSpace"]:
@@ -165,30 +162,31 @@ def _block_elevations(source: str) -> list[float] | None:
             if (name := entity["BlockName"]) and name not in within:
                 inner_scale = scale * entity["BlockScale"][2] * entity["BlockOCSNormal"][2]
                 yield from elevations(blocks[name], inner_scale, (*within, name))
-            elif elevation := _header_elevation(entity):
+            elif elevation := own_elevation(entity):
                 yield 0.0 if any(entity.GetGeometryRef().GetEnvelope3D()[4:]) else scale * elevation
 
     with _open(source, explode_blocks=False) as dataset:
         blocks = defaultdict(list)
         for entity in dataset.GetLayerByName("blocks"):
             blocks[entity["Block"]].append(entity)
-        if not any(_header_elevation(entity) for entities in blocks.values() for entity in entities):
+        if not any(own_elevation(entity) for entities in blocks.values() for entity in entities):
             return None
         return list(elevations(dataset.GetLayerByName("entities"), 1.0, ()))
 
 
-def _raised(lines: Lines, elevations: dict[int, float], block_elevations: list[float] | None, entities: int) -> Lines:
-    if not elevations:
-        return lines
-    rise: Floats = np.zeros(entities)
+def _raised(lines: Lines, codes: list[str | None], block_elevations: list[float] | None) -> Lines:
+    """Add the header elevations, and give flat lines the Z of 0 that they have in CAD."""
+    z, (entities, entity) = np.where(np.isnan(lines.z), 0, lines.z), np.unique(lines.ids, return_inverse=True)
+    rise = np.array([_header_elevation(codes[number]) for number in entities.tolist()], float)
+    if not rise.any():
+        return replace(lines, z=z)
     if block_elevations is None:
-        rise[list(elevations)] = list(elevations.values())
-        rise[lines.ids[np.logical_or.reduceat(np.nan_to_num(lines.z) != 0, lines.first)]] = 0  # the vertices have it
-    elif len(block_elevations) == len(elevations):
-        rise[list(elevations)] = block_elevations
+        rise[entity[np.logical_or.reduceat(z != 0, lines.first)]] = 0  # the vertices have it already
+    elif len(block_elevations) == np.count_nonzero(rise):
+        rise[rise != 0] = block_elevations
     else:
         raise RuntimeError("the heights of the polylines in its blocks are unclear. Explode the blocks")
-    return replace(lines, z=np.nan_to_num(lines.z) + np.repeat(rise[lines.ids], lines.counts))
+    return replace(lines, z=z + np.repeat(rise[entity], lines.counts))
 
 
 def _to_centre(text: str, style: str) -> tuple[float, float]:
@@ -201,9 +199,3 @@ def _to_centre(text: str, style: str) -> tuple[float, float]:
         numbers.get("dx", 0.0) + along * math.cos(angle) - up * math.sin(angle),
         numbers.get("dy", 0.0) + along * math.sin(angle) + up * math.cos(angle),
     )
-
-
-def _readable(name: str) -> str:
-    """Resolve CAD's escapes, and show the bytes that do not fit the encoding as numbers."""
-    name = _UNICODE_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), name.strip())
-    return name.encode(errors="backslashreplace").decode().replace("\\udc", "\\x")

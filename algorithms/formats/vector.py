@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,36 +33,39 @@ def read_features(path: str, layer_name: str | int, fields: Sequence[str], progr
         if not all(name in definitions and _is_plain(definitions[name]) for name in fields):
             return None
         layer.SetIgnoredFields([name for name in definitions if name not in fields])
-        names = [layer.GetFIDColumn() or "OGC_FID", layer.GetGeometryColumn() or "wkb_geometry", *fields]
-        batches = []
-        for batch in layer.GetArrowStreamAsNumPy():
-            progress.check()
-            batches.append([batch[name].copy() for name in names])  # the next batch reuses the memory
-        shares_encoding = dataset.GetDriver().ShortName != "ESRI Shapefile"  # there QGIS lets the user choose one
-    if not batches:
-        return None
-    ids, geometries, *values = zip(*batches)
-    try:
-        columns = {name: _column(parts, "utf-8" if shares_encoding else "ascii") for name, parts in zip(fields, values)}
-    except UnicodeDecodeError:
-        return None
-    return Features(np.concatenate(ids), _listed(geometries), columns)
+        # For a shapefile, QGIS lets the user choose an encoding.
+        encoding = "ascii" if dataset.GetDriver().ShortName == "ESRI Shapefile" else "utf-8"
+        try:
+            return read_batches(layer, fields, progress, lambda text: text.decode(encoding))
+        except UnicodeDecodeError:
+            return None
+
+
+def read_batches(
+    layer: ogr.Layer, fields: Sequence[str], progress: Progress, decode: Callable[[bytes], str]
+) -> Features:
+    """Read an open layer to its end."""
+    ids, geometries = [np.empty(0, np.int64)], []
+    parts: dict[str, list[np.ndarray]] = {name: [] for name in fields}
+    for batch in layer.GetArrowStreamAsNumPy():
+        progress.check()
+        ids.append(batch[layer.GetFIDColumn() or "OGC_FID"].copy())  # the next batch reuses the memory
+        geometries += batch[layer.GetGeometryColumn() or "wkb_geometry"].tolist()
+        for name, column in parts.items():
+            column.append(batch[name].copy())
+    return Features(np.concatenate(ids), geometries, {name: _column(parts[name], decode) for name in parts})
 
 
 def _is_plain(field: ogr.FieldDefn) -> bool:
     return field.GetType() in PLAIN_TYPES and field.GetSubType() == ogr.OFSTNone and not field.GetDomainName()
 
 
-def _column(parts: Sequence[np.ndarray], encoding: str) -> Any:
-    if parts[0].dtype.kind in "if":
-        return _listed(parts) if any(map(np.ma.is_masked, parts)) else np.concatenate(list(map(np.asarray, parts)))
-    values = _listed(parts)
-    decoded = {value: value.decode(encoding) if isinstance(value, bytes) else value for value in set(values)}
+def _column(parts: Sequence[np.ndarray], decode: Callable[[bytes], str]) -> Any:
+    is_numeric = bool(parts) and parts[0].dtype.kind in "if"
+    if is_numeric and not any(map(np.ma.is_masked, parts)):
+        return np.concatenate(list(map(np.asarray, parts)))
+    values = list(chain.from_iterable(part.tolist() for part in parts))
+    if is_numeric:
+        return values
+    decoded = {value: decode(value) if isinstance(value, bytes) else value for value in set(values)}
     return list(map(decoded.__getitem__, values))
-
-
-def _listed(parts: Sequence[np.ndarray]) -> list[Any]:
-    values = []
-    for part in parts:
-        values += part.tolist()
-    return values

@@ -98,8 +98,8 @@ class ImportDxf(Tool):
         for done, (horizon, drawing) in enumerate(drawings.items()):
             progress = call.progress.part(0.6, 0.8).part(done / len(files), (done + 1) / len(files))
             results[horizon] = sort_drawing(drawing, source, patterns, progress)
-            report(horizon, drawing, results[horizon], progress)
-            require_heights(horizon, drawing, results[horizon], source)
+            report(horizon, drawing, results[horizon], source, progress)
+            require_heights(horizon, drawing, results[horizon], source, progress)
         _write(call, results)
 
 

@@ -136,6 +136,32 @@ def test_a_zero_contour_alone_on_its_layer_is_kept(imported, layer, chosen):
     assert column(imported(space, LAYERS=chosen)["CONTOURS"]) == [10, 20, 0]
 
 
+@pytest.mark.parametrize("chosen", ["", "*CONTOURS"])
+@pytest.mark.parametrize("layer", ["CONTOURS", "MINOR CONTOURS"])
+def test_contours_left_flat_between_index_contours_are_not_sea_level(imported, layer, chosen):
+    space = new_drawing()
+    for height in range(10, 201, 10):
+        polyline(space, [(0, height), (100, height)], *((0, layer) if height % 50 else (height, "CONTOURS")))
+    assert column(imported(space, LAYERS=chosen)["CONTOURS"]) == [50, 100, 150, 200]
+
+
+def test_flat_contours_beside_true_spot_heights_are_not_sea_level(imported):
+    space = slope(new_drawing(), (0, 0, 0))
+    for y in (5, 25):
+        space.add_point((50, y, y), dxfattribs={"layer": "SPOTS"})
+    result = imported(space, LAYERS="CONTOURS")
+    assert (column(result["CONTOURS"]), column(result["POINTS"])) == ([], [5, 25])
+    assert "HEIGHT_SOURCE" in result.warnings[0]
+
+
+def test_spot_heights_alone_take_their_labels(imported):
+    space = new_drawing()
+    for x in (10, 50):
+        space.add_point((x, 0))
+        space.add_text(f"{x}.5", height=1, dxfattribs={"insert": (x + 1, 0)})
+    assert column(imported(space, HEIGHT_SOURCE=2)["POINTS"]) == [10.5, 50.5]
+
+
 def test_layers_choose_contours_and_breaklines_and_may_choose_points(imported):
     space = slope(new_drawing())
     polyline(space, CORNER, 135, "ROOFS")
@@ -247,10 +273,25 @@ def test_pieces_of_a_fault_are_joined_but_parallel_strands_are_not(imported):
 
 
 def test_a_fault_drawn_in_a_block_takes_the_layer_of_the_block(imported):
-    space = slope(new_drawing())
+    space = new_drawing()
     space.doc.blocks.new("TRACE").add_lwpolyline(CORNER)
     space.add_blockref("TRACE", (30, 0), dxfattribs={"layer": "FAULTAGE_A"})
-    assert vertices(imported(space)["FAULTS"]) == [[(30, 0), (40, 0), (40, 10)]]
+    result = imported(space)
+    assert vertices(result["FAULTS"]) == [[(30, 0), (40, 0), (40, 10)]]
+    assert "holds only faults" in result.warnings[0]
+
+
+def test_an_entity_that_gdal_cannot_read_stops_the_import_instead_of_cutting_it_short(imported):
+    space = slope(new_drawing())
+    space.add_spline(RAISED)
+    with pytest.raises(QgsProcessingException, match="only fit points"):
+        imported(slope(space))
+
+
+def test_long_extended_data_do_not_hide_a_mirrored_elevation(imported):
+    space = new_drawing("R12")
+    polyline(space, CORNER, -120, extrusion=(0, 0, -1)).set_xdata("ACAD", [(1000, "x" * 200)] * 5)
+    assert column(imported(space)["CONTOURS"]) == [120]
 
 
 @pytest.mark.parametrize(

@@ -173,6 +173,8 @@ def test_rows_read_again_are_reprojected(call_with, tmp_path):
         (EUROPEAN.replace("-1520", "-1.520"), "text, comma", "could be -1.52 or -1520"),
         (CLEAN.replace("500900", '"500,900"'), "ogr", 'coordinate "500,900", which could be'),
         (CLEAN.replace("500900", "5009OO"), "text", 'Row 3 has the coordinate "5009OO"'),
+        (EUROPEAN.replace("500900", "500900,5"), "text", 'such as "500100,5".*Decimal separator is comma'),
+        ("name,x,y,z\n", "text", "no rows below its header"),
         (CLEAN.replace(".", ","), "text", "Row 2 of wells has more values than the header"),
         (CLEAN + CLEAN.partition("\n")[2].replace(",-", ",-1"), "text", "tops of several horizons"),
     ],

@@ -1,8 +1,8 @@
 """Reading drawings and layers.
 
-Drawings of a million vertices go to a GeoPackage through qgis_process, and through ogr2ogr, which leaves R12 contours
-at height 0. Both times are whole commands; QGIS's start is the time of a drawing of one line. Layers are read into
-arrays within a running QGIS: in batches from the file, and a feature at a time, as a selection or a filter needs.
+Drawings of a million vertices go to a GeoPackage within a running QGIS, through qgis_process, and through ogr2ogr,
+which leaves R12 contours at height 0. Layers are read into arrays within a running QGIS: in batches from the file, and
+a feature at a time, as a selection or a filter needs.
 """
 
 import time
@@ -15,10 +15,10 @@ from osgeo import gdal
 
 from ....algorithms.contour_map import ContourMap
 from ....algorithms.shapes import Lines
-from ...tooling.profile import load_provider
+from ...tooling.profile import load_provider, run_in_process
 from ..inputs import write_map
 from ..report import figure
-from ..stopwatch import time_command
+from ..stopwatch import Timing, time_command
 
 # The number of lines, and of vertices in each.
 DRAWINGS = {"dxf-r12": (2000, 500), "dxf-r2000": (2000, 500), "dxf-r2000-short-lines": (100_000, 10)}
@@ -53,20 +53,25 @@ def write_drawing(path, lines, *, as_r12):
 
 def _drawings(bench):
     path = bench.scratch / "drawing.dxf"
-    import_it = partial(bench.time_tool, "importdxf", INPUT=[path], CONTOURS=bench.scratch / "contours.gpkg")
+    parameters = {"INPUT": [str(path)], "CONTOURS": bench.scratch / "contours.gpkg"}
+
+    def within_qgis():
+        start = time.perf_counter()
+        run_in_process("importdxf", **parameters)
+        return Timing(time.perf_counter() - start)
+
     for name in bench.chosen(DRAWINGS):
-        write_drawing(path, wavy_lines(1, 2), as_r12=False)
-        start = import_it().seconds
         write_drawing(path, wavy_lines(*DRAWINGS[name]), as_r12="r12" in name)
         command = f"rm -f peer.gpkg && ogr2ogr peer.gpkg {path.name}"
-        ours, peer = import_it(), bench.best(partial(time_command, command, bench.scratch, bench.profile.environment))
+        peer = bench.best(partial(time_command, command, bench.scratch, bench.profile.environment)).seconds
+        within_qgis()  # starts QGIS
+        inside, whole = bench.best(within_qgis).seconds, bench.time_tool("importdxf", **parameters).seconds
         yield {
             "Case": name,
-            "FaultGrid, s": figure(ours.seconds),
-            "Of which QGIS's start, s": figure(start),
-            "ogr2ogr, s": figure(peer.seconds),
-            "Ratio": figure(ours.seconds / peer.seconds),
-            "Ratio without the start": figure((ours.seconds - start) / peer.seconds),
+            "ogr2ogr, s": figure(peer),
+            "Within QGIS, s": figure(inside),
+            "Over ogr2ogr": figure(inside / peer),
+            "qgis_process with its start, s": figure(whole),
         }
 
 
