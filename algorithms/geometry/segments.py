@@ -52,8 +52,9 @@ class SegmentIndex:
         self._shape = ((greatest - self._origin) // self._bin).astype(np.int64) + 3
 
         owner, middles, _, _ = self._chop(starts, ends)
-        around = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]) * self._bin
-        listed = np.unique(self._bin_of(middles[:, None] + around) * len(lines.xy) + segments[owner][:, None])
+        around = np.array([y * self._shape[0] + x for x in (-1, 0, 1) for y in (-1, 0, 1)])
+        listed = np.sort((self._bin_of(middles)[:, None] + around) * len(lines.xy) + segments[owner][:, None], axis=None)
+        listed = listed[np.diff(listed, prepend=-1) != 0]  # several times quicker than np.unique, which hashes
         bins, self._listed = np.divmod(listed, max(len(lines.xy), 1))
         self._offsets = offsets_of(np.bincount(bins, minlength=int(self._shape.prod())))
 
