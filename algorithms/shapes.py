@@ -170,6 +170,26 @@ class Lines:
         points = self.at(line, step * (self.lengths / steps)[line])
         return Lines(points.xy, points.z, offsets_of(steps + 1), self.ids)
 
+    def ends(self, run_up: float) -> tuple[Integers, Floats, Floats]:
+        """Return the line, the place and the unit heading, over its last `run_up`, of each end of the open lines."""
+        line = np.flatnonzero(~self.is_closed)
+        total = self.lengths[line]
+        back = np.minimum(run_up, total / 2)
+        xy, line = self.xy[np.append(self.first[line], self.last[line])], np.tile(line, 2)
+        heading = xy - self.at(line, np.append(back, total - back)).xy
+        return line, xy, heading / np.maximum(length(heading), 1e-300)[:, None]
+
+    def with_vertices(self, is_kept: Mask) -> Lines:
+        """Return the lines through some of their vertices, without those left with fewer than two."""
+        counts = np.bincount(self.owner[is_kept], minlength=len(self))
+        return Lines(self.xy[is_kept], self.z[is_kept], offsets_of(counts), self.ids).take(counts > 1)
+
+    def thinned(self, spacing: float) -> Lines:
+        """Return the lines with their ends and about one vertex in each `spacing` of their length."""
+        is_kept = np.diff((self.travel / spacing).astype(np.int64), prepend=-1) > 0
+        is_kept[self.first] = is_kept[self.last] = True
+        return self.with_vertices(is_kept)
+
     def vertices(self) -> Points:
         """Return every vertex as a point."""
         return Points(self.xy, self.z, self.ids[self.owner])

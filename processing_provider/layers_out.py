@@ -35,11 +35,12 @@ def write_features(
     geometries: Sequence[bytes] | None,
     columns: Columns,
     style: Style | None = None,
+    fields: QgsFields | None = None,
 ) -> None:
     """Write a vector output, if it is wanted, from WKB (None for a plain table) and one array a field."""
     if not call.is_given(key):
         return
-    fields = fields_for(columns)
+    fields = fields_for(columns) if fields is None else fields
     is_file = _is_plain_file(call, key)
     parameters = {key: str(call.output_file(key, style))} if is_file else call.parameters
     sink, destination = call.algorithm.parameterAsSink(parameters, key, call.context, fields, geometry_type, crs)

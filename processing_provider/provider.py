@@ -8,7 +8,9 @@ from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .tool import ICONS
+from .tools.assign_heights import AssignHeights
 from .tools.build_model import BuildModel
+from .tools.check_contours import CheckContours
 from .tools.contours_to_dem import ContoursToDem
 from .tools.example_data import ExampleData
 from .tools.export_ded import ExportDed
@@ -21,6 +23,8 @@ from .tools.normal_map import NormalMap
 TOOLS = [
     ContoursToDem,
     ExampleData,
+    AssignHeights,
+    CheckContours,
     BuildModel,
     FaultSections,
     NormalMap,

@@ -19,6 +19,11 @@ class Kind(Enum):
     EMPTY_BLOCK = "block with no data"
 
 
+COLOURS = dict(
+    zip(Kind, ("#000000", "#d7191c", "#f08c00", "#c51b8a", "#7b4fc9", "#1f78d1", "#12a19a", "#5c940d"), strict=True)
+)
+
+
 class Finding(NamedTuple):
     """One mistake, at a place in map coordinates."""
 

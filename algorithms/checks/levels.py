@@ -14,24 +14,17 @@ import numpy as np
 from ..arrays import Floats, Integers, Mask, least_in_each
 from ..geometry.neighbours import Neighbours
 from ..gridding.scene import Scene
+from ..labelling.slopes import SAME_LEVEL, Interval, clear_sign, usual_interval
 from .findings import Finding, Kind, height_text
 
 # Misfit counts the sides of a contour that disagree with what they face, from 0 to 2.
 LEAST_GAIN = 0.4  # less would blame contours for what they glimpse through a gap
 MOST_LEFT_OVER = 0.25
-LEVEL_PENALTY = 0.02  # breaks ties: a slope is likelier to go on than to turn
+TIE_BREAK = 0.02  # small enough never to outweigh a real disagreement
 LEAST_SIGHTINGS = 2
 ONE_STEP = 1.2  # intervals; allows for levels that were converted from feet and rounded
-SAME_LEVEL = 1e-3  # intervals
-REGULAR = 0.4  # the share of steps that must equal the interval before a larger one counts as a mistake
-CLEAR_LEAN = 0.6  # how much of the evidence must agree on which side of a contour is uphill
-
-
-class Interval(NamedTuple):
-    """The commonest step between neighbouring contours, or 0; and whether the map keeps to it."""
-
-    size: float
-    is_regular: bool
+EVEN_SPACING = (0.8, 1.45)  # one gap over the one before; before a smooth crest it widens by more
+ENOUGH_FOR_SPACING = 30  # contours; in a smaller sketch the spacing means little
 
 
 class Corrections(NamedTuple):
@@ -42,39 +35,24 @@ class Corrections(NamedTuple):
     possible: Floats
 
 
-def usual_interval(heights: Floats, neighbours: Neighbours) -> Interval:
-    """Read the contour interval off the pairs of neighbours that both have a height."""
-    steps = heights[neighbours.other] - heights[neighbours.line]
-    steps = steps[steps > 1e-6 * np.abs(heights[neighbours.line])]
-    if not len(steps):
-        return Interval(0.0, False)
-    _, alike, counts = np.unique(np.round(np.log(steps) * 50), return_inverse=True, return_counts=True)
-    size = float(f"{np.median(steps[alike == counts.argmax()]):.4g}")
-    return Interval(size, bool(counts.max() >= max(2, REGULAR * len(steps))))
-
-
-def uphill_sides(heights: Floats, neighbours: Neighbours) -> Integers:
-    """Return the side of each line on which the ground is higher, or 0 where that is not clear."""
-    votes = np.sign(heights[neighbours.other] - heights[neighbours.line]) * neighbours.side * neighbours.sightings
-    return _clear_sign(*(np.bincount(neighbours.line, values, len(heights)) for values in (votes, np.abs(votes))))
-
-
 def wrong_heights(scene: Scene, neighbours: Neighbours, rounds: int) -> list[Finding]:
     """Report each contour whose height disagrees with its neighbours. More rounds untangle adjacent mistakes."""
     contours = scene.contours
     found = corrections(contours.heights, neighbours, rounds)
     line, likely, possible = (values[np.unique(contours.ids[found.line], return_index=True)[1]] for values in found)
-    findings = []
-    middles = scene.grid.to_map(
-        contours.xy[contours.first[line] + (contours.counts[line] - 1) // 2 + [[0], [1]]].mean(0)
+    middles = scene.grid.on_map(contours.take(line).midpoints())
+    return list(map(_finding, middles.ids.tolist(), middles.xy, contours.heights[line], likely, possible))
+
+
+def _finding(feature: int, xy: Floats, given: float, likely: float, possible: float) -> Finding:
+    if possible != given and _digits(possible) == _digits(given) != _digits(likely):
+        likely, possible = possible, likely
+    doubt = f" (or else {height_text(possible)})" if np.isfinite(possible) else ""
+    message = (
+        f"Contour {feature} has the height {height_text(given)}, but its neighbours suggest {height_text(likely)}"
+        f"{' (unless the slope turns sharply here)' if possible == given else doubt}."
     )
-    for feature, given, best, second, xy in zip(contours.ids[line], contours.heights[line], likely, possible, middles):
-        message = (
-            f"Contour {feature} has the height {height_text(given)}, but its neighbours suggest {height_text(best)}"
-            + (f" (or else {height_text(second)})." if np.isfinite(second) else ".")
-        )
-        findings.append(Finding(Kind.WRONG_HEIGHT, tuple(xy), message, int(feature), float(best)))
-    return findings
+    return Finding(Kind.WRONG_HEIGHT, tuple(xy), message, feature, float(likely))
 
 
 def corrections(heights: Floats, neighbours: Neighbours, rounds: int) -> Corrections:
@@ -89,6 +67,9 @@ def corrections(heights: Floats, neighbours: Neighbours, rounds: int) -> Correct
         wins = _is_greatest_nearby(best.line, gain, neighbours, len(heights))
         found.append(Corrections(*(values[wins] for values in best)))  # type: ignore[arg-type]
         heights[found[-1].line], is_free[found[-1].line] = found[-1].likely, False
+    if interval.is_regular and len(heights) >= ENOUGH_FOR_SPACING:
+        turns = _sudden_turns(heights, neighbours, interval)
+        found.append(Corrections(*(values[is_free[turns.line]] for values in turns)))  # type: ignore[arg-type]
     return Corrections(*map(np.concatenate, zip(*found)))
 
 
@@ -100,6 +81,7 @@ class _Evidence(NamedTuple):
     height: Floats
     rise: Integers  # +1 if the ground climbs from the neighbour towards the line, -1 if it falls, 0 if not known
     longest_step: Floats
+    level_cost: Floats
     interval: float
 
     @classmethod
@@ -111,14 +93,16 @@ class _Evidence(NamedTuple):
 
         steps = (heights[pairs.line] - heights[pairs.other]) / interval.size
         sloping = (np.abs(steps) > SAME_LEVEL) * pairs.sightings
-        uphill = _clear_sign(elsewhere(np.sign(steps) * sloping * pairs.other_side), elsewhere(sloping))
+        uphill = clear_sign(elsewhere(np.sign(steps) * sloping * pairs.other_side), elsewhere(sloping))
         has_wider_interval = elsewhere(sloping * (np.abs(steps) > ONE_STEP)) > 0.9 * elsewhere(sloping)
         longest_step = np.where(has_wider_interval | (not interval.is_regular), np.inf, ONE_STEP)
-        return cls(pairs, pairs.shares, heights[pairs.other], uphill * pairs.other_side, longest_step, interval.size)
+        rise = uphill * pairs.other_side
+        level_cost = _level_costs(heights, pairs, rise)
+        return cls(pairs, pairs.shares, heights[pairs.other], rise, longest_step, level_cost, interval.size)
 
     def about(self, is_wanted: Mask) -> _Evidence:
         kept = is_wanted[self.pairs.line]
-        columns = self.share[kept], self.height[kept], self.rise[kept], self.longest_step[kept]
+        columns = self.share[kept], self.height[kept], self.rise[kept], self.longest_step[kept], self.level_cost[kept]
         return _Evidence(self.pairs.take(kept), *columns, self.interval)
 
     def misfit(self, trial: Floats) -> Floats:
@@ -129,11 +113,47 @@ class _Evidence(NamedTuple):
         uphill = np.where(is_level, self.rise, -np.sign(steps)) * self.pairs.side
         one_way, other_way = (
             np.bincount(
-                self.pairs.line, self.share * ((is_impossible | against) + LEVEL_PENALTY * is_level), len(trial)
+                self.pairs.line, self.share * (is_impossible | against) + self.level_cost * is_level, len(trial)
             )
             for against in (uphill < 0, uphill > 0)
         )
         return np.minimum(one_way, other_way)
+
+
+def _level_costs(heights: Floats, pairs: Neighbours, rise: Integers) -> Floats:
+    """Weigh the chance that each line is level with each neighbour, to choose between heights that both fit.
+
+    A slope is likelier to go on than to turn. Knolls, or hollows, come in groups, and a map has more of one kind.
+    """
+    is_last = pairs.sides_seen(len(heights)) == 1
+    looks_down = np.sign(heights[pairs.line] - heights[pairs.other]) * pairs.shares
+    knolls_over_hollows = np.sum(looks_down[is_last[pairs.line]]) / max(is_last.sum(), 1)
+    of_last = np.where(is_last[pairs.other], -1, 1) + 0.7 * knolls_over_hollows * rise
+    return TIE_BREAK * pairs.shares * np.where(is_last[pairs.line], of_last, 1)
+
+
+def _sudden_turns(heights: Floats, pairs: Neighbours, interval: Interval) -> Corrections:
+    """Find the last contour of a slope where it repeats a height, though the spacing shows the slope going on.
+
+    Order alone cannot fault that, but smooth ground flattens before it turns.
+    """
+    chiefs = pairs.chiefs(len(heights))
+    last = chiefs.max(axis=1)[pairs.sides_seen(len(heights)) == 1]
+    down_the_slope = [last]
+    for _ in range(2):
+        pair = down_the_slope[-1]
+        down_the_slope.append(np.where(pair < 0, -1, chiefs[pairs.other[pair], (pairs.other_side[pair] < 0) * 1]))
+    pair = np.array(down_the_slope)[:, down_the_slope[-1] >= 0]
+    steps = (heights[pairs.line[pair]] - heights[pairs.other[pair]]) / interval.size
+    widening = pairs.distance[pair[:2]] / pairs.distance[pair[1:]]
+    looking_back = chiefs[pairs.other[pair[0]], (pairs.other_side[pair[0]] > 0) * 1]
+    is_sharp = (np.abs(steps[0]) <= SAME_LEVEL) & (widening[0] < EVEN_SPACING[1]) & (pairs.shares[pair[0]] >= 0.9)
+    is_sudden = is_sharp & np.all((widening > EVEN_SPACING[0]) & (widening < EVEN_SPACING[1]), axis=0)
+    is_sudden &= np.isclose(np.abs(steps[1] + steps[2]), 2, atol=0.1)
+    is_sudden &= pairs.other[looking_back] == pairs.line[pair[0]]
+    is_sudden &= np.array_equal(is_sharp, is_sudden)  # any other sharp turn shows that this ground is rough
+    line = pairs.line[pair[0, is_sudden]]
+    return Corrections(line, heights[line] + steps[1, is_sudden] * interval.size, heights[line])
 
 
 def _best_changes(evidence: _Evidence, heights: Floats, is_free: Mask) -> tuple[Corrections, Floats]:
@@ -156,10 +176,9 @@ def _best_changes(evidence: _Evidence, heights: Floats, is_free: Mask) -> tuple[
     tried, left_over, each = np.array(trials), np.array(misfits), np.arange(len(line))
     likely, least = tried[left_over.argmin(axis=0), each], left_over.min(axis=0)
     left_over[np.abs(tried - likely) <= SAME_LEVEL * evidence.interval] = np.inf
-    possible = np.where(
-        left_over.min(axis=0) <= least + 2 * LEVEL_PENALTY, tried[left_over.argmin(axis=0), each], np.nan
-    )
-    gain = misfit[line] - least
+    possible = np.where(left_over.min(axis=0) <= least + 3 * TIE_BREAK, tried[left_over.argmin(axis=0), each], np.nan)
+    # A cure that both sides confirm is the better one.
+    gain = misfit[line] - least + TIE_BREAK / 2 * evidence.pairs.sides_seen(len(heights))[line]
     cures = (least <= MOST_LEFT_OVER) & (gain >= LEAST_GAIN)
     return Corrections(line[cures], likely[cures], possible[cures]), gain[cures]
 
@@ -174,5 +193,6 @@ def _is_greatest_nearby(line: Integers, gain: Floats, neighbours: Neighbours, co
     return greatest[line] == rank[line]
 
 
-def _clear_sign(net: Floats, total: Floats) -> Integers:
-    return (np.sign(net) * (np.abs(net) >= CLEAR_LEAN * total)).astype(np.int64)
+def _digits(height: float) -> list[str]:
+    """Return what a lost sign, a slipped point or two swapped digits leave unchanged."""
+    return sorted(height_text(abs(height)).replace(".", "").replace("0", ""))

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Integers, least_in_each, ranges
+from ..arrays import Floats, Integers, least_in_each, ranges
 from ..errors import place
 from ..geometry.crossings import Crossings
 from ..geometry.neighbours import WALL, Walk, facing, find_neighbours, walk
+from ..grid import Grid
 from ..gridding.scene import Scene
 from ..progress import Progress
 from .contacts import crossing_contours, through_faults
@@ -34,13 +35,13 @@ def warn_of_mistakes(scene: Scene, crossings: Sequence[Crossings], progress: Pro
     _warn(crossing_contours(scene, _suspect_segments(scene, walks)), progress)
     _warn(wrong_heights(scene, find_neighbours(walks, len(scene.contours)), rounds=2), progress)
     _warn(through_faults(scene), progress)
-    if message := coarse_pixel(scene, walks):
+    if message := coarse_pixel(scene.grid, scene.contours.heights, walks):
         progress.warn(message)
 
 
-def coarse_pixel(scene: Scene, walks: Sequence[Walk]) -> str:
+def coarse_pixel(grid: Grid, heights: Floats, walks: Sequence[Walk]) -> str:
     """Say so if many levels often fall inside one cell, with a pixel size that would part them; else return ""."""
-    heights, steps = scene.contours.heights, LEVELS_IN_A_CELL - 1
+    steps = LEVELS_IN_A_CELL - 1
     widths, places = [np.empty(0)], [np.empty((0, 2))]
     for path in walks:
         close = np.flatnonzero(path.gap_ahead < 1)
@@ -52,7 +53,7 @@ def coarse_pixel(scene: Scene, walks: Sequence[Walk]) -> str:
     width = np.concatenate(widths)
     if len(width) <= COARSE_SHARE * sum(len(path.line) for path in walks):
         return ""
-    pixel, worst = scene.grid.pixel_width, scene.grid.to_map(np.concatenate(places)[width.argmin()])
+    pixel, worst = grid.pixel_width, grid.to_map(np.concatenate(places)[width.argmin()])
     return (
         f"The pixel is too coarse for these contours: {LEVELS_IN_A_CELL} or more levels fall inside one pixel of "
         f"{pixel:g}, as at {place(worst)}, and are fitted together. "

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Floats, Integers, Mask, least_in_each, ranges
+from ..grid import Window
 from ..shapes import Lines
-from .crossings import ALONG_COLUMNS, Crossings, find_crossings
+from .crossings import ALONG_COLUMNS, ALONG_ROWS, AXES, Crossings, find_crossings
 
 WALL = -1
 COINCIDENT = 1e-3  # cells; the order of crossings nearer than this says nothing
+EXTRA_LANES = 2048  # at most, along each axis, through lines so small that the window's own lanes miss them
 
 
 class Walk(NamedTuple):
@@ -32,6 +34,7 @@ class Neighbours(NamedTuple):
     other: Integers
     other_side: Integers
     sightings: Integers  # the number of lanes along which they do
+    distance: Floats  # the harmonic mean along those lanes
 
     def take(self, which: Mask | Integers) -> Neighbours:
         """Return some of the pairs."""
@@ -42,6 +45,17 @@ class Neighbours(NamedTuple):
         """Each pair's share of all that its line sees on that side."""
         side = 2 * self.line + (self.side > 0)
         return self.sightings / np.bincount(side, self.sightings)[side]
+
+    def sides_seen(self, count: int) -> Integers:
+        """Return on how many sides each of `count` lines has a neighbour."""
+        return (np.bincount(2 * self.line + (self.side > 0), minlength=2 * count) > 0).reshape(-1, 2).sum(axis=1)
+
+    def chiefs(self, count: int) -> Integers:
+        """Return the pair that each of `count` lines sees most of, or -1, in columns indexed by `side > 0`."""
+        chiefs = np.full((count, 2), -1)
+        most = least_in_each(2 * self.line + (self.side > 0), -self.sightings.astype(float))
+        chiefs[self.line[most], (self.side[most] > 0).astype(int)] = most
+        return chiefs
 
 
 def walk(lines: Lines, crossings: Crossings, walls: Lines) -> Walk:
@@ -56,6 +70,37 @@ def walk(lines: Lines, crossings: Crossings, walls: Lines) -> Walk:
     return Walk(merged, line, side, merged.gaps_ahead)
 
 
+def walk_every_line(lines: Lines, walls: Lines, window: Window) -> list[Walk]:
+    """Walk a window's rows and its columns, and then further lanes through any line that these hardly cross."""
+    walks = [walk(lines, find_crossings(lines, window, axis), walls) for axis in AXES]
+    crossed = sum(np.bincount(path.line + 1, minlength=len(lines) + 1) for path in walks)[1:]  # type: ignore[index]
+    missed = np.flatnonzero(crossed < 4)[:EXTRA_LANES]
+    if not len(missed):
+        return walks
+    middles = np.mean(lines.take(missed).boxes, axis=0)
+    for axis, (start, stop) in zip(AXES, ((window.left, window.right), (window.top, window.bottom))):
+        across = np.unique(middles[:, 1 - axis])
+        ticks = _ticks(lines, across, axis)
+        crossings = find_crossings(ticks, Window(0, start, len(across), stop), ALONG_ROWS)
+        path = walk(ticks, crossings, _ticks(walls, across, axis))
+        line = np.append(ticks.ids, WALL)[path.line]
+        walks.append(path._replace(line=line, side_ahead=path.side_ahead * (1 if axis == ALONG_ROWS else -1)))
+    return walks
+
+
+def _ticks(lines: Lines, across: Floats, axis: int) -> Lines:
+    """Stand a short tick on row n wherever a line crosses the nth of some uneven lanes. A tick's id is its line."""
+    next_lane = np.searchsorted(across, lines.xy[:, 1 - axis], "right")
+    passed = np.diff(next_lane) * (np.diff(lines.owner) == 0)
+    moving = np.flatnonzero(passed)
+    which, lane = ranges(np.minimum(next_lane[moving], next_lane[moving + 1]), np.abs(passed[moving]))
+    segment = moving[which]
+    start, course = lines.xy[segment], lines.xy[segment + 1] - lines.xy[segment]
+    position = start[:, axis] + (across[lane] - start[:, 1 - axis]) / course[:, 1 - axis] * course[:, axis]
+    half = np.sign(passed[segment]) / 2
+    return Lines.between(*(np.column_stack([position, lane + way * half]) for way in (-1, 1)), lines.owner[segment])
+
+
 def facing(path: Walk) -> Integers:
     """Return the crossings that are followed by one of another line."""
     here, there = path.line[:-1], path.line[1:]
@@ -64,15 +109,18 @@ def facing(path: Walk) -> Integers:
 
 def find_neighbours(walks: Sequence[Walk], count: int) -> Neighbours:
     """Count how often each side of `count` lines faces each other one."""
-    codes = [np.empty(0, np.int64)]
+    codes, gaps = [np.empty(0, np.int64)], [np.empty(0)]
     for path in walks:
         at = facing(path)
         at = at[path.gap_ahead[at] > COINCIDENT]
         here = 2 * path.line[at].astype(np.int64) + (path.side_ahead[at] > 0)
         codes.append(here * 2 * count + 2 * path.line[at + 1] + (path.side_ahead[at + 1] < 0))
-    one_way, sightings = np.unique(np.concatenate(codes), return_counts=True)
+        gaps.append(path.gap_ahead[at])
+    one_way, pair, sightings = np.unique(np.concatenate(codes), return_inverse=True, return_counts=True)
+    nearness = np.bincount(pair, 1 / np.concatenate(gaps))
     here, there = np.divmod(one_way, 2 * count or 1)
     both_ways, pair = np.unique(np.append(one_way, there * 2 * count + here), return_inverse=True)
     here, there = np.divmod(both_ways, 2 * count or 1)
-    sightings = np.bincount(pair, np.tile(sightings, 2)).astype(np.int64)
-    return Neighbours(here // 2, here % 2 * 2 - 1, there // 2, there % 2 * 2 - 1, sightings)
+    sightings, nearness = (np.bincount(pair, np.tile(values, 2)) for values in (sightings, nearness))
+    sides = here % 2 * 2 - 1, there % 2 * 2 - 1
+    return Neighbours(here // 2, sides[0], there // 2, sides[1], sightings.astype(np.int64), sightings / nearness)

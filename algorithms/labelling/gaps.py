@@ -48,14 +48,9 @@ def typical_spacing(lines: Lines) -> float:
 def find_gaps(index: SegmentIndex, faults: Lines) -> Gaps:
     """Pair ends that face each other, with no line or fault between. The index's reach is the lines' spacing."""
     lines, spacing = index.lines, index.reach
-    line = np.tile(np.flatnonzero(~lines.is_closed), 2)
+    line, xy, heading = lines.ends(spacing / 8)
     if not len(line):
         return Gaps(Lines(), np.empty((0, 2), np.int64))
-    is_start = np.arange(len(line)) < len(line) // 2
-    xy = lines.xy[np.where(is_start, lines.first[line], lines.last[line])]
-    back = np.minimum(spacing / 8, lines.lengths[line] / 2)
-    heading = _unit(xy - lines.at(line, np.where(is_start, back, lines.lengths[line] - back)).xy)
-
     ends, cost = _facing(xy, heading, max(_size(lines)) * WIDEST_GAP, spacing * TOUCHING)
     bridges = _bridges(xy[ends], heading[ends])
     is_clear = ~_meets_a_line(bridges, index)
@@ -69,10 +64,6 @@ def find_gaps(index: SegmentIndex, faults: Lines) -> Gaps:
 def _size(lines: Lines) -> Floats:
     sample = lines.xy[:: len(lines.xy) // 10_000 + 1]
     return np.ptp(np.quantile(sample, [0.01, 0.99], axis=0, method="nearest"), axis=0)
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(length(vectors), 1e-300)[..., None]
 
 
 def _facing(xy: Floats, heading: Floats, widest: float, touching: float) -> tuple[Integers, Floats]:

@@ -67,7 +67,9 @@ def claim_labels(lines: Lines, points: Points, labels: Points, faults: Lines) ->
         line, distance = _nearest_lines(index, labels, SegmentIndex(faults, spacing), gaps.chains(len(lines)))
         label, gap, offset = _in_gaps(gaps.bridges, labels, distance)
         line[label], distance[label] = gaps.lines[gap, 0], offset * ON_LINE
-        widest = max(BARE_GAP * spacing, 1.5 * np.median(gaps.bridges.lengths[gap]) if len(gap) else 0)
+        usual_width = float(np.median(gaps.bridges.lengths[gap])) if len(gap) else 0.0
+        line[np.setdiff1d(_between_loose_ends(lines, gaps, labels, distance, usual_width), label)] = -1
+        widest = max(BARE_GAP * spacing, 1.5 * usual_width)
         gaps = gaps.take((gaps.bridges.lengths <= widest) | np.isin(np.arange(len(gaps.lines)), gap))
     point = _spot_points(points, labels, line, distance)
     return Claims(np.where(point < 0, line, -1), point, gaps)
@@ -101,6 +103,15 @@ def _in_gaps(bridges: Lines, labels: Points, to_line: Floats) -> tuple[Integers,
     near = near.take(least_in_each(near.point, near.distance))
     near = near.take(least_in_each(bridges.owner[near.segment], near.distance))
     return near.point, bridges.owner[near.segment], near.distance
+
+
+def _between_loose_ends(lines: Lines, gaps: Gaps, labels: Points, to_line: Floats, width: float) -> Integers:
+    """Find the labels that seem to sit in a gap too crooked to bridge, where the nearest line may be a neighbour."""
+    _, ends, _ = lines.ends(width)
+    if len(gaps.bridges):
+        ends = ends[cKDTree(gaps.bridges.xy).query(ends)[0] > 1e-6 * width]
+    to_both = cKDTree(ends).query(labels.xy, 2)[0][:, 1]
+    return np.flatnonzero((to_both < width) & (to_line > ON_LINE**2 * to_both))
 
 
 def _spot_points(points: Points, labels: Points, line: Integers, to_line: Floats) -> Integers:

@@ -1,3 +1,5 @@
+"""Labels go to the right line or point, across gaps and never across a fault."""
+
 import numpy as np
 import pytest
 

@@ -1,0 +1,88 @@
+"""How well a surface fits its data, and how well it predicts data that it has not seen, from one trial gridding."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import map_coordinates
+
+from ..arrays import Floats, Mask
+from ..contour_map import ContourMap, Faults
+from ..errors import FaultGridError
+from ..geometry.segments import SegmentIndex
+from ..grid import Grid, Surface
+from ..gridding.scene import Scene
+from ..gridding.surface import Settings, grid_surface
+from ..progress import Progress
+from ..shapes import Lines, Points
+
+ONE_IN = 5  # of the levels, and of the points, is withheld
+COARSER = 2  # the trial's pixel over the user's, at least, so that checking costs less than gridding
+TRIAL_CELLS = (10_000, 1_000_000)
+SAMPLES = 20_000
+CLEAR_OF_FAULTS = 1.5  # trial cells; nearer, interpolation would mix the two walls
+
+
+class Misses(NamedTuple):
+    """The surface's height less the data's, at samples of one kind of data."""
+
+    contours: Floats
+    points: Floats
+
+
+class Accuracy(NamedTuple):
+    """The outcome of the trial."""
+
+    pixel_size: float
+    fit: Misses
+    hold_out: Misses
+
+
+def measure_accuracy(scene: Scene, faults: Faults, settings: Settings, progress: Progress) -> Accuracy | None:
+    """Grid without every fifth level and point. Return None if what is left is too little to grid."""
+    grid = scene.grid
+    cells = np.clip(grid.window.size / COARSER**2, min(TRIAL_CELLS[0], grid.window.size), TRIAL_CELLS[1])
+    factor = int(np.ceil(np.sqrt(grid.window.size / cells) - 1e-6))
+    rows, columns = -(-grid.rows // factor), -(-grid.columns // factor)
+    trial = replace(
+        grid, pixel_width=grid.pixel_width * factor, pixel_height=grid.pixel_height * factor, rows=rows, columns=columns
+    )
+    contours, points = grid.on_map(scene.contours), grid.on_map(scene.points)
+    levels, level = np.unique(contours.heights, return_inverse=True)
+    is_withheld = (level % ONE_IN == min(ONE_IN, len(levels)) // 2) & (level > 0) & (level < len(levels) - 1)
+    is_withheld_point = np.random.default_rng(0).permutation(len(points)) % ONE_IN == ONE_IN - 1
+    kept = ContourMap(
+        contours.take(~is_withheld).thinned(trial.pixel_width / 2), points.take(~is_withheld_point), faults
+    )
+    try:
+        surface = grid_surface(kept, trial, settings, replace(progress, info=Progress().info, warn=Progress().warn))
+    except FaultGridError:
+        progress.check()
+        return None
+    walls = SegmentIndex(trial.in_cells(grid.on_map(scene.walls)), CLEAR_OF_FAULTS)
+
+    def misses(of_contours: Mask, of_points: Mask) -> Misses:
+        spots = points.take(np.flatnonzero(of_points)[:: of_points.sum() // SAMPLES + 1])
+        return Misses(_misses(surface, walls, _samples(contours, of_contours, trial)), _misses(surface, walls, spots))
+
+    return Accuracy(trial.pixel_width, misses(~is_withheld, ~is_withheld_point), misses(is_withheld, is_withheld_point))
+
+
+def _samples(contours: Lines, is_wanted: Mask, grid: Grid) -> Points:
+    """Return points evenly spaced along some contours, at least a pixel apart."""
+    line = np.flatnonzero(is_wanted)
+    stops = np.cumsum(contours.lengths[line])
+    total = stops[-1] if len(line) else 0.0
+    spacing = max(total / SAMPLES, grid.pixel_width)
+    along = np.arange(spacing / 2, total, spacing)
+    which = np.searchsorted(stops, along)
+    return contours.at(line[which], stops[which] - along)
+
+
+def _misses(surface: Surface, walls: SegmentIndex, data: Points) -> Floats:
+    cells = surface.grid.to_cells(data.xy)
+    misses = map_coordinates(surface.heights, cells.T[::-1], float, order=1, cval=np.nan) - data.z
+    misses[walls.within_reach(cells).point] = np.nan
+    return misses[np.isfinite(misses)]

@@ -1,0 +1,131 @@
+"""Every check, over the whole map."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..contour_map import ContourMap
+from ..faults.network import SNAP, Network, build_network
+from ..geometry.neighbours import Neighbours, find_neighbours, walk_every_line
+from ..geometry.polygons import contains
+from ..geometry.segments import SegmentIndex
+from ..grid import Grid
+from ..gridding.layout import stray_vertices
+from ..gridding.prepare import cut_at_walls, prepare
+from ..gridding.scene import Scene
+from ..labelling.between import fill_between
+from ..labelling.slopes import usual_interval
+from ..progress import Progress
+from ..shapes import Lines
+from .contacts import crossing_contours, through_faults
+from .faults import empty_blocks, fault_gaps
+from .findings import Finding, Kind, height_text
+from .levels import wrong_heights
+from .quick import coarse_pixel
+from .spots import disagreeing_points
+
+ROUNDS = 8  # of correcting wrong heights; mistakes next to each other take one each
+
+
+class Checked(NamedTuple):
+    """What was found, and the tidied map: a scene for each sheet of the surface."""
+
+    findings: list[Finding]
+    sheets: list[Scene]
+
+
+def without_strays(contour_map: ContourMap) -> tuple[ContourMap, list[Finding]]:
+    """Report and remove the vertices that lie far from all others, so that a grid can be laid over the rest."""
+    found: dict[tuple[str, int], Finding] = {}
+    while strays := stray_vertices(contour_map):
+        contours, points = contour_map.contours, contour_map.points
+        places = np.array([xy for _, _, xy in strays]) @ [1, 1j]
+        is_kept = ~np.isin(contours.xy @ [1, 1j], places)
+        # A contour that strays a second time lies off the map as a whole.
+        again = [feature for noun, feature, _ in strays if noun == "contour" and (noun, feature) in found]
+        is_kept &= ~np.isin(contours.ids, again)[contours.owner]
+        points = points.take(~np.isin(points.xy @ [1, 1j], places))
+        contour_map = replace(contour_map, contours=contours.with_vertices(is_kept), points=points)
+        for noun, feature, xy in strays:
+            what = f"Point {feature} lies" if noun == "point" else f"Contour {feature} has a vertex"
+            message = f"{what} far from all the other data. Move or delete it."
+            found.setdefault((noun, feature), Finding(Kind.STRAY_VERTEX, tuple(xy), message, feature))
+    return contour_map, list(found.values())
+
+
+def check_map(contour_map: ContourMap, heightless: ContourMap, grid: Grid, progress: Progress) -> Checked:
+    """Find the mistakes in a map. `heightless` holds the contours and points that were left out of it."""
+    findings = [
+        Finding(Kind.MISSING_HEIGHT, tuple(xy), f"Point {feature} has no height, and is left out.", feature)
+        for feature, xy in zip(heightless.points.ids.tolist(), heightless.points.xy)
+    ]
+    if len(contour_map.faults):
+        faults = replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines))
+        network = build_network(faults, grid.window)
+        contours, in_zones = _outside_zones(contour_map.contours, network, grid)
+        contour_map = replace(contour_map, contours=contours)
+        findings += in_zones + fault_gaps(faults, network, grid)
+    sheets = [prepare(contour_map, grid, progress.part(0.1, 0.4))]
+    for sheet in sheets:
+        findings += check_sheet(sheet, grid.in_cells(heightless.contours), progress.part(0.4, 1))
+        findings += empty_blocks(sheet, grid.in_cells(contour_map.boundary))
+    return Checked(findings, sheets)
+
+
+def check_sheet(scene: Scene, heightless: Lines, progress: Progress) -> list[Finding]:
+    """Check the contours and points of one sheet: ground that does not overlap itself."""
+    contours = scene.contours
+    findings = crossing_contours(scene, contours.segments) + through_faults(scene)
+    progress.reach(0.4)
+    lines = Lines.joined(contours, cut_at_walls(heightless, scene.walls).pieces) if len(heightless) else contours
+    if not len(lines):
+        return findings
+    heights = np.append(contours.heights, np.full(len(lines) - len(contours), np.nan))
+    walks = walk_every_line(lines, scene.walls, scene.domain)
+    neighbours = find_neighbours(walks, len(lines))
+    progress.reach(0.8)
+    wrong = wrong_heights(scene, neighbours.take(np.maximum(neighbours.line, neighbours.other) < len(contours)), ROUNDS)
+    if message := coarse_pixel(scene.grid, heights, walks[:2]):
+        progress.warn(message)
+    for finding in wrong:  # so that its victims are not reported too
+        heights[np.flatnonzero(contours.ids == finding.feature)] = finding.likely_height
+    findings += wrong + _missing_heights(lines, heights, neighbours, scene.grid)
+    return findings + disagreeing_points(scene, heights, walks[:2], neighbours)
+
+
+def _outside_zones(contours: Lines, network: Network, grid: Grid) -> tuple[Lines, list[Finding]]:
+    """Report and remove the stretches of contour that lie in a fault polygon or between a pair of cutoffs."""
+    zones = Lines.joined(network.polygons, replace(network.pairs, ids=-1 - network.pairs.ids))
+    if not len(zones) or not len(contours):
+        return contours, []
+    pieces = cut_at_walls(grid.in_cells(contours), zones).pieces
+    middles = pieces.midpoints()
+    is_inside = contains(zones, middles.xy)
+    inside = middles.take(is_inside)
+    grazing = SegmentIndex(zones, SNAP / 8).nearest(inside.xy).point
+    inside = inside.take(np.delete(np.arange(len(inside)), grazing))
+    advice = "runs into a fault zone, where the horizon is absent. End it at the edge of the zone."
+    findings = [
+        Finding(Kind.THROUGH_FAULT, tuple(xy), f"Contour {feature} {advice}", feature)
+        for feature, xy in zip(inside.ids.tolist(), grid.to_map(inside.xy))
+    ]
+    return grid.on_map(pieces.take(~is_inside)) if is_inside.any() else contours, findings
+
+
+def _missing_heights(lines: Lines, heights: Floats, neighbours: Neighbours, grid: Grid) -> list[Finding]:
+    missing = np.flatnonzero(np.isnan(heights))
+    if not len(missing):
+        return []
+    interval = usual_interval(heights, neighbours)
+    likely = fill_between(heights, neighbours, np.arange(len(lines)), interval.size) if interval.size else heights
+    missing = missing[np.unique(lines.ids[missing], return_index=True)[1]]
+    middles, findings = grid.on_map(lines.take(missing).midpoints()), []
+    for feature, xy, height in zip(middles.ids.tolist(), middles.xy, likely[missing].tolist()):
+        hint = f" Its neighbours suggest {height_text(height)}." if np.isfinite(height) else ""
+        message = f"Contour {feature} has no height, and is left out.{hint}"
+        findings.append(Finding(Kind.MISSING_HEIGHT, tuple(xy), message, feature, height if hint else None))
+    return findings
