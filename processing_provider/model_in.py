@@ -91,13 +91,12 @@ def transformer(
 
 
 def _horizon_name(dem: QgsRasterLayer) -> str:
-    """Return the layer's name or, where that is only a horizon's name made fit for a file, the horizon's own."""
-    described = band_description(dem.source()) if dem.providerType() == "gdal" else ""
-    return described if described and dem.name().startswith(file_stem(described)) and _is_stem(dem) else dem.name()
-
-
-def _is_stem(dem: QgsRasterLayer) -> bool:
-    return dem.name() == Path(dem.source()).stem
+    """Return the layer's name or, where that only repeats a file named after a horizon, the horizon's own."""
+    stem = Path(dem.source()).stem
+    if dem.providerType() != "gdal" or dem.name() not in (stem, stem.partition(".")[0]):  # QGIS stops at the first dot
+        return dem.name()
+    described = band_description(dem.source())
+    return described if described and stem.startswith(file_stem(described)) else stem
 
 
 def _faults_on(

@@ -9,7 +9,8 @@ from qgis.core import Qgis, QgsCoordinateReferenceSystem
 
 from ..algorithms.errors import FaultGridError, counted, place
 from ..algorithms.faults.cutoffs import Cutoffs, cutoff_lines
-from ..algorithms.faults.sections import Section, section_polygons
+from ..algorithms.faults.sections import build_sections, section_polygons
+from ..algorithms.faults.thinning import thinned
 from ..algorithms.formats.meshes import encoder_for, write_mesh
 from ..algorithms.formats.wkb import encode_lines, encode_triangles
 from ..algorithms.progress import Progress
@@ -19,10 +20,19 @@ from .layers_out import write_features
 
 
 def write_sections(
-    call: Call, key: str, cutoffs: Cutoffs, sections: list[Section], crs: QgsCoordinateReferenceSystem
+    call: Call,
+    key: str,
+    cutoffs: Cutoffs,
+    crs: QgsCoordinateReferenceSystem,
+    progress: Progress,
+    *,
+    may_be_empty: bool = False,
 ) -> None:
     """Write a polygon for each triangle, if the output is wanted."""
     if call.is_given(key):
+        sections = build_sections(thinned(cutoffs, progress), progress.part(0, 0.3))
+        if not (may_be_empty or any(len(section.triangles) for section in sections)):
+            raise FaultGridError("No fault offsets a DEM. Check that the faults lie on the DEMs, and the CRS of each.")
         corners, columns = section_polygons(cutoffs, sections)
         write_features(call, key, Qgis.WkbType.PolygonZ, crs, encode_triangles(corners), columns, model_styles.sections)
         faults = {section.sheet.fault for section in sections if len(section.triangles)}
@@ -49,7 +59,6 @@ def mesh_file(call: Call, key: str) -> Path | None:
 def write_model(
     path: Path,
     cutoffs: Cutoffs,
-    sections: list[Section],
     crs: QgsCoordinateReferenceSystem,
     tolerance: float | None,
     progress: Progress,
@@ -57,7 +66,7 @@ def write_model(
     """Write the horizons and faults as a mesh. Degrees become metres from the middle, or it would be a needle."""
     from ..algorithms.model.parts import model_parts
 
-    parts = model_parts(cutoffs, sections, tolerance, progress.part(0, 0.7))
+    parts = model_parts(cutoffs, build_sections(cutoffs, progress.part(0, 0.05)), tolerance, progress.part(0.05, 0.7))
     if not parts:
         raise FaultGridError("No DEM has four neighbouring cells with values, so there is nothing to mesh.")
     coordinates = f"Z up; X and Y in {crs.userFriendlyIdentifier() if crs.isValid() else 'map units'}"

@@ -7,7 +7,7 @@ about a cell on from the last.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from .matching import Guide, Member, Stack, match_strands
 
 STEP = 0.02  # cells; where faults meet, a cutoff jumps in height between ribs this far to either side
 SAME_RIB = STEP / 4
+JUNCTION_BINS = 4.0  # cells; smaller bins take longer to fill than they save
 SHARP = 0.08  # radians; cutting a gentler corner leaves the drawn line by under 0.02 cells
 FURTHEST_NODE = 2.5  # cells; a height from further off is a guess
 LONGEST_WEDGE = 30.0  # cells; how far a cutoff is carried on into a corner too narrow to hold nodes
@@ -30,6 +31,8 @@ LONGEST_WEDGE = 30.0  # cells; how far a cutoff is carried on into a corner too 
 @dataclass(frozen=True)
 class Sheet:
     """The cutoffs of one unbranched fault surface. Columns 2k and 2k + 1 are the left and right of member k."""
+
+    BY_RIB: ClassVar = ("along", "leftwards", "cells", "xyz", "is_measured")
 
     fault: str
     members: list[Member]
@@ -110,7 +113,7 @@ def _junctions(walls: list[_Wall]) -> tuple[Floats, list[Floats]]:
     for end, inner in ((lines.first, lines.first + 1), (lines.last, lines.last - 1)):
         lines.xy[end] += STEP / 2 * unit(lines.xy[end] - lines.xy[inner])
     segments = lines.segments
-    hits = SegmentIndex(lines, 1).meetings(lines.xy[segments], lines.xy[segments + 1])
+    hits = SegmentIndex(lines, JUNCTION_BINS).meetings(lines.xy[segments], lines.xy[segments + 1])
     differ = lines.owner[segments[hits.query]] // 2 != lines.owner[hits.segment] // 2
     segment, fraction = hits.segment[differ], hits.fraction[differ]
     owner, distance = lines.owner[segment], lines.distance_to(segment, fraction)
@@ -124,7 +127,10 @@ def _lay_ribs(stack: Stack, fault: str, members: list[Member], steps: list[Float
     guide = Guide(stack, members[0])
     cell = min(stack.cell_size(member.horizon) for member in members)
     walls = [(horizon, line) for horizon, strand, _ in members for line in (strand.left, strand.right)]
-    measures = [guide.measure(horizon, line) for horizon, line in walls]
+    measures: list[tuple[Floats, Floats]] = []
+    for horizon, strand, _ in members:
+        measures.append(guide.measure(horizon, strand.left))
+        measures.append(measures[-1] if strand.is_trace else guide.measure(horizon, strand.right))
     needed = [
         np.interp(np.concatenate([_corners(line), step - STEP, step + STEP]), *measure)
         for (_, line), step, measure in zip(walls, steps, measures)

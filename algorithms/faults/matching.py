@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class Stack:
 
     horizons: list[Horizon]
 
-    @property
+    @cached_property
     def scale(self) -> Floats:
         """The ground length of one unit of the model's x, y and z."""
         return np.array([*self.horizons[0].surface.grid.ground_scale, 1.0])
@@ -46,8 +47,13 @@ class Stack:
 
     def cell_size(self, horizon: int) -> float:
         """Return the shorter side of a horizon's cells on the ground."""
-        corners = self.on_ground(horizon, np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]))
-        return float(length(corners[1:] - corners[0]).min())
+        return self._cell_sizes[horizon]
+
+    @cached_property
+    def _cell_sizes(self) -> list[float]:
+        corner = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
+        placed = np.array([self.on_ground(horizon, corner) for horizon in range(len(self.horizons))])
+        return length(placed[:, 1:] - placed[:, :1]).min(axis=1).tolist()
 
 
 def match_strands(stack: Stack, progress: Progress) -> list[tuple[str, list[Member]]]:
@@ -84,18 +90,19 @@ def _report_unmatched(stack: Stack, by_name: dict[str, dict[int, list[Strand]]],
 
 
 def _groups(stack: Stack, strands: dict[int, list[Strand]]) -> list[list[Member]]:
-    def course(horizon: int, strand: Strand) -> Floats:
-        return stack.on_ground(horizon, strand.middle(17))
-
-    ranked = [
-        (rank > 0, -round(travel(course(horizon, strand))[-1], 3), stack.horizons[horizon].name, rank, horizon)
+    """Put the trunks in one group, and each branch with the nearest that has none on its horizon yet."""
+    courses = {
+        (horizon, rank): stack.on_ground(horizon, strand.middle(17))
         for horizon, found in strands.items()
         for rank, strand in enumerate(found)
+    }
+    ranked = [
+        (rank > 0, -round(travel(course)[-1], 3), stack.horizons[horizon].name, rank, horizon)
+        for (horizon, rank), course in courses.items()
     ]
     groups: list[tuple[Floats, list[Member]]] = []
     for is_branch, _, _, rank, horizon in sorted(ranked):
-        strand = strands[horizon][rank]
-        own = course(horizon, strand)
+        strand, own = strands[horizon][rank], courses[horizon, rank]
         apart = [
             np.inf
             if not strand.is_lens and any(member.horizon == horizon for member in members)

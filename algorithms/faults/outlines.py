@@ -18,7 +18,7 @@ Walls = tuple[Floats, Floats]  # left and right on the map, running the same way
 
 
 def split_outline(ring: Floats, like: Floats | None = None) -> list[Walls]:
-    """Return the walls of the longest way through a polygon, then those of each branch from its mouth to its tip.
+    """Return the walls between the tips furthest apart, then those of each branch from its mouth to its tip.
 
     `like` holds the two ends of the same fault on another horizon, so that both take the same arms for the trunk.
     """
@@ -30,9 +30,12 @@ def split_outline(ring: Floats, like: Floats | None = None) -> list[Walls]:
     xy = subdivided(ring, length(np.diff(ring, axis=0)), max(width, perimeter / MOST_STEPS))[:-1]
     skeleton = _Skeleton(xy)
     walls = skeleton.split(*skeleton.furthest_tips())
-    if like is not None and len(walls) > 1:
+    if len(walls) > 1:
         tips = np.array([walls[0][0][0], *(left[-1] for left, _ in walls)])
-        first, last = tips[length(tips - like[:, None]).argmin(axis=1)]
+        apart = length(xy[tips] - xy[tips, None])
+        first, last = tips[
+            list(divmod(apart.argmax(), len(tips))) if like is None else length(xy[tips] - like[:, None]).argmin(axis=1)
+        ]
         walls = skeleton.split(first, last) if first != last else walls
     return [_without_blunt_ends(xy[left], xy[right], width) for left, right in walls]
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask, cross, length
-from ..errors import FaultGridError, listing
+from ..errors import listing
 from ..geometry.strips import strip
 from ..progress import Progress
 from .cutoffs import Cutoffs, Sheet
@@ -46,16 +46,8 @@ def build_sections(cutoffs: Cutoffs, progress: Progress) -> list[Section]:
     return sections
 
 
-def require_triangles(sections: list[Section]) -> None:
-    """Refuse a result that would be empty."""
-    if not any(len(section.triangles) for section in sections):
-        raise FaultGridError("No fault offsets a DEM. Check that the faults lie on the DEMs, and the CRS of each.")
-
-
 def _section(sheet: Sheet, tolerance: float) -> Section:
-    down_dip = _down_dip(sheet)
-    sheet = _tapered(sheet, _depths(sheet, down_dip))
-    sheet, depths = _with_passing_ribs(sheet, _depths(sheet, down_dip), tolerance)
+    sheet, depths = _with_passing_ribs(*_tapered(sheet, _depths(sheet)), tolerance)
     vertex_at = _number_vertices(depths, tolerance)
     is_there = vertex_at >= 0
     shares = np.bincount(vertex_at[is_there])
@@ -72,45 +64,36 @@ def _section(sheet: Sheet, tolerance: float) -> Section:
     return Section(sheet, vertex_at, vertices, triangles[is_face], upper, lower)
 
 
-def _in_profile(sheet: Sheet) -> Floats:
-    """Return how far left and how high each place lies, from the middle of its rib."""
+def _depths(sheet: Sheet) -> Floats:
+    """Return how far each place lies from the middle of its rib, in the fault's overall direction of dip."""
     is_there = ~np.isnan(sheet.xyz[..., 2:])
     middle = np.where(is_there, sheet.xyz, 0).sum(axis=1) / np.maximum(is_there.sum(axis=1), 1)
     x, y, z = np.moveaxis(sheet.xyz - middle[:, None], -1, 0)
-    return np.stack([x * sheet.leftwards[:, :1] + y * sheet.leftwards[:, 1:], z], axis=-1)
+    profile = np.stack([x * sheet.leftwards[:, :1] + y * sheet.leftwards[:, 1:], z], axis=-1)
+    known = profile[is_there[..., 0]]
+    direction = np.linalg.eigh(known.T @ known)[1][:, -1]
+    return profile @ (-direction if direction[1] > 0 else direction)
 
 
-def _down_dip(sheet: Sheet) -> Floats:
-    """Return the direction, leftwards and upwards, in which the ribs run down the fault on the whole."""
-    profile = _in_profile(sheet)[~np.isnan(sheet.xyz[..., 2])]
-    direction = np.linalg.eigh(profile.T @ profile)[1][:, -1]
-    return -direction if direction[1] > 0 else direction
-
-
-def _depths(sheet: Sheet, down_dip: Floats) -> Floats:
-    return _in_profile(sheet) @ down_dip
-
-
-def _tapered(sheet: Sheet, depths: Floats) -> Sheet:
+def _tapered(sheet: Sheet, depths: Floats) -> tuple[Sheet, Floats]:
     """Run the top and bottom edges from the end of a short cutoff to that of the longer one beside it."""
     xyz, depths = sheet.xyz.copy(), depths.copy()
     for way in (slice(None), slice(None, None, -1)):
         places, depth, along = xyz[way], depths[way], sheet.along[way]
         is_there = ~np.isnan(depth)
         ends = np.where(is_there.any(axis=0), len(depth) - 1 - is_there[::-1].argmax(axis=0), -1)
-        for column in np.lexsort((-np.nan_to_num(np.abs(depth[ends, np.arange(len(ends))])), -ends)):
+        for column in np.flatnonzero((ends >= 0) & (ends < ends.max())):
             end = ends[column]
             longer = np.flatnonzero((ends > end) & ~np.isnan(depth[end]))
             apart = depth[end, column] - depth[end, longer]
-            if end < 0 or not len(longer) or apart.min() < 0 < apart.max():
+            if not len(longer) or apart.min() < 0 < apart.max():
                 continue
             beside = longer[np.abs(apart).argmin()]
             rest = slice(end + 1, ends[beside] + 1)
             fade = (along[ends[beside]] - along[rest]) / (along[ends[beside]] - along[end])
             places[rest, column] = places[rest, beside] + fade[:, None] * (places[end, column] - places[end, beside])
             depth[rest, column] = depth[rest, beside] + fade * (depth[end, column] - depth[end, beside])
-            ends[column] = ends[beside]
-    return replace(sheet, xyz=xyz)
+    return replace(sheet, xyz=xyz), depths
 
 
 def _with_passing_ribs(sheet: Sheet, depths: Floats, tolerance: float) -> tuple[Sheet, Floats]:

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, length
+from ..arrays import Floats, Integers, Mask, cross, length
 from ..geometry.segments import SegmentIndex
 
-SAMPLES_AT_ONCE = 4096
+SAMPLES_AT_ONCE = 2048  # keeps the temporary arrays in the processor's cache
 # Keeps the fit solvable where the nodes in sight lie in a line; the slope across that line then comes out as 0.
 LEVELLING = 1e-7
+ON_ONE_THREAD = 200_000  # multiplications; BLAS shares a larger product among threads, which stall on a busy machine
+LEAST_SPREAD = 1e-3  # the determinant of the nodes' covariance; three that are not in a line give more
+GRAZING = 1e-12  # a sight line through a vertex must not slip between its two segments
 
 
 class Planes(NamedTuple):
@@ -20,6 +23,7 @@ class Planes(NamedTuple):
     height: Floats
     gradient: Floats  # rise per cell along x and y
     nearest: Floats  # the distance to the nearest node used; infinite if there is none
+    is_firm: Mask  # whether the nodes used fix the slope both ways, and do not lie in a line
 
 
 def sample_side(heights: Floats, origin: Floats, walls: SegmentIndex, viewpoints: Floats) -> Planes:
@@ -27,33 +31,38 @@ def sample_side(heights: Floats, origin: Floats, walls: SegmentIndex, viewpoints
 
     `heights` is NaN where it must not be used, and its first node lies at `origin`.
     """
-    fits, nearest = [np.empty((0, 3))], [np.empty(0)]
+    disc = _disc(walls.reach)
+    x, y = disc.T
+    powers = np.array([np.ones(len(disc)), x, y, x * x, x * y, y * y])
+    sums, nearest = np.empty((9, len(viewpoints))), np.empty(len(viewpoints))
+    centres = np.rint(viewpoints)
     for first in range(0, len(viewpoints), SAMPLES_AT_ONCE):
-        eyes = viewpoints[first : first + SAMPLES_AT_ONCE]
-        nodes, in_sight = nodes_in_sight(walls, eyes)
-        column, row = np.moveaxis(nodes - origin.astype(np.int64), -1, 0)
-        in_sight &= (row >= 0) & (row < heights.shape[0]) & (column >= 0) & (column < heights.shape[1])
-        values = heights[row * in_sight, column * in_sight].astype(float)
-        in_sight &= ~np.isnan(values)
-        offsets = nodes - eyes[:, None]
-        design = np.concatenate([np.ones_like(offsets[..., :1]), offsets], axis=-1)
-        weighted = np.swapaxes(design * (in_sight / (1 + length(offsets) ** 2) ** 2)[..., None], 1, 2)
-        nearest.append(np.where(in_sight, length(offsets), np.inf).min(axis=1))
-        seen = in_sight.any(axis=1)
-        normal = (weighted @ design)[seen] + np.diag([0, LEVELLING, LEVELLING])
-        fits.append(np.full((len(eyes), 3), np.nan))
-        fits[-1][seen] = np.linalg.solve(normal, (weighted @ np.where(in_sight, values, 0)[..., None])[seen])[..., 0]
-    planes = np.concatenate(fits)
-    return Planes(planes[:, 0], planes[:, 1:], np.concatenate(nearest))
+        some = slice(first, first + SAMPLES_AT_ONCE)
+        values = _around(heights, (centres[some] - origin).astype(np.int64), disc)
+        squared = _squared_distances(viewpoints[some] - centres[some], disc)
+        is_used = (
+            (squared <= walls.reach**2) & ~np.isnan(values) & ~_hidden(walls, viewpoints[some], centres[some], disc)
+        )
+        closeness = is_used / (1 + squared)
+        nearest[some] = closeness.max(axis=0)
+        closeness *= closeness
+        sums[:6, some] = _product(powers, closeness)
+        closeness *= np.fmax(values, 0) + np.fmin(values, 0)  # NaN becomes 0
+        sums[6:, some] = _product(powers[:3], closeness)
+    with np.errstate(divide="ignore", invalid="ignore"):  # where nothing is in sight
+        height, gradient, spread = _fit(sums, viewpoints - centres)
+        return Planes(height, gradient, np.sqrt(np.abs(1 / nearest - 1)), spread > LEAST_SPREAD)
 
 
 def nodes_in_sight(walls: SegmentIndex, viewpoints: Floats, step: int = 1) -> tuple[Integers, Mask]:
     """Return the (n, k) nodes around each viewpoint, one every `step` cells, and which are in reach and in sight."""
-    span = np.arange(-int(walls.reach / step + 0.5), int(walls.reach / step + 0.5) + 1)
-    square = np.stack(np.meshgrid(span, span), axis=-1).reshape(-1, 2)
-    disc = square[length(square) <= walls.reach / step + 0.5]
-    nodes = (np.rint(viewpoints / step).astype(np.int64)[:, None] + disc) * step
-    return nodes, (length(nodes - viewpoints[:, None]) <= walls.reach) & walls.visible(viewpoints, nodes)
+    disc, centres = _disc(walls.reach / step) * step, np.rint(viewpoints / step) * step
+    in_sight = np.empty((len(viewpoints), len(disc)), bool)
+    for first in range(0, len(viewpoints), SAMPLES_AT_ONCE):
+        some = slice(first, first + SAMPLES_AT_ONCE)
+        in_reach = _squared_distances(viewpoints[some] - centres[some], disc) <= walls.reach**2
+        in_sight[some] = (in_reach & ~_hidden(walls, viewpoints[some], centres[some], disc)).T
+    return centres.astype(np.int64)[:, None] + disc, in_sight
 
 
 def nearest_in_sight(walls: SegmentIndex, viewpoints: Floats, step: int = 1) -> tuple[Integers, Mask]:
@@ -65,3 +74,63 @@ def nearest_in_sight(walls: SegmentIndex, viewpoints: Floats, step: int = 1) -> 
     best = np.where(in_sight, length(nodes - viewpoints[hidden, None]), np.inf).argmin(axis=1)
     nearest[hidden], found[hidden] = nodes[np.arange(len(hidden)), best], in_sight.any(axis=1)
     return nearest, found
+
+
+def _disc(reach: float) -> Integers:
+    """Return the steps from a viewpoint's nearest node to those that may be in reach."""
+    span = np.arange(-int(reach + 0.5), int(reach + 0.5) + 1)
+    square = np.stack(np.meshgrid(span, span), axis=-1).reshape(-1, 2)
+    return square[length(square) <= reach + 0.5]
+
+
+def _around(heights: Floats, centres: Integers, disc: Integers) -> Floats:
+    """Return the (k, n) heights round some nodes; NaN off the array."""
+    if not heights.size:
+        return np.full((len(disc), len(centres)), np.nan)
+    (rows, columns), (column, row), margin = heights.shape, centres.T, disc.max()
+    values = heights.take((disc[:, :1] + columns * disc[:, 1:]) + (row * columns + column), mode="clip")
+    at_edge = np.flatnonzero((np.minimum(column, row) < margin) | (column >= columns - margin) | (row >= rows - margin))
+    nodes = centres[at_edge] + disc[:, None]
+    values[:, at_edge] = np.where(np.all((nodes >= 0) & (nodes < (columns, rows)), axis=-1), values[:, at_edge], np.nan)
+    return values
+
+
+def _squared_distances(eyes: Floats, disc: Integers) -> Floats:
+    terms = np.column_stack([-2 * disc, np.sum(disc**2, axis=1), np.ones(len(disc))])
+    return _product(terms, np.array([*eyes.T, np.ones(len(eyes)), length(eyes) ** 2]))
+
+
+def _hidden(walls: SegmentIndex, viewpoints: Floats, centres: Floats, disc: Integers) -> Mask:
+    """Return whether each of (k, n) nodes is in a wall's shadow: between the rays through its ends, and beyond it."""
+    pairs = walls.within_reach(viewpoints)
+    eye = viewpoints.take(pairs.point, axis=0)
+    start, end = (walls.lines.xy.take(pairs.segment + step, axis=0) - eye for step in (0, 1))
+    centre, turn = centres.take(pairs.point, axis=0) - eye, cross(start, end)
+    way, nodes = np.sign(turn), np.column_stack([disc, np.ones(len(disc))])
+    shaded = np.ones((len(disc), len(turn)), bool)
+    for side, margin in ((start, 0), (-end, 0), (start - end, turn)):
+        half_plane = np.array([-side[:, 1], side[:, 0], cross(side, centre) - margin]) * way
+        shaded &= _product(nodes, half_plane) >= -GRAZING
+    shaded[:, (turn == 0) & (pairs.distance > GRAZING)] = False  # seen end on
+    hidden = np.zeros((len(viewpoints), len(disc)), bool)
+    rank = np.arange(len(turn)) - np.searchsorted(pairs.point, pairs.point)
+    for number in range(rank.max(initial=-1) + 1):
+        hidden[pairs.point[rank == number]] |= shaded.T[rank == number]
+    return np.ascontiguousarray(hidden.T)
+
+
+def _product(small: Floats, wide: Floats) -> Floats:
+    product, step = np.empty((len(small), wide.shape[1])), max(1, ON_ONE_THREAD // small.size)
+    for first in range(0, wide.shape[1], step):
+        np.matmul(small, wide[:, first : first + step], out=product[:, first : first + step])
+    return product
+
+
+def _fit(sums: Floats, eyes: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return height, gradient and spread, from the weighted sums of 1, x, y, xx, xy, yy, z, xz and yz."""
+    x, y, xx, xy, yy, z, xz, yz = sums[1:] / sums[0]
+    levelling = LEVELLING / sums[0]
+    xx, xy, yy, xz, yz = xx - x * x + levelling, xy - x * y, yy - y * y + levelling, xz - x * z, yz - y * z
+    spread = xx * yy - xy * xy
+    along_x, along_y = np.array([yy * xz - xy * yz, xx * yz - xy * xz]) / spread
+    return z + along_x * (eyes[:, 0] - x) + along_y * (eyes[:, 1] - y), np.column_stack([along_x, along_y]), spread

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -27,7 +28,11 @@ class Strand:
     right: Floats  # for a trace, the same as the left
     is_lens: bool = False  # a hole in a fault polygon: the ground lies between the walls
 
-    @property
+    @cached_property
+    def is_trace(self) -> bool:
+        return bool(np.array_equal(self.left, self.right))
+
+    @cached_property
     def length(self) -> float:
         return float(travel(self.left)[-1] + travel(self.right)[-1]) / 2
 
@@ -41,7 +46,8 @@ class Strand:
 
     def middle(self, count: int) -> Floats:
         """Return points half-way between the walls."""
-        return (evenly(self.left, count) + evenly(self.right, count)) / 2
+        left = evenly(self.left, count)
+        return left if self.is_trace else (left + evenly(self.right, count)) / 2
 
     def reversed(self) -> Strand:
         return Strand(self.right[::-1], self.left[::-1], self.is_lens)
@@ -105,7 +111,7 @@ def _closing_loops(strands: list[Strand], horizon: Horizon, rings: list[Floats])
     zone_vertices = horizon.zone_loops.xy[:, 0]
     for strand in strands:
         line = strand.left
-        if not np.array_equal(line, strand.right) or length(line[0] - line[-1]) > SNAP or strand.length < 4 * SNAP:
+        if not strand.is_trace or length(line[0] - line[-1]) > SNAP or strand.length < 4 * SNAP:
             kept.append(strand)
             continue
         loop = np.vstack([line[:-1] if length(line[0] - line[-1]) < 1e-6 else line, line[:1]])
@@ -162,7 +168,7 @@ def _end_to_end(first: Floats, second: Floats) -> Floats:
 def _bridged(strand: Strand, bridges: Lines) -> Strand:
     """Carry a trace on over the small gaps that gridding closes."""
     line = strand.left
-    if not np.array_equal(line, strand.right) or strand.is_closed:
+    if not strand.is_trace or strand.is_closed:
         return strand
     for _ in range(2):
         stops = bridges.xy[bridges.last[length(bridges.xy[bridges.first] - line[-1]) < 1e-9]]

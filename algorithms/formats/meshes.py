@@ -134,9 +134,8 @@ def _ply(parts: list[Part], coordinates: str) -> Iterator[bytes]:
 
 def _tsurf(parts: list[Part], coordinates: str) -> Iterator[bytes]:
     for part in parts:
-        red, green, blue = part.colours.mean(axis=0) / 255
         yield (
-            f"GOCAD TSurf 1\nHEADER {{\nname: {part.name}\n*solid*color: {red:.3f} {green:.3f} {blue:.3f} 1\n}}\n"
+            f"GOCAD TSurf 1\nHEADER {{\nname: {part.name}\n}}\n"
             f'# {coordinates}\nGOCAD_ORIGINAL_COORDINATE_SYSTEM\nNAME Default\nAXIS_NAME "X" "Y" "Z"\n'
             'AXIS_UNIT "m" "m" "m"\nZPOSITIVE Elevation\nEND_ORIGINAL_COORDINATE_SYSTEM\nTFACE\n'
         ).encode()

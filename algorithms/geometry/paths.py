@@ -9,18 +9,20 @@ from ..arrays import Floats, cross, length, ranges
 
 def travel(line: Floats) -> Floats:
     """Return the length walked to each vertex."""
-    return np.concatenate([[0], np.cumsum(length(np.diff(line, axis=0)))])
+    walked = np.zeros(len(line))
+    length(line[1:] - line[:-1]).cumsum(out=walked[1:])
+    return walked
 
 
 def points_at(line: Floats, distance: Floats) -> Floats:
     """Return the points at these distances from the start, stopping at the ends."""
-    walked = travel(line)
-    return np.column_stack([np.interp(distance, walked, values) for values in line.T])
+    return _between(line, travel(line), distance)
 
 
 def evenly(line: Floats, count: int) -> Floats:
     """Return this many evenly spaced points, from end to end."""
-    return points_at(line, np.linspace(0, travel(line)[-1], count))
+    walked = travel(line)
+    return _between(line, walked, np.arange(count) / (count - 1) * walked[-1])
 
 
 def subdivided(values: Floats, gaps: Floats, spacing: float) -> Floats:
@@ -43,3 +45,9 @@ def signed_area(ring: Floats) -> float:
 def unit(vectors: Floats) -> Floats:
     """Scale plane vectors to length 1, leaving those of no length."""
     return vectors / np.maximum(length(vectors), 1e-300)[..., None]
+
+
+def _between(line: Floats, walked: Floats, distance: Floats) -> Floats:
+    # As complex numbers, x and y take one search between them.
+    points = np.interp(distance, walked, np.ascontiguousarray(line, float).view(complex)[:, 0])
+    return points.view(float).reshape(-1, 2)

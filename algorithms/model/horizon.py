@@ -21,7 +21,8 @@ from ..grid import Grid, Surface
 from ..progress import Progress
 from ..shapes import Lines
 
-REACH = 3.5  # cells; a wider fit steadies the slope, but follows a fold less closely
+REACH = 3.0  # cells; a wider fit steadies the slope, but follows a fold less closely
+FAR_REACH = 7.0  # for corners between faults, where too few nodes are within the usual reach
 ON_THE_LINE = 0.02  # cells; another program may have given such a node to either side
 BESIDE = 1e-3  # cells from a wall to where its side is seen from
 
@@ -73,7 +74,16 @@ class Horizon:
 
     def sample(self, viewpoints: Floats) -> Planes:
         """Extrapolate the surface to points in cell units, from their own side of every fault."""
-        return sample_side(self.clear_heights, np.zeros(2), self.walls, viewpoints)
+        planes = sample_side(self.clear_heights, np.zeros(2), self.walls, viewpoints)
+        if len(loose := np.flatnonzero(~planes.is_firm)):
+            wider = sample_side(self.clear_heights, np.zeros(2), self._far_walls, viewpoints[loose])
+            for values, better in zip(planes, wider):
+                values[loose] = better
+        return planes
+
+    @cached_property
+    def _far_walls(self) -> SegmentIndex:
+        return SegmentIndex(self.network.walls, FAR_REACH)
 
     @cached_property
     def clear_heights(self) -> Floats:

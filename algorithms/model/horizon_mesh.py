@@ -19,17 +19,12 @@ from ..geometry.polygons import contains
 from ..geometry.triangulation import edges_of, find_edges, triangulate
 from .horizon import Horizon
 from .lattice import corners_of, lattice_triangles, squares_among
+from .seams import Seams
 
 # Cells from a wall within which nodes are left out. Above √½, so that no cutoff vertex disturbs a whole square.
 CLEARANCE = 0.75
-LONGEST_REACH = 4.0  # cells from a cutoff to a node; a longer edge would span ground with no heights
-
-
-class Seams(NamedTuple):
-    """The stretches of a horizon's cutoffs, each with the ground to its right on the map."""
-
-    cells: Floats  # (n, 2, 2): start and end
-    vertices: Integers  # (n, 2): the sections' vertices there
+LONGEST_REACH = 4.0  # cells; a longer edge that leaves the band spans ground with no heights
+WIDEST_CHINK = 0.25  # cells; cutoffs that end this near each other were meant to meet
 
 
 class HorizonMesh(NamedTuple):
@@ -47,7 +42,7 @@ def mesh_horizon(horizon: Horizon, seams: Seams, junctions: Floats, tolerance: f
     is_kept = ~(np.isnan(heights) | is_near | in_zone)
     squares = squares_among(is_kept)
     triangles = lattice_triangles(heights, squares, tolerance)
-    if not len(seams.cells):
+    if not len(seams.cells) or not squares.size:
         return HorizonMesh(triangles, np.empty((0, 2), np.int64))
     band = ~squares_among(~is_near)
     nodes = np.flatnonzero(is_kept & corners_of(band))
@@ -57,13 +52,13 @@ def mesh_horizon(horizon: Horizon, seams: Seams, junctions: Floats, tolerance: f
     xy = np.vstack([places, np.column_stack(np.divmod(nodes, heights.shape[1])[::-1])])
     in_plan = triangulate(xy, ends)
     in_plan = in_plan[_is_ground(horizon, xy, in_plan, ends, len(places), band)]
-    corners, welds = _slit(in_plan, ends, vertices, len(places))
+    corners, welds = _slit(xy, in_plan, ends, vertices, len(places))
     is_node = in_plan >= len(places)
     joined = np.where(
         is_node, np.concatenate([np.zeros(len(places), np.int64), nodes])[in_plan], corners + heights.size
     )
     joined = joined[np.all(is_node | (corners >= 0), axis=1), ::-1]
-    return HorizonMesh(np.vstack([triangles, joined.astype(np.int32)]), welds)
+    return HorizonMesh(np.vstack([triangles, joined, seams.patches + heights.size], dtype=np.int32), welds)
 
 
 def components(count: int, links: Integers) -> Integers:
@@ -99,24 +94,29 @@ def _is_ground(horizon: Horizon, xy: Floats, triangles: Integers, seams: Integer
     is_seam = find_edges(seams, edges) >= 0
     is_behind = ((find_edges(seams[:, ::-1], edges) >= 0) & ~is_seam).reshape(-1, 3).any(axis=1)
     on_seam = is_seam.reshape(-1, 3).any(axis=1)
-    middles = xy[triangles].mean(axis=1)
-    column, row = np.clip(np.floor(middles), 0, np.array(band.shape[::-1]) - 1).astype(np.int64).T
-    is_ground = (on_seam | band[row, column]) & ~is_behind if band.size else on_seam & ~is_behind
-    to_node = (edges >= first_node).any(axis=1)
-    is_too_long = to_node & (length(xy[edges[:, 0]] - xy[edges[:, 1]]) > LONGEST_REACH)
-    is_ground &= ~is_too_long.reshape(-1, 3).any(axis=1)
+    middles, start, end = xy[triangles].mean(axis=1), xy[edges[:, 0]], xy[edges[:, 1]]
+    strays = (length(end - start) > LONGEST_REACH) & ~is_seam & ~_is_in(band, (start + end) / 2)
+    is_ground = (on_seam | _is_in(band, middles)) & ~is_behind & ~strays.reshape(-1, 3).any(axis=1)
 
     between_cutoffs = np.flatnonzero(is_ground & ~on_seam & (triangles < first_node).all(axis=1))
     is_ground[between_cutoffs[contains(horizon.zones, middles[between_cutoffs])]] = False
     # Where a cutoff stops short of its wall, as at the edge of the data, nothing may reach round it.
-    checked = np.flatnonzero(to_node & np.repeat(is_ground, 3))
-    start, end = xy[edges[checked, 0]], xy[edges[checked, 1]]
+    checked = np.flatnonzero((edges >= first_node).any(axis=1) & np.repeat(is_ground, 3))
+    start, end = start[checked], end[checked]
     hits = horizon.walls.meetings(start + (end - start) / 10, end - (end - start) / 10)
     is_ground[checked[hits.query] // 3] = False
     return is_ground
 
 
-def _slit(triangles: Integers, seams: Integers, vertices: Integers, first_node: int) -> tuple[Integers, Integers]:
+def _is_in(squares: Mask, xy: Floats) -> Mask:
+    """Return whether each point is in one of the squares; past the edge, the nearest square counts."""
+    column, row = np.clip(np.floor(xy), 0, np.array(squares.shape[::-1]) - 1).astype(np.int64).T
+    return squares[row, column]
+
+
+def _slit(
+    xy: Floats, triangles: Integers, seams: Integers, vertices: Integers, first_node: int
+) -> tuple[Integers, Integers]:
     """Give each corner on a cutoff the sections' vertex on its own side, or -1; and pair vertices that share a side."""
     edges = edges_of(triangles)
     start = np.arange(len(edges))
@@ -128,4 +128,8 @@ def _slit(triangles: Integers, seams: Integers, vertices: Integers, first_node: 
     vertex = vertices[seam[seam >= 0]].T.ravel()
     chosen = np.full(len(edges), -1)
     chosen[side] = vertex
-    return chosen[sides].reshape(-1, 3), np.column_stack([vertex, chosen[side]])[vertex != chosen[side]]
+    corners = chosen[sides]
+    is_chink = (seam < 0) & (twin < 0) & (corners >= 0) & (corners[end] >= 0)
+    is_chink[is_chink] = length(np.subtract(*xy[edges[is_chink].T])) < WIDEST_CHINK
+    welds = np.vstack([np.column_stack([vertex, chosen[side]]), np.column_stack([corners, corners[end]])[is_chink]])
+    return corners.reshape(-1, 3), welds[welds[:, 0] != welds[:, 1]]

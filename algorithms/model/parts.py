@@ -11,8 +11,9 @@ from ..faults.matching import Stack
 from ..faults.sections import Section
 from ..formats.meshes import Part
 from ..progress import Progress
-from .horizon_mesh import Seams, components, mesh_horizon
+from .horizon_mesh import HorizonMesh, components, mesh_horizon
 from .normals import FAULT_COLOUR, normal_colours
+from .seams import find_seams
 
 MAX_NODES = 40_000_000  # in all the horizons, unthinned; about 2 GB of .glb
 MAX_NODES_THINNED = 100_000_000  # in one horizon
@@ -32,16 +33,14 @@ def model_parts(cutoffs: Cutoffs, sections: list[Section], tolerance: float | No
     """Return a part for each horizon, then one for each fault, in ground coordinates."""
     stack = cutoffs.stack
     firsts = offsets_of(np.array([len(section.vertices) for section in sections], np.int64))
-    meshes = list(
-        progress.part(0, 0.7).map(
-            lambda number: mesh_horizon(
-                stack.horizons[number], _seams(sections, firsts, number), cutoffs.junctions[number], tolerance
-            ),
-            range(len(stack.horizons)),
-        )
-    )
+
+    def mesh(number: int) -> HorizonMesh:
+        seams = find_seams(stack.horizons[number], number, sections, firsts)
+        return mesh_horizon(stack.horizons[number], seams, cutoffs.junctions[number], tolerance)
+
+    meshes = list(progress.part(0, 0.7).map(mesh, range(len(stack.horizons))))
     separate = np.concatenate([np.empty((0, 3)), *(section.vertices for section in sections)])
-    welded = components(len(separate), np.concatenate([mesh.welds for mesh in meshes]))
+    welded = components(len(separate), np.concatenate([welds for _, welds in meshes]))
     shared = np.column_stack([np.bincount(welded, values) / np.bincount(welded) for values in separate.T])
 
     parts = []
@@ -55,18 +54,6 @@ def model_parts(cutoffs: Cutoffs, sections: list[Section], tolerance: float | No
         used, triangles = _renumbered(np.concatenate(groups), len(shared))
         parts.append(Part(fault, shared[used], triangles, np.tile(FAULT_COLOUR, (len(used), 1)), is_fault=True))
     return [part for part in parts if len(part.triangles)]
-
-
-def _seams(sections: list[Section], firsts: Integers, horizon: int) -> Seams:
-    cells, vertices = [np.empty((0, 2, 2))], [np.empty((0, 2), np.int64)]
-    for section, first in zip(sections, firsts):
-        sheet = section.sheet
-        for column in np.flatnonzero(sheet.horizons == horizon):
-            starts = np.flatnonzero(sheet.is_measured[:-1, column] & sheet.is_measured[1:, column])
-            ribs = starts[:, None] + ((0, 1) if column % 2 else (1, 0))
-            cells.append(sheet.cells[ribs, column])
-            vertices.append(section.vertex_at[ribs, column] + first)
-    return Seams(np.concatenate(cells), np.concatenate(vertices))
 
 
 def _horizon_part(stack: Stack, number: int, triangles: Integers, welded: Integers, shared: Floats) -> Part:

@@ -74,7 +74,6 @@ class BuildModel(Tool):
 
     def execute(self, call: Call) -> None:
         from ...algorithms.faults.cutoffs import find_cutoffs
-        from ...algorithms.faults.sections import build_sections
         from ...algorithms.grid import Surface
         from ...algorithms.gridding.stack import grid_stack
         from ...algorithms.model.horizon import Horizon
@@ -93,10 +92,9 @@ class BuildModel(Tool):
         if mesh or call.is_given("SECTIONS"):
             horizons = [Horizon(name, Surface(grid, sign * surfaces[name].heights), maps[name].faults) for name in maps]
             cutoffs = find_cutoffs(horizons, call.progress.part(0.62, 0.7))
-            sections = build_sections(cutoffs, call.progress.part(0.7, 0.75))
-            write_sections(call, "SECTIONS", cutoffs, sections, crs)
+            write_sections(call, "SECTIONS", cutoffs, crs, call.progress.part(0.7, 0.8), may_be_empty=True)
             if mesh:
-                write_model(mesh, cutoffs, sections, crs, tolerance, call.progress.part(0.8, 1))
+                write_model(mesh, cutoffs, crs, tolerance, call.progress.part(0.8, 1))
 
 
 def _by_default(output: Any) -> Parameter:
@@ -109,12 +107,14 @@ def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, Conto
 
     maps = {name or UNNAMED: contour_map for name, contour_map in read_horizons(call, crs).items()}
     with_data = {name: each for name, each in maps.items() if len(each.contours) or len(each.points)}
-    if with_data and (empty := [name for name in maps if name not in with_data]):
-        raise FaultGridError(
-            f"Faults lie on {listing(empty)}, but the contours and points are on {listing(with_data)}. Spell each "
-            "horizon alike in every layer, or filter those faults out."
-        )
-    return maps
+    empty = [name for name in maps if name not in with_data]
+    if not with_data or not empty:
+        return maps
+    mismatch = f"Faults lie on {listing(empty)}, but the contours and points are on {listing(with_data)}."
+    if not all(len(each.faults) for each in with_data.values()):  # most likely those faults were meant for it
+        raise FaultGridError(f"{mismatch} Spell each horizon alike in every layer, or filter those faults out.")
+    call.progress.warn(f"{mismatch} Those faults are left out.")
+    return with_data
 
 
 def _common_grid(call: Call, maps: dict[str, ContourMap], crs: QgsCoordinateReferenceSystem) -> Grid:

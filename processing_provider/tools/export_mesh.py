@@ -34,7 +34,6 @@ class ExportMesh(Tool):
 
     def execute(self, call: Call) -> None:
         from ...algorithms.faults.cutoffs import find_cutoffs
-        from ...algorithms.faults.sections import build_sections
         from ...algorithms.model.parts import require_meshable
         from ..model_in import read_stack
         from ..model_out import mesh_file, write_model
@@ -43,6 +42,5 @@ class ExportMesh(Tool):
         require_meshable([dem.width() * dem.height() for dem in call.layers("DEMS")], tolerance)  # type: ignore[attr-defined]
         horizons, crs = read_stack(call)
         cutoffs = find_cutoffs(horizons, call.progress.part(0.05, 0.2))
-        sections = build_sections(cutoffs, call.progress.part(0.2, 0.25))
         if path:
-            write_model(path, cutoffs, sections, crs, tolerance, call.progress.part(0.25, 1))
+            write_model(path, cutoffs, crs, tolerance, call.progress.part(0.25, 1))

@@ -39,13 +39,10 @@ class FaultSections(Tool):
 
     def execute(self, call: Call) -> None:
         from ...algorithms.faults.cutoffs import find_cutoffs
-        from ...algorithms.faults.sections import build_sections, require_triangles
         from ..model_in import read_stack
         from ..model_out import write_cutoffs, write_sections
 
         horizons, crs = read_stack(call)
         cutoffs = find_cutoffs(horizons, call.progress.part(0.1, 0.5))
-        sections = build_sections(cutoffs, call.progress.part(0.5, 0.6))
-        require_triangles(sections)
-        write_sections(call, "OUTPUT", cutoffs, sections, crs)
+        write_sections(call, "OUTPUT", cutoffs, crs, call.progress.part(0.5, 0.9))
         write_cutoffs(call, "CUTOFFS", cutoffs, crs)

@@ -1,0 +1,69 @@
+"""The edges that a horizon's mesh shares with the sections."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from ..arrays import Floats, Integers
+from ..faults.cutoffs import STEP
+from ..faults.sections import Section
+from ..geometry.paths import unit
+from ..geometry.polygons import contains
+from ..geometry.triangulation import edges_of
+from .horizon import Horizon
+
+LONGEST_DETOUR = 20  # times a blunt end's width; bounds the search for a way across the section
+
+
+class Seams(NamedTuple):
+    """Stretches of cutoff, each with the ground to its right on the map."""
+
+    cells: Floats  # (n, 2, 2): start and end
+    vertices: Integers  # (n, 2): the sections' vertices there
+    patches: Integers  # (m, 3): triangles that close the gap between a zone's blunt end and its section
+
+
+def find_seams(horizon: Horizon, number: int, sections: list[Section], firsts: Integers) -> Seams:
+    """Collect the seams of the horizon with this number. `firsts` counts the vertices before each section's."""
+    seams = [Seams(np.empty((0, 2, 2)), np.empty((0, 2), np.int64), np.empty((0, 3), np.int64))]
+    ends = []
+    for section, first in zip(sections, firsts):
+        sheet = section.sheet
+        for column in np.flatnonzero(sheet.horizons == number):
+            starts = np.flatnonzero(sheet.is_measured[:-1, column] & sheet.is_measured[1:, column])
+            ribs = starts[:, None] + ((0, 1) if column % 2 else (1, 0))
+            seams.append(Seams(sheet.cells[ribs, column], section.vertex_at[ribs, column] + first, seams[0].patches))
+            if column % 2:
+                ends += [(section, first, place) for place in _blunt_ends(section, column - 1)]
+    cells = np.array([section.sheet.cells[place] for section, _, place in ends]).reshape(-1, 2, 2)
+    beyond = cells.mean(axis=1) + 2 * STEP * unit(cells[:, 1] - cells[:, 0])[:, ::-1] * (-1, 1)
+    for end in np.flatnonzero(horizon.surface.grid.window.covers(beyond) & ~contains(horizon.zones, beyond)):
+        section, first, place = ends[end]
+        vertices = section.vertex_at[place]
+        seams.append(Seams(cells[end, None], vertices[None] + first, _patch(section, *vertices) + first))
+    return Seams(*map(np.concatenate, zip(*seams)))
+
+
+def _blunt_ends(section: Section, left: int) -> list[tuple[list[int], list[int]]]:
+    """Return the ribs and columns of the two corners at each end where a zone's walls do not meet."""
+    sheet, right = section.sheet, left + 1
+    on_left, on_right = (np.flatnonzero(~np.isnan(sheet.cells[:, column, 0])) for column in (left, right))
+    ends = [([on_left[0], on_right[0]], [left, right]), ([on_right[-1], on_left[-1]], [right, left])]
+    return [end for end in ends if sheet.is_measured[end].all() and np.ptp(sheet.cells[end], axis=0).max() > STEP]
+
+
+def _patch(section: Section, start: int, end: int) -> Integers:
+    """Return a fan between a straight edge and the shortest way along the section's edges, which may be the same."""
+    edges = np.unique(edges_of(section.triangles), axis=0)
+    lengths = np.linalg.norm(np.subtract(*section.vertices[edges.T]), axis=1)
+    graph = sparse.csr_matrix((lengths, edges.T), shape=(len(section.vertices),) * 2)
+    limit = LONGEST_DETOUR * np.linalg.norm(section.vertices[start] - section.vertices[end])
+    before = dijkstra(graph, directed=False, indices=start, return_predecessors=True, limit=limit)[1]
+    way = [end]
+    while before[way[-1]] not in (start, -9999):  # scipy's mark for no way
+        way.append(before[way[-1]])
+    return np.column_stack([np.full(len(way) - 1, start), way[:-1], way[1:]]).astype(np.int64)
