@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from qgis.core import (
+from qgis.core import (  # type: ignore[attr-defined]
     QgsCoordinateTransform,
-    QgsCsException,  # type: ignore[attr-defined]
+    QgsCsException,
     QgsProviderRegistry,
     QgsVectorLayer,
 )

@@ -52,7 +52,7 @@ def fit_neighbours(doubtful: Lines, contours: Lines) -> Mask:
         return np.ones(len(doubtful), bool)
     from scipy.spatial import cKDTree  # takes longer to load than most drawings do to read
 
-    marks = contours.resampled(contours.lengths.sum() / CONTOUR_SAMPLES)
+    marks = contours.resampled(float(contours.lengths.sum()) / CONTOUR_SAMPLES)
     line = np.repeat(np.arange(len(doubtful)), len(ALONG))
     places = doubtful.at(line, np.outer(doubtful.lengths, ALONG).ravel())
     difference = np.abs(marks.z[cKDTree(marks.xy).query(places.xy)[1]] - places.z).reshape(-1, len(ALONG))

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
@@ -73,6 +74,18 @@ def test_batches_give_the_table_that_qgis_gives(call_with, tmp_path, monkeypatch
     through_qgis = layers_in.read_table(call, layer, fields, layer.crs())
     monkeypatch.delattr(layers_in, "_read_one_by_one")
     np.testing.assert_equal(contents(read(call, fields)), contents(through_qgis))
+
+
+def test_batches_join_up_when_only_a_late_one_has_nulls_and_long_text(call_with, tmp_path):
+    rows = [f"{number},0,{number / 4},{number},a" for number in range(66_000)]  # a batch holds 65,536
+    (tmp_path / "rows.csv").write_text("\n".join(["x,y,height,level,label", *rows, "1,2,,," + "é" * 300, ""]), "utf-8")
+    options = ["X_POSSIBLE_NAMES=x", "Y_POSSIBLE_NAMES=y", "AUTODETECT_TYPE=YES"]
+    with gdal.ExceptionMgr(), gdal.OpenEx(str(tmp_path / "rows.csv"), gdal.OF_VECTOR, open_options=options) as source:
+        gdal.VectorTranslate(str(tmp_path / "rows.gpkg"), source, layerCreationOptions=["SPATIAL_INDEX=NO"])
+    table = read(call_with(POINTS=str(tmp_path / "rows.gpkg")), ["height", "label"])
+    np.testing.assert_array_equal(table.numbers("height", "point"), [*np.arange(66_000) / 4, np.nan])
+    np.testing.assert_array_equal(table.points.xy[:, 0], [*range(66_000), 1])
+    assert table.texts("label").tolist() == ["a"] * 66_000 + ["é" * 300]
 
 
 def test_what_qgis_adds_to_a_file_is_honoured(call_with, tmp_path):
