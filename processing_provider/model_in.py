@@ -6,13 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from qgis.core import (
+from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsException
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCsException,
     QgsLineString,
     QgsProcessingFeatureSource,
     QgsRasterLayer,
+    QgsVectorLayer,
 )
 
 from ..algorithms.arrays import Floats
@@ -36,7 +37,7 @@ def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]
     names = distinct(map(_horizon_name, dems))
     horizons = []
     layers = call.layers("FAULTS") if call.is_given("FAULTS") else []
-    sources = [QgsProcessingFeatureSource(layer, call.context) for layer in layers]
+    sources = [QgsProcessingFeatureSource(layer, call.context) for layer in layers if isinstance(layer, QgsVectorLayer)]
     for dem, name, faults in zip(dems, names, _faults_on(call, dems, names, sources, crs)):
         surface = read_dem(dem, is_depth=call.flag("DEPTH"))
         to_model = transformer(call, dem.crs(), crs)
@@ -115,7 +116,8 @@ def _faults_on(
             f"DEM, in the same order, or merge them into one and set {call.title('FAULT_HORIZON_FIELD')}."
         )
     read: dict[tuple[int, str], tuple[Faults, np.ndarray]] = {}
-    chosen, labels, used = [], {}, set()
+    used: set[str] = set()
+    chosen, labels = [], {}
     for dem, name, layer in zip(dems, names, layers * (len(dems) // len(layers))):
         own_crs = dem.crs() if dem.crs().isValid() else crs
         if (key := (id(layer), own_crs.toWkt())) not in read:

@@ -77,9 +77,9 @@ def find_cutoffs(horizons: list[Horizon], progress: Progress) -> Cutoffs:
     stack = Stack(horizons)
     groups = match_strands(stack, progress)
     walls: list[list[_Wall]] = [[] for _ in horizons]
-    for sheet, (_, members) in enumerate(groups):
-        for number, (horizon, strand, _) in enumerate(members):
-            walls[horizon] += [_Wall(sheet, 2 * number, strand.left), _Wall(sheet, 2 * number + 1, strand.right)]
+    for number, (_, members) in enumerate(groups):
+        for member, (horizon, strand, _) in enumerate(members):
+            walls[horizon] += [_Wall(number, 2 * member, strand.left), _Wall(number, 2 * member + 1, strand.right)]
     junctions, steps = [], {}
     for on_horizon in walls:
         places, distances = _junctions(on_horizon)

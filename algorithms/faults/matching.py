@@ -118,8 +118,8 @@ def _groups(stack: Stack, strands: dict[int, list[Strand]]) -> list[list[Member]
             strand = _starting_near(strand, stack.on_ground(horizon, strand.left), guide[0])
         else:
             nearest = length(own[:-1, None] - guide[:-1]).argmin(axis=1)
-            is_reversed = np.sum(np.diff(own, axis=0) * np.diff(guide, axis=0)[nearest]) < 0
-        members.append(Member(horizon, strand.reversed() if is_reversed else strand, bool(is_reversed)))
+            is_reversed = float(np.sum(np.diff(own, axis=0) * np.diff(guide, axis=0)[nearest])) < 0
+        members.append(Member(horizon, strand.reversed() if is_reversed else strand, is_reversed))
     return [members for _, members in groups]
 
 

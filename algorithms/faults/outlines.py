@@ -37,7 +37,7 @@ def split_outline(ring: Floats, like: Floats | None = None) -> list[Walls]:
             list(divmod(apart.argmax(), len(tips))) if like is None else length(xy[tips] - like[:, None]).argmin(axis=1)
         ]
         walls = skeleton.split(first, last) if first != last else walls
-    return [_without_blunt_ends(xy[left], xy[right], width) for left, right in walls]
+    return [_without_blunt_ends(xy[left], xy[right], width) for left, right in walls if min(len(left), len(right)) > 1]
 
 
 class _Skeleton:

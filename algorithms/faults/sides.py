@@ -68,7 +68,7 @@ def nodes_in_sight(walls: SegmentIndex, viewpoints: Floats, step: int = 1) -> tu
 def nearest_in_sight(walls: SegmentIndex, viewpoints: Floats, step: int = 1) -> tuple[Integers, Mask]:
     """Return the nearest node that each viewpoint sees, one every `step` cells, and whether there is one."""
     nearest = np.rint(viewpoints / step).astype(np.int64) * step
-    found = walls.visible(viewpoints, nearest[:, None])[:, 0]
+    found = walls.visible(viewpoints, nearest[:, None].astype(float))[:, 0]
     hidden = np.flatnonzero(~found)
     nodes, in_sight = nodes_in_sight(walls, viewpoints[hidden], step)
     best = np.where(in_sight, length(nodes - viewpoints[hidden, None]), np.inf).argmin(axis=1)
@@ -80,7 +80,7 @@ def _disc(reach: float) -> Integers:
     """Return the steps from a viewpoint's nearest node to those that may be in reach."""
     span = np.arange(-int(reach + 0.5), int(reach + 0.5) + 1)
     square = np.stack(np.meshgrid(span, span), axis=-1).reshape(-1, 2)
-    return square[length(square) <= reach + 0.5]
+    return square[np.hypot(*square.T) <= reach + 0.5]
 
 
 def _around(heights: Floats, centres: Integers, disc: Integers) -> Floats:
@@ -119,7 +119,7 @@ def _hidden(walls: SegmentIndex, viewpoints: Floats, centres: Floats, disc: Inte
     return np.ascontiguousarray(hidden.T)
 
 
-def _product(small: Floats, wide: Floats) -> Floats:
+def _product(small: np.ndarray, wide: Floats) -> Floats:
     product, step = np.empty((len(small), wide.shape[1])), max(1, ON_ONE_THREAD // small.size)
     for first in range(0, wide.shape[1], step):
         np.matmul(small, wide[:, first : first + step], out=product[:, first : first + step])

@@ -140,7 +140,8 @@ def _tsurf(parts: list[Part], coordinates: str) -> Iterator[bytes]:
             'AXIS_UNIT "m" "m" "m"\nZPOSITIVE Elevation\nEND_ORIGINAL_COORDINATE_SYSTEM\nTFACE\n'
         ).encode()
         numbers = np.arange(1, len(part.vertices) + 1)
-        yield from _lines(b"VRTX %d %.4f %.4f %.4f\n", np.column_stack([numbers, part.vertices]))
+        # Some readers insist on the last word, which marks a vertex as fixed.
+        yield from _lines(b"VRTX %d %.4f %.4f %.4f CNXYZ\n", np.column_stack([numbers, part.vertices]))
         yield from _lines(b"TRGL %d %d %d\n", part.triangles + 1)
         yield b"END\n"
 

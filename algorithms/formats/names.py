@@ -20,7 +20,8 @@ def file_stem(name: str) -> str:
 def distinct(names: Iterable[str]) -> list[str]:
     """Add a number to each name that differs from an earlier one by no more than its case."""
     wanted = list(names)
-    taken, used, result = set(map(_folded, wanted)), set(), []
+    used: set[str] = set()
+    taken, result = set(map(_folded, wanted)), []
     for name in wanted:
         unique, number = name, 1
         while _folded(unique) in (used if number == 1 else taken):

@@ -7,11 +7,14 @@ from scipy.spatial import Delaunay, QhullError
 
 from ..arrays import Floats, Integers, cross
 
+SHEAR = 2.0**-7  # takes the corners of a grid's squares off their common circles, over which Qhull is slow
+
 
 def triangulate(xy: Floats, edges: Integers) -> Integers:
     """Triangulate distinct points anticlockwise (with y up), keeping each (n, 2) edge that crosses no other."""
     try:
-        triangles = Delaunay(xy - xy.mean(axis=0)).simplices.astype(np.int64)
+        x, y = (xy - np.round(xy.mean(axis=0))).T
+        triangles = Delaunay(np.column_stack([x + SHEAR * y, y])).simplices.astype(np.int64)
     except QhullError:  # the points lie in a line
         return np.empty((0, 3), np.int64)
     present = edges_of(triangles)

@@ -118,6 +118,6 @@ def faults_near(faults: Faults, grid: Grid, name: str, progress: Progress) -> Fa
     (least, greatest), (start, stop) = faults.lines.boxes, np.reshape(grid.extent, (2, 2))
     is_near = np.all((greatest >= 2 * start - stop) & (least <= 2 * stop - start), axis=1)
     if not is_near.all():
-        far = listing(map(faults.label, np.flatnonzero(~is_near)))
+        far = listing(map(faults.label, np.flatnonzero(~is_near).tolist()))
         progress.warn(f"Left out faults that lie far off {name}: {far}. If they should be on it, check their CRS.")
     return faults.take(is_near)

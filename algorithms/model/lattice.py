@@ -56,7 +56,7 @@ def _errors(heights: Floats, is_used: Mask, is_rim: Mask) -> Floats:
             )
 
         miss = np.abs(heights[at(0, 0)] - (heights[at(*end)] + heights[at(-end[0], -end[1])]) / 2) * is_used[at(0, 0)]
-        errors[at(0, 0)] += miss + np.maximum.reduce([errors[at(*half)] for half in halves] or [0])
+        errors[at(0, 0)] += miss + np.max([errors[at(*half)] for half in halves], axis=0, initial=0)
 
     for reach in (1 << level for level in range(LARGEST.bit_length() - 1)):
         slants = [(down, right) for down in (-reach // 2, reach // 2) for right in (-reach // 2, reach // 2)]

@@ -42,7 +42,7 @@ def normal_map(
             is_ground &= kinds != Zone.UNDEFINED
         is_ground &= ~in_zone
         eastwards, southwards = _slopes(horizon, walls, around, is_ground)
-        width, height = np.float32(grid.cell_size) / np.float32(exaggeration)
+        width, height = (side / exaggeration for side in grid.cell_size)
         colours = normal_colours(-eastwards / width, southwards / height, np.ones(around.shape, np.float32))
         colours[~is_ground] = 0
         colours[in_zone] = FAULT_COLOUR

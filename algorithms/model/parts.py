@@ -22,7 +22,7 @@ TRIANGLES_AT_ONCE = 1 << 20
 
 def require_meshable(nodes: list[int], tolerance: float | None) -> None:
     """Refuse horizons with so many nodes that no viewer would open their mesh."""
-    if max(nodes) > MAX_NODES_THINNED or (not tolerance and sum(nodes) > MAX_NODES):
+    if max(nodes, default=0) > MAX_NODES_THINNED or (not tolerance and sum(nodes) > MAX_NODES):
         raise FaultGridError(
             f"The horizons have {sum(nodes):,} cells, too many for a mesh: the limit is {MAX_NODES // 10**6} million "
             f"in all, or {MAX_NODES_THINNED // 10**6} million each with a tolerance. Give TOLERANCE or larger pixels."

@@ -33,7 +33,7 @@ def find_seams(horizon: Horizon, number: int, sections: list[Section], firsts: I
     ends = []
     for section, first in zip(sections, firsts):
         sheet = section.sheet
-        for column in np.flatnonzero(sheet.horizons == number):
+        for column in np.flatnonzero(sheet.horizons == number).tolist():
             starts = np.flatnonzero(sheet.is_measured[:-1, column] & sheet.is_measured[1:, column])
             ribs = starts[:, None] + ((0, 1) if column % 2 else (1, 0))
             seams.append(Seams(sheet.cells[ribs, column], section.vertex_at[ribs, column] + first, seams[0].patches))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -118,14 +119,22 @@ def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, Conto
 
 
 def _common_grid(call: Call, maps: dict[str, ContourMap], crs: QgsCoordinateReferenceSystem) -> Grid:
-    """Lay one grid over the data of all the horizons."""
-    from ...algorithms.contour_map import ContourMap
-    from ...algorithms.gridding.layout import require_at_most
+    """Lay one grid over the data of all the horizons, by default with the pixel that the most detailed one needs."""
+    import numpy as np
+
+    from ...algorithms.gridding.layout import choose_grid, extent_of, require_at_most
+    from ...algorithms.progress import Progress
     from ...algorithms.shapes import Lines, Points
     from ..map_in import read_grid
 
-    contours = Lines.joined(*(each.contours for each in maps.values()))
-    grid = read_grid(call, ContourMap(contours, Points.joined(*(each.points for each in maps.values()))), crs)
+    detailed = max(maps.values(), key=lambda each: (each.contours.lengths.sum(), len(each.points)))
+    if not call.is_given("EXTENT"):
+        contours = Lines.joined(*(each.contours for each in maps.values()))
+        points = Points.joined(*(each.points for each in maps.values()))
+        choose_grid(replace(detailed, contours=contours, points=points), None, None, Progress())  # refuses stray data
+        diagonal = np.reshape(extent_of(np.vstack([contours.xy, points.xy])), (2, 2))
+        detailed = replace(detailed, boundary=Lines.of([diagonal]))
+    grid = read_grid(call, detailed, crs)
     require_at_most(grid, MAX_CELLS // len(maps), f" for each of {len(maps)} horizons")
     return grid
 

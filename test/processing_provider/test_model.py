@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 import trimesh
 from osgeo import gdal, osr
-from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
+from qgis.core import Qgis, QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 
 from ...algorithms.formats.names import distinct, file_stem
 from ...algorithms.grid import Grid
+from ...processing_provider import model_styles
 from ..stacks import GRID, centres, off_plane, open_edges, planar_cutoff, planar_height
 from ..support import METRIC_CRS, line_layer, polygon_layer, read_raster
 
@@ -19,6 +20,8 @@ ORIGIN = np.array([39_500_000.0, 4_000_000.0])
 FAR_CRS = "EPSG:4527"  # with an eight-digit easting
 LEVELS = {"top": 0, "middle": -100, "base": -200}
 NORTHWARDS = [(503, 0), (503, 600)]
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*ZPOSITIVE:UserWarning")
 
 
 def write_dem(path, values, grid=GRID, crs=METRIC_CRS, origin=(0, 0), south_up=False, scale=None):
@@ -35,7 +38,8 @@ def write_dem(path, values, grid=GRID, crs=METRIC_CRS, origin=(0, 0), south_up=F
 
 
 def reference(crs):
-    system = osr.SpatialReference()
+    with osr.ExceptionMgr():
+        system = osr.SpatialReference()
     system.SetFromUserInput(crs)
     system.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     return system
@@ -96,7 +100,7 @@ def test_vertical_faults_are_valid_for_the_next_tool(run, tmp_path):
 def test_rasters_may_be_south_up_scaled_or_in_another_crs(run, tmp_path):
     origin = np.array([600_000.0, 5_000_000.0])
     to_degrees = osr.CoordinateTransformation(reference(METRIC_CRS), reference("EPSG:4326"))
-    west, north, _ = to_degrees.TransformPoint(*(origin + (-50, 650)))
+    west, north, _ = to_degrees.TransformPoint(origin[0] - 50, origin[1] + 650)
     degrees = Grid(west, north, 1.4e-4, 1e-4, 66, 100)
     lon_lat = np.stack(centres(degrees), axis=-1).reshape(-1, 2)
     east = np.array(to_degrees.GetInverse().TransformPoints(lon_lat))[:, 0].reshape(66, 100) - origin[0]
@@ -130,11 +134,7 @@ def test_bad_faults_are_named_and_nothing_is_written(run, tmp_path, faults, mess
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.tif", "b.tif"]
 
 
-def test_the_3d_style_shows_both_sides_at_true_height(qgis_app):
-    from qgis.core import Qgis
-
-    from ...processing_provider import model_styles
-
+def test_the_3d_style_shows_both_sides_at_true_height():
     layer = polygon_layer([[(0, 0, 0), (1, 0, 0), (0, 1, 1)]])
     model_styles.sections(layer)
     model_styles.cutoffs(line_layer([[(0, 0, 0), (1, 0, 0)]]))
@@ -151,7 +151,7 @@ def read_parts(path):
         for number, text in enumerate(path.read_text().split("GOCAD TSurf")[1:]):  # xtgeo takes one surface a file
             (single := path.with_name(f"{number}.ts")).write_text("GOCAD TSurf" + text)
             surface = xtgeo.triangulated_surface_from_file(single)
-            parts[surface.name] = surface.vertices, surface.triangles
+            parts[surface.name] = surface.vertices * (1, 1, -1), surface.triangles  # xtgeo turns Z down
         return parts
     if path.suffix == ".ply":
         mesh = trimesh.load(path, process=False)
@@ -275,3 +275,19 @@ def test_the_example_builds_on_the_command_line(qgis_process, run, tmp_path):
     assert {row["fault"] for row in rows} == set("ABCDE")
     dips, areas = zip(*((row["dip"], row["area"]) for row in rows if row["fault"] == "C"))
     assert np.average(dips, weights=areas) == pytest.approx(40, abs=2)
+
+
+def test_defaults_build_one_unnamed_horizon_with_no_faults(run):
+    contours = line_layer([[(0, y, y + 5), (1000, y, y + 5)] for y in (0, 300, 600)])
+    temporary = dict.fromkeys(("OUTPUT", "SECTIONS", "MESH"), "TEMPORARY_OUTPUT")
+    result = run("buildmodel", CONTOURS=contours, PIXEL_SIZE=50, **temporary)
+    assert [Path(path).name for path in result["DEMS"]] == ["horizon.tif"]
+    assert not features(result["SECTIONS"])
+    ((xyz, _),) = read_parts(Path(result["MESH"])).values()
+    assert xyz[:, 2] == pytest.approx(xyz[:, 1] + 5, abs=0.1)
+
+
+def test_a_misspelt_horizon_does_not_silently_lose_its_faults(run, tmp_path):
+    contours = line_layer([[(0, y, y + 5), (1000, y, y + 5)] for y in (0, 600)], horizon=["Top"] * 2)
+    with pytest.raises(QgsProcessingException, match="Faults lie on Tpo"):
+        run("buildmodel", CONTOURS=contours, FAULTS=line_layer([NORTHWARDS], horizon=["Tpo"]), OUTPUT=str(tmp_path))

@@ -112,7 +112,7 @@ def test_sides_follow_each_line_as_it_is_drawn():
 
 def test_a_block_with_no_heights_leaves_the_other_cutoffs():
     def half(level):
-        return lambda x, y: np.where(x < 503, level, np.nan)
+        return lambda x, _: np.where(x < 503, level, np.nan)
 
     _, (section,), _ = build([horizon(str(level), half(level), [NORTHWARDS]) for level in (0.0, -80.0)])
     assert area(section) == pytest.approx(600 * 80)
