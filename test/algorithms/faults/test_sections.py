@@ -15,7 +15,19 @@ from ....algorithms.grid import Grid, Surface
 from ....algorithms.model.horizon import Horizon
 from ....algorithms.progress import Progress
 from ....algorithms.shapes import Lines
-from ...stacks import GRID, area, assert_one_sheet, build, cracks, horizon, normals, off_plane, plan_areas, planar
+from ...stacks import (
+    GRID,
+    TAN_DIP,
+    area,
+    assert_one_sheet,
+    build,
+    cracks,
+    horizon,
+    normals,
+    off_plane,
+    plan_areas,
+    planar,
+)
 
 NORTHWARDS = [(503, 0), (503, 600)]
 # A fault polygon with a branch to the north-east, and a lens-shaped one.
@@ -209,3 +221,29 @@ def test_faults_off_the_grid_give_nothing():
     off = horizon("top", stepped(0), [[(-300, 0), (-300, 600)]], grid=GRID)
     assert build_sections(find_cutoffs([off], Progress()), Progress(warn=warnings.append)) == []
     assert "no surface" in warnings[0]
+
+
+@pytest.mark.parametrize("is_polygon", [False, True])
+def test_an_oblique_fault_that_dies_out_at_different_lengths_stays_on_its_plane(is_polygon):
+    axes = np.array([[0.8, 0.6], [-0.6, 0.8]])  # down the dip, and along the strike
+
+    def dying(level, reach):
+        def throw(along):
+            return 90 * np.maximum(1 - (along / reach) ** 2, 0)
+
+        def height(x, y):
+            across, along = np.moveaxis((np.stack([x, y], axis=-1) - (500, 300)) @ axes.T, -1, 0)
+            return np.clip(-across * TAN_DIP, level - along / 7 - throw(along), level - along / 7)
+
+        along = np.linspace(-reach, reach, 41)
+        high, low = (
+            np.c_[(along / 7 + drop - level) / TAN_DIP, along] @ axes + (500, 300) for drop in (0, throw(along))
+        )
+        if is_polygon:
+            return horizon(str(level), height, [np.vstack([high, low[::-1]])], is_polygon=True)
+        return horizon(str(level), height, [high, low], ["FAULTAGE_F1", "FAULTAGE_F2"])
+
+    _, (section,), parts = build([dying(40, 250), dying(0, 150), dying(-40, 210)])
+    assert np.abs((section.vertices[:, :2] - (500, 300)) @ axes[0] * TAN_DIP + section.vertices[:, 2]).max() / 2 < 5
+    assert_one_sheet(section)
+    assert not len(cracks(parts))
