@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.spatial import cKDTree
 
-from ..arrays import least_in_each, length
+from ..arrays import Floats, Integers, Mask, least_in_each, length
 from ..contour_map import Faults
-from ..faults.network import SNAP, Network
+from ..faults.naming import group_by_name
+from ..faults.network import SNAP
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
 from ..grid import Grid
@@ -19,40 +21,64 @@ from .findings import Finding, Kind
 NARROWEST_GAP = 0.25  # cells; a narrower one cannot be seen on the map, and is closed anyway
 WIDEST_GAP = 4 * SNAP  # cells; a fault that ends further from the next is taken to die out
 HEADING_FOR = 0.5  # the least cosine between a fault's course and the way across its gap
+HAIRPIN = 0.95  # a line that turns back by more than the angle with this cosine has a tip there
+CLOSED = "Gridding closes the gap at this pixel size, but not at a much finer one."
+OPEN = "The surface runs on through the gap. Extend the fault, unless it dies out here."
 NODES_SAMPLED = 250_000
 
 
-def fault_gaps(faults: Faults, network: Network, grid: Grid) -> list[Finding]:
-    """Report fault ends that stop just short of another fault. The faults are in cell units."""
-    closed = network.bridges.take(network.bridges.lengths > NARROWEST_GAP)
-    gaps = Lines.joined(closed, _open_gaps(faults.lines))
-    middles, widths = gaps.midpoints().xy, length((gaps.xy[gaps.last] - gaps.xy[gaps.first]) * grid.cell_size)
-    # Facing ends find each other twice, and the two cutoffs of a pair are joined however far apart they end.
-    kept = np.unique(middles.round(), axis=0, return_index=True)[1]
-    kept = np.setdiff1d(kept, SegmentIndex(network.pairs, NARROWEST_GAP / 4).nearest(middles).point)
+def fault_gaps(faults: Faults, grid: Grid) -> list[Finding]:
+    """Report where a fault stops just short of another. The faults are in cell units."""
+    lines, index = faults.lines, SegmentIndex(faults.lines, WIDEST_GAP)
+    line, tips, heading, is_end = _tips(lines)
+    near = index.within_reach(tips)
+    fault = _fault_numbers(faults)
+    near = near.take(fault[lines.owner[near.segment]] != fault[line[near.point]])
+    near = near.take(least_in_each(near.point, near.distance))
+    ahead = np.sum((near.xy - tips[near.point]) * heading[near.point], axis=1)
+    is_closed = (near.distance <= SNAP) & is_end[near.point]
+    is_gap = (near.distance > NARROWEST_GAP) & (is_closed | (ahead > HEADING_FOR * near.distance))
+
+    # Two faults that meet nearby, or come closer there, have no gap here.
+    met = index.meetings(lines.xy[lines.segments], lines.xy[lines.segments + 1])
+    segment = lines.segments[met.query]
+    joints = lines.xy[segment] + met.query_fraction[:, None] * (lines.xy[segment + 1] - lines.xy[segment])
+    one, other = (
+        fault[np.append(line[near.point], lines.owner[segment])],
+        fault[lines.owner[np.append(near.segment, met.segment)]],
+    )
+    couple = np.minimum(one, other) * len(lines) + np.maximum(one, other)
+    places = np.vstack([(tips[near.point] + near.xy) / 2, joints])
+    rank = np.argsort(np.argsort(np.append(near.distance, np.zeros(len(joints))), kind="stable"))
+    rivals = cKDTree(np.column_stack([places, couple * 2.0 * WIDEST_GAP]))
     findings = []
-    for gap in kept[~contains(network.pairs, middles[kept])]:
-        name, feature = faults.names[gaps.ids[gap]], int(faults.lines.ids[gaps.ids[gap]])
-        outcome = (
-            "Gridding closes the gap at this pixel size, but not at a much finer one."
-            if gap < len(closed)
-            else "The surface runs on through the gap. Extend the fault, unless it dies out here."
-        )
-        message = f"Fault {name or feature} stops {widths[gap]:.3g} short of another. {outcome}"
-        findings.append(Finding(Kind.FAULT_GAP, tuple(grid.to_map(middles[gap])), message, feature))
+    for gap in np.flatnonzero(is_gap):
+        if rank[gap] == rank[rivals.query_ball_point(rivals.data[gap], WIDEST_GAP)].min():
+            own, width = line[near.point[gap]], length((near.xy[gap] - tips[near.point[gap]]) * grid.cell_size)
+            outcome = CLOSED if is_closed[gap] else OPEN
+            message = f"Fault {faults.names[own] or lines.ids[own]} stops {width:.3g} short of another. {outcome}"
+            findings.append(Finding(Kind.FAULT_GAP, tuple(grid.to_map(places[gap])), message, int(lines.ids[own])))
     return findings
 
 
-def _open_gaps(lines: Lines) -> Lines:
-    """Join each free end to the nearest fault ahead of it, if that is near."""
-    line, ends, heading = lines.ends(SNAP)
-    near = SegmentIndex(lines, WIDEST_GAP).within_reach(ends)
-    near = near.take(lines.owner[near.segment] != line[near.point])
-    near = near.take(least_in_each(near.point, near.distance))
-    ahead = np.sum((near.xy - ends[near.point]) * heading[near.point], axis=1)
-    is_open = (near.distance > SNAP) & (ahead > HEADING_FOR * near.distance)
-    near = near.take(is_open)
-    return Lines.between(ends[near.point], near.xy, line[near.point])
+def _tips(lines: Lines) -> tuple[Integers, Floats, Floats, Mask]:
+    """Return the line, place and heading of each end and of each hairpin bend, and which are ends."""
+    line, xy, heading = lines.ends(SNAP)
+    inner = np.delete(np.arange(len(lines.xy)), np.append(lines.first, lines.last))
+    arriving, leaving = lines.xy[inner] - lines.xy[inner - 1], lines.xy[inner + 1] - lines.xy[inner]
+    turns = np.sum(arriving * leaving, axis=1) < -HAIRPIN * length(arriving) * length(leaving)
+    bends, onward = inner[turns], arriving[turns] / length(arriving[turns])[:, None]
+    is_end = np.arange(len(line) + len(bends)) < len(line)
+    return np.append(line, lines.owner[bends]), np.vstack([xy, lines.xy[bends]]), np.vstack([heading, onward]), is_end
+
+
+def _fault_numbers(faults: Faults) -> Integers:
+    """Give each line a number of its own, except that the two cutoffs of a pair share one."""
+    numbers, groups = np.arange(len(faults)), group_by_name(faults.names)
+    for name, members in groups.items():
+        if name.wall == 1 and name.partner in groups:
+            numbers[members + groups[name.partner]] = members[0]
+    return numbers
 
 
 def empty_blocks(scene: Scene, boundary: Lines) -> list[Finding]:

@@ -10,7 +10,6 @@ import numpy as np
 from ..arrays import Floats
 from ..contour_map import ContourMap
 from ..faults.network import SNAP, Network, build_network
-from ..geometry.neighbours import Neighbours, find_neighbours, walk_every_line
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
 from ..grid import Grid
@@ -18,15 +17,16 @@ from ..gridding.layout import stray_vertices
 from ..gridding.prepare import cut_at_walls, prepare
 from ..gridding.scene import Scene
 from ..labelling.between import fill_between
+from ..labelling.neighbours import Neighbours, find_neighbours, walk_every_line
 from ..labelling.slopes import usual_interval
 from ..progress import Progress
 from ..shapes import Lines
 from .contacts import crossing_contours, through_faults
 from .faults import empty_blocks, fault_gaps
 from .findings import Finding, Kind, height_text
-from .levels import wrong_heights
 from .quick import coarse_pixel
 from .spots import disagreeing_points
+from .wrong_heights import wrong_heights
 
 ROUNDS = 8  # of correcting wrong heights; mistakes next to each other take one each
 
@@ -68,7 +68,7 @@ def check_map(contour_map: ContourMap, heightless: ContourMap, grid: Grid, progr
         network = build_network(faults, grid.window)
         contours, in_zones = _outside_zones(contour_map.contours, network, grid)
         contour_map = replace(contour_map, contours=contours)
-        findings += in_zones + fault_gaps(faults, network, grid)
+        findings += in_zones + fault_gaps(faults, grid)
     sheets = [prepare(contour_map, grid, progress.part(0.1, 0.4))]
     for sheet in sheets:
         findings += check_sheet(sheet, grid.in_cells(heightless.contours), progress.part(0.4, 1))
@@ -120,8 +120,8 @@ def _missing_heights(lines: Lines, heights: Floats, neighbours: Neighbours, grid
     missing = np.flatnonzero(np.isnan(heights))
     if not len(missing):
         return []
-    interval = usual_interval(heights, neighbours)
-    likely = fill_between(heights, neighbours, np.arange(len(lines)), interval.size) if interval.size else heights
+    interval = usual_interval(heights, neighbours).widest
+    likely = fill_between(heights, neighbours, np.arange(len(lines)), interval) if interval else heights
     missing = missing[np.unique(lines.ids[missing], return_index=True)[1]]
     middles, findings = grid.on_map(lines.take(missing).midpoints()), []
     for feature, xy, height in zip(middles.ids.tolist(), middles.xy, likely[missing].tolist()):

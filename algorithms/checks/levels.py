@@ -12,10 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask, least_in_each
-from ..geometry.neighbours import Neighbours
-from ..gridding.scene import Scene
+from ..labelling.neighbours import GLIMPSE, Neighbours
 from ..labelling.slopes import SAME_LEVEL, Interval, clear_sign, usual_interval
-from .findings import Finding, Kind, height_text
 
 # Misfit counts the sides of a contour that disagree with what they face, from 0 to 2.
 LEAST_GAIN = 0.4  # less would blame contours for what they glimpse through a gap
@@ -34,25 +32,9 @@ class Corrections(NamedTuple):
     likely: Floats
     possible: Floats
 
-
-def wrong_heights(scene: Scene, neighbours: Neighbours, rounds: int) -> list[Finding]:
-    """Report each contour whose height disagrees with its neighbours. More rounds untangle adjacent mistakes."""
-    contours = scene.contours
-    found = corrections(contours.heights, neighbours, rounds)
-    line, likely, possible = (values[np.unique(contours.ids[found.line], return_index=True)[1]] for values in found)
-    middles = scene.grid.on_map(contours.take(line).midpoints())
-    return list(map(_finding, middles.ids.tolist(), middles.xy, contours.heights[line], likely, possible))
-
-
-def _finding(feature: int, xy: Floats, given: float, likely: float, possible: float) -> Finding:
-    if possible != given and _digits(possible) == _digits(given) != _digits(likely):
-        likely, possible = possible, likely
-    doubt = f" (or else {height_text(possible)})" if np.isfinite(possible) else ""
-    message = (
-        f"Contour {feature} has the height {height_text(given)}, but its neighbours suggest {height_text(likely)}"
-        f"{' (unless the slope turns sharply here)' if possible == given else doubt}."
-    )
-    return Finding(Kind.WRONG_HEIGHT, tuple(xy), message, feature, float(likely))
+    def take(self, which: Mask | Integers) -> Corrections:
+        """Return some of the corrections."""
+        return Corrections(self.line[which], self.likely[which], self.possible[which])
 
 
 def corrections(heights: Floats, neighbours: Neighbours, rounds: int) -> Corrections:
@@ -65,11 +47,11 @@ def corrections(heights: Floats, neighbours: Neighbours, rounds: int) -> Correct
         if not len(gain):
             break
         wins = _is_greatest_nearby(best.line, gain, neighbours, len(heights))
-        found.append(Corrections(*(values[wins] for values in best)))  # type: ignore[arg-type]
+        found.append(best.take(wins))
         heights[found[-1].line], is_free[found[-1].line] = found[-1].likely, False
     if interval.is_regular and len(heights) >= ENOUGH_FOR_SPACING:
         turns = _sudden_turns(heights, neighbours, interval)
-        found.append(Corrections(*(values[is_free[turns.line]] for values in turns)))  # type: ignore[arg-type]
+        found.append(turns.take(is_free[turns.line]))
     return Corrections(*map(np.concatenate, zip(*found)))
 
 
@@ -93,9 +75,11 @@ class _Evidence(NamedTuple):
 
         steps = (heights[pairs.line] - heights[pairs.other]) / interval.size
         sloping = (np.abs(steps) > SAME_LEVEL) * pairs.sightings
-        uphill = clear_sign(elsewhere(np.sign(steps) * sloping * pairs.other_side), elsewhere(sloping))
+        evidence = np.maximum(elsewhere(sloping), GLIMPSE * elsewhere(pairs.sightings))
+        uphill = clear_sign(elsewhere(np.sign(steps) * sloping * pairs.other_side), evidence)
         has_wider_interval = elsewhere(sloping * (np.abs(steps) > ONE_STEP)) > 0.9 * elsewhere(sloping)
-        longest_step = np.where(has_wider_interval | (not interval.is_regular), np.inf, ONE_STEP)
+        usual = np.maximum(interval.widest, _over_absent_levels(heights, pairs)) / interval.size
+        longest_step = np.where(has_wider_interval | (not interval.is_regular), np.inf, ONE_STEP * usual)
         rise = uphill * pairs.other_side
         level_cost = _level_costs(heights, pairs, rise)
         return cls(pairs, pairs.shares, heights[pairs.other], rise, longest_step, level_cost, interval.size)
@@ -120,6 +104,17 @@ class _Evidence(NamedTuple):
         return np.minimum(one_way, other_way)
 
 
+def _over_absent_levels(heights: Floats, pairs: Neighbours) -> Floats:
+    """Return each pair's step if the map has no level between them and other lines take it too, or else 0."""
+    levels, level = np.unique(heights, return_inverse=True)
+    one, other = level[pairs.line], level[pairs.other]
+    going_up, going_down = (
+        np.bincount(level[np.unique(pairs.line[other - one == way])], minlength=len(levels)) for way in (1, -1)
+    )
+    is_usual = (going_up[np.minimum(one, other)] > 1) & (going_down[np.maximum(one, other)] > 1)
+    return np.where(is_usual & (np.abs(one - other) == 1), np.abs(heights[pairs.line] - heights[pairs.other]), 0)
+
+
 def _level_costs(heights: Floats, pairs: Neighbours, rise: Integers) -> Floats:
     """Weigh the chance that each line is level with each neighbour, to choose between heights that both fit.
 
@@ -128,7 +123,7 @@ def _level_costs(heights: Floats, pairs: Neighbours, rise: Integers) -> Floats:
     is_last = pairs.sides_seen(len(heights)) == 1
     looks_down = np.sign(heights[pairs.line] - heights[pairs.other]) * pairs.shares
     knolls_over_hollows = np.sum(looks_down[is_last[pairs.line]]) / max(is_last.sum(), 1)
-    of_last = np.where(is_last[pairs.other], -1, 1) + 0.7 * knolls_over_hollows * rise
+    of_last = np.where(is_last[pairs.other] & (rise != 0), -1, 1) + 0.7 * knolls_over_hollows * rise
     return TIE_BREAK * pairs.shares * np.where(is_last[pairs.line], of_last, 1)
 
 
@@ -172,15 +167,19 @@ def _best_changes(evidence: _Evidence, heights: Floats, is_free: Mask) -> tuple[
             trial = heights.copy()
             trial[line] = evidence.height[chief] + step * evidence.interval
             trials.append(trial[line])
-            misfits.append(evidence.misfit(trial)[line])
+            change = np.abs(trial - heights)[line] / evidence.interval
+            misfits.append(evidence.misfit(trial)[line] + 1e-6 * np.log1p(change))  # all else equal, change least
     tried, left_over, each = np.array(trials), np.array(misfits), np.arange(len(line))
     likely, least = tried[left_over.argmin(axis=0), each], left_over.min(axis=0)
     left_over[np.abs(tried - likely) <= SAME_LEVEL * evidence.interval] = np.inf
     possible = np.where(left_over.min(axis=0) <= least + 3 * TIE_BREAK, tried[left_over.argmin(axis=0), each], np.nan)
-    # A cure that both sides confirm is the better one.
-    gain = misfit[line] - least + TIE_BREAK / 2 * evidence.pairs.sides_seen(len(heights))[line]
-    cures = (least <= MOST_LEFT_OVER) & (gain >= LEAST_GAIN)
-    return Corrections(line[cures], likely[cures], possible[cures]), gain[cures]
+    cures = (least <= MOST_LEFT_OVER) & (misfit[line] - least >= LEAST_GAIN)
+    # Rank by the whole sides put right; then by what is likelier, and by whether both sides confirm the cure.
+    cured, ties = heights.copy(), evidence._replace(share=np.zeros(len(evidence.share)))
+    cured[line] = likely
+    likelier = ties.misfit(heights) - ties.misfit(cured) + TIE_BREAK / 2 * evidence.pairs.sides_seen(len(heights))
+    gain = np.ceil(misfit[line] - least - LEAST_GAIN) + likelier[line]
+    return Corrections(line, likely, possible).take(cures), gain[cures]
 
 
 def _is_greatest_nearby(line: Integers, gain: Floats, neighbours: Neighbours, count: int) -> Mask:
@@ -191,8 +190,3 @@ def _is_greatest_nearby(line: Integers, gain: Floats, neighbours: Neighbours, co
     for _ in range(2):
         np.maximum.at(greatest, neighbours.line, greatest[neighbours.other])
     return greatest[line] == rank[line]
-
-
-def _digits(height: float) -> list[str]:
-    """Return what a lost sign, a slipped point or two swapped digits leave unchanged."""
-    return sorted(height_text(abs(height)).replace(".", "").replace("0", ""))

@@ -9,13 +9,13 @@ import numpy as np
 from ..arrays import Floats, Integers, least_in_each, ranges
 from ..errors import place
 from ..geometry.crossings import Crossings
-from ..geometry.neighbours import WALL, Walk, facing, find_neighbours, walk
 from ..grid import Grid
 from ..gridding.scene import Scene
+from ..labelling.neighbours import WALL, Walk, facing, find_neighbours, walk
 from ..progress import Progress
 from .contacts import crossing_contours, through_faults
 from .findings import Finding
-from .levels import wrong_heights
+from .wrong_heights import wrong_heights
 
 CROSSINGS_SAMPLED = (8_000, 100_000)  # along each axis, for the smallest and the largest rasters
 CELLS_PER_CROSSING = 16
@@ -33,7 +33,9 @@ def warn_of_mistakes(scene: Scene, crossings: Sequence[Crossings], progress: Pro
     most = int(np.clip(crossings[0].window.size // CELLS_PER_CROSSING, *CROSSINGS_SAMPLED))
     walks = [walk(scene.contours, lanes.thinned(most), scene.walls) for lanes in crossings]
     _warn(crossing_contours(scene, _suspect_segments(scene, walks)), progress)
-    _warn(wrong_heights(scene, find_neighbours(walks, len(scene.contours)), rounds=2), progress)
+    neighbours = find_neighbours(walks, len(scene.contours))
+    # Two contours on their own may just belong to a block that is drawn at a wider interval.
+    _warn(wrong_heights(scene, neighbours.take(~neighbours.is_lone), rounds=2), progress)
     _warn(through_faults(scene), progress)
     if message := coarse_pixel(scene.grid, scene.contours.heights, walks):
         progress.warn(message)
@@ -57,7 +59,7 @@ def coarse_pixel(grid: Grid, heights: Floats, walks: Sequence[Walk]) -> str:
     return (
         f"The pixel is too coarse for these contours: {LEVELS_IN_A_CELL} or more levels fall inside one pixel of "
         f"{pixel:g}, as at {place(worst)}, and are fitted together. "
-        f"Use {pixel * max(np.median(width), 0.01) / steps:.1g} or less to keep them apart."
+        f"Use {float(f'{pixel * max(np.median(width), 0.01) / steps:.1g}'):g} or less to keep them apart."
     )
 
 

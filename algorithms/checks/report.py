@@ -20,7 +20,7 @@ from .findings import COLOURS, Finding, Kind
 MOST_LISTED = 300
 MOST_DRAWN = 5_000  # findings, and points
 MOST_VERTICES_DRAWN = 30_000
-MAP_SIZE, MARGIN = 800, 12  # screen pixels
+MAP_SIZE, MARGIN = 600, 12  # screen pixels
 FINE = 4  # steps of the drawing to a screen pixel
 
 
@@ -37,8 +37,9 @@ def write_report(
         f"Check of {name}",
         element("p", f"{inputs}; pixel size {grid.pixel_width:g}.", class_="note"),
         element("h2", counted(len(findings), "finding") if findings else "No mistakes found"),
-        table(["Kind", "Found"], kinds, numeric=[1]),
-        _map(contour_map, grid, findings),
+        element(
+            "div", table(["Kind", "Found"], kinds, numeric=[1]), _map(contour_map, grid, findings), class_="beside"
+        ),
         element("h2", "Accuracy"),
         *_accuracy(accuracy),
         *_details(findings),

@@ -9,8 +9,8 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Mask
 from ..geometry.crossings import WHOLE_LINK
-from ..geometry.neighbours import Neighbours, Walk
 from ..gridding.scene import Scene
+from ..labelling.neighbours import Neighbours, Walk
 from ..labelling.slopes import uphill_sides, usual_interval
 from .findings import Finding, Kind, height_text
 
@@ -20,7 +20,7 @@ TINY = 2.0  # cells; a contour smaller than this may lie unseen between the lane
 
 def disagreeing_points(scene: Scene, heights: Floats, walks: Sequence[Walk], neighbours: Neighbours) -> list[Finding]:
     """Report such points, given the height of each line of the walks along the rows and the columns."""
-    points, interval = scene.points, usual_interval(heights, neighbours).size
+    points, interval = scene.points, usual_interval(heights, neighbours).widest
     if not len(points) or not interval:
         return []
     step, uphill = np.full(len(heights) + 1, interval), np.append(uphill_sides(heights, neighbours), 0)

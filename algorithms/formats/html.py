@@ -13,6 +13,7 @@ h1 { font-size: 1.6rem; margin-bottom: .3rem } h2 { font-size: 1.15rem; margin: 
 table { border-collapse: collapse; margin: .8rem 0 }
 th, td { text-align: left; vertical-align: top; padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #dde2e6 }
 th { border-bottom-color: #26323c } .number { text-align: right; font-variant-numeric: tabular-nums }
+.beside { display: flex; flex-wrap: wrap; align-items: flex-start; gap: 1.5rem }
 .tight { white-space: nowrap } .note { color: #5d6b76 } svg { max-width: 100%; height: auto }
 """
 

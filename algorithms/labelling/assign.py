@@ -12,7 +12,6 @@ from ..arrays import Floats, Integers, Mask
 from ..contour_map import Faults
 from ..errors import counted, listing
 from ..faults.network import build_network
-from ..geometry.neighbours import Neighbours, find_neighbours, walk_every_line
 from ..grid import Grid
 from ..gridding.prepare import cut_at_walls
 from ..progress import Progress
@@ -20,6 +19,7 @@ from ..shapes import Lines, Points
 from .between import fill_between
 from .gaps import typical_spacing
 from .labels import agreed, carried, claim_labels
+from .neighbours import Neighbours, find_neighbours, walk_every_line
 from .slopes import usual_interval
 from .transects import heights_along
 
@@ -105,7 +105,7 @@ def _from_neighbours(lines: Lines, heights: Floats, chain: Integers, clues: Clue
     feature, neighbours = _neighbours(lines, clues.faults)
     interval = abs(clues.interval or 0)
     if not interval:
-        interval, is_regular = usual_interval(heights[feature], neighbours)
+        _, is_regular, interval = usual_interval(heights[feature], neighbours)
         if not is_regular:
             progress.warn("Too few neighbouring contours have heights to tell the interval. Give it, to fill in more.")
             return heights

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from ..arrays import Floats, Integers
-from ..geometry.neighbours import Neighbours
+from .neighbours import Neighbours
 from .slopes import SAME_LEVEL, uphill_sides
 
 TRUSTED_SHARE = 0.25  # of what a line sees on one side; less may be a glimpse past the end of the line between

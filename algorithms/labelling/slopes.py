@@ -7,29 +7,40 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..geometry.neighbours import Neighbours
+from .neighbours import Neighbours
 
 SAME_LEVEL = 1e-3  # intervals
 REGULAR = 0.4  # the share of steps that must equal the interval before a larger one counts as a mistake
+COMMON = (5, 0.15)  # the least number of lines, and share of the commonest, that make a step common
 CLEAR_LEAN = 0.6  # how much of the evidence must agree on which side of a contour is uphill
 
 
 class Interval(NamedTuple):
-    """The commonest step between neighbouring contours, or 0; and whether the map keeps to it."""
+    """The steps in height between neighbouring contours; 0 if there are none."""
 
-    size: float
-    is_regular: bool
+    size: float  # the commonest
+    is_regular: bool  # whether the map keeps to it
+    widest: float  # of those in common use, as where half-interval contours are drawn only on gentle ground
 
 
 def usual_interval(heights: Floats, neighbours: Neighbours) -> Interval:
     """Read the contour interval off the pairs of neighbours that both have a height."""
     steps = heights[neighbours.other] - heights[neighbours.line]
-    steps = steps[steps > 1e-6 * np.abs(heights[neighbours.line])]
-    if not len(steps):
-        return Interval(0.0, False)
-    _, alike, counts = np.unique(np.round(np.log(steps) * 50), return_inverse=True, return_counts=True)
+    climbs = (steps > 1e-6 * np.abs(heights[neighbours.line])) & (neighbours.shares > 0.3)
+    if not climbs.any():
+        return Interval(0.0, False, 0.0)
+    steps = steps[climbs]
+    _, first, alike, counts = np.unique(np.round(np.log(steps) * 50), True, True, True)
     size = float(f"{np.median(steps[alike == counts.argmax()]):.4g}")
-    return Interval(size, bool(counts.max() >= max(2, REGULAR * len(steps))))
+    # One wrong contour may have many neighbours, so a step must be taken from many lines and to many lines.
+    takers = np.minimum(
+        *(
+            np.bincount(np.unique(alike * len(heights) + line[climbs]) // len(heights))
+            for line in (neighbours.line, neighbours.other)
+        )
+    )
+    widest = steps[first][takers >= max(COMMON[0], COMMON[1] * takers.max())].max(initial=size)
+    return Interval(size, bool(counts.max() >= max(2, REGULAR * len(steps))), float(widest))
 
 
 def uphill_sides(heights: Floats, neighbours: Neighbours) -> Integers:

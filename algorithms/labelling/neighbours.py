@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask, least_in_each, ranges
+from ..geometry.crossings import ALONG_ROWS, AXES, Crossings, find_crossings
 from ..grid import Window
+from ..gridding.regions import runs_between
 from ..shapes import Lines
-from .crossings import ALONG_COLUMNS, ALONG_ROWS, AXES, Crossings, find_crossings
 
 WALL = -1
 COINCIDENT = 1e-3  # cells; the order of crossings nearer than this says nothing
+DIAGONAL_SPACING = 4  # cells; closer would cost more than it finds
+GLIMPSE = 0.15  # a side with less than this share of a line's sightings may only be seeing past a loose end
 EXTRA_LANES = 2048  # at most, along each axis, through lines so small that the window's own lanes miss them
 
 
@@ -44,7 +49,14 @@ class Neighbours(NamedTuple):
     def shares(self) -> Floats:
         """Each pair's share of all that its line sees on that side."""
         side = 2 * self.line + (self.side > 0)
-        return self.sightings / np.bincount(side, self.sightings)[side]
+        on_both_sides = np.bincount(self.line, self.sightings)[self.line]
+        return self.sightings / np.maximum(np.bincount(side, self.sightings)[side], GLIMPSE * on_both_sides)
+
+    @property
+    def is_lone(self) -> Mask:
+        """Whether the two lines of each pair see nothing but each other."""
+        seen = np.bincount(self.line)
+        return (seen[self.line] == 1) & (seen[self.other] == 1)
 
     def sides_seen(self, count: int) -> Integers:
         """Return on how many sides each of `count` lines has a neighbour."""
@@ -60,20 +72,20 @@ class Neighbours(NamedTuple):
 
 def walk(lines: Lines, crossings: Crossings, walls: Lines) -> Walk:
     """Merge the walls into some lines' crossings, leaving out what lies beyond the window."""
-    cuts = find_crossings(walls, crossings.window, crossings.axis)
-    at = np.searchsorted(crossings.keys, cuts.keys)
-    keys, segments = np.insert(crossings.keys, at, cuts.keys), np.insert(crossings.segments, at, WALL)
-    merged = Crossings(crossings.window, crossings.axis, keys, segments, np.insert(crossings.forward, at, cuts.forward))
-    merged = merged.take(merged.are_inside)
-    line = np.where(merged.segments == WALL, WALL, lines.owner[merged.segments]) if len(lines) else merged.segments
-    side = np.where(merged.forward == (crossings.axis == ALONG_COLUMNS), 1, -1)
-    return Walk(merged, line, side, merged.gaps_ahead)
+    runs = runs_between(lines, crossings, find_crossings(walls, crossings.window, crossings.axis))
+    line, side = np.divmod(runs.at_start[runs.crossings.runs_before + 1], 2)
+    segments = np.full(len(line), WALL)
+    segments[line != WALL] = crossings.segments
+    inside = runs.crossings.are_inside
+    merged = replace(runs.crossings, segments=segments).take(inside)
+    return Walk(merged, line[inside], 2 * side[inside] - 1, merged.gaps_ahead)
 
 
 def walk_every_line(lines: Lines, walls: Lines, window: Window) -> list[Walk]:
-    """Walk a window's rows and its columns, and then further lanes through any line that these hardly cross."""
+    """Walk a window's rows and its columns, then diagonals, then further lanes through any line that these miss."""
     walks = [walk(lines, find_crossings(lines, window, axis), walls) for axis in AXES]
-    crossed = sum(np.bincount(path.line + 1, minlength=len(lines) + 1) for path in walks)[1:]  # type: ignore[index]
+    walks += _diagonal_walks(lines, walls, window)
+    crossed = np.bincount(np.concatenate([path.line for path in walks]) + 1, minlength=len(lines) + 1)[1:]
     missed = np.flatnonzero(crossed < 4)[:EXTRA_LANES]
     if not len(missed):
         return walks
@@ -86,6 +98,18 @@ def walk_every_line(lines: Lines, walls: Lines, window: Window) -> list[Walk]:
         line = np.append(ticks.ids, WALL)[path.line]
         walks.append(path._replace(line=line, side_ahead=path.side_ahead * (1 if axis == ALONG_ROWS else -1)))
     return walks
+
+
+def _diagonal_walks(lines: Lines, walls: Lines, window: Window) -> list[Walk]:
+    """In a narrow block that runs at a slant, no row or column reaches from one contour to the next."""
+    turn = np.array([[1, -1], [1, 1]]) / (np.sqrt(2) * DIAGONAL_SPACING)
+    corners = np.array(list(product((window.left, window.right), (window.top, window.bottom)))) @ turn
+    (left, top), (right, bottom) = (bound(corners, axis=0).astype(int).tolist() for bound in (np.min, np.max))
+    lines, walls = (replace(shapes, xy=shapes.xy @ turn) for shapes in (lines, walls))
+    walks = [
+        walk(lines, find_crossings(lines, Window(top, left, bottom, right).grown(1), axis), walls) for axis in AXES
+    ]
+    return [path._replace(gap_ahead=path.gap_ahead * DIAGONAL_SPACING) for path in walks]
 
 
 def _ticks(lines: Lines, across: Floats, axis: int) -> Lines:
