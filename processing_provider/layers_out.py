@@ -65,18 +65,18 @@ def fields_for(columns: Columns) -> QgsFields:
 
 def add_features(call: Call, sink: QgsFeatureSink, geometries: Sequence[bytes] | None, columns: Columns) -> None:
     """Add a feature to a sink for each row of the columns."""
-    rows = list(zip(*map(_as_attributes, columns.values())))
-    for first in range(0, len(rows), FEATURES_AT_ONCE):
+    values = list(columns.values())
+    count = len(values[0]) if values else 0
+    # The sink copies what it is given, so the same objects serve every batch.
+    features, geometry = [QgsFeature() for _ in range(min(count, FEATURES_AT_ONCE))], QgsGeometry()
+    for first in range(0, count, FEATURES_AT_ONCE):
         call.progress.check()
-        batch = []
-        for number, row in enumerate(rows[first : first + FEATURES_AT_ONCE], first):
-            feature = QgsFeature()
-            feature.setAttributes(list(row))
-            if geometries is not None:
-                geometry = QgsGeometry()
-                geometry.fromWkb(geometries[number])
-                feature.setGeometry(geometry)
-            batch.append(feature)
+        some, batch = slice(first, first + FEATURES_AT_ONCE), features[: count - first]
+        for feature, row in zip(batch, map(list, zip(*(_as_attributes(column[some]) for column in values)))):
+            feature.setAttributes(row)
+        for feature, shape in zip(batch, [] if geometries is None else geometries[some]):
+            geometry.fromWkb(shape)
+            feature.setGeometry(geometry)
         if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
             raise FaultGridError(f"Cannot write features: {sink.lastError()}. Check the format and the free space.")
     if not sink.flushBuffer():

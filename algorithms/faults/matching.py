@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
-from scipy.spatial import KDTree
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats, length
 from ..errors import listing
@@ -18,7 +17,7 @@ from ..progress import Progress
 from .strands import Strand, fault_names, find_strands
 
 GUIDE_POINTS = 200  # enough to follow a fault's bends; what lies between them goes by length
-GUIDE_SMOOTHING = 9  # points; keeps neighbouring ribs from crossing inside a small bend
+GUIDE_SMOOTHING = 9  # points, an odd number; keeps neighbouring ribs from crossing inside a small bend
 SLOWEST = 0.2  # the least progress along the guide for each unit of length along a wall
 
 
@@ -139,10 +138,10 @@ class Guide:
         trim = min(float(length(strand.left[[0, -1]] - strand.right[[0, -1]]).max()), strand.length / 4)
         middle = points_at(middle, np.linspace(trim, travel(middle)[-1] - trim, GUIDE_POINTS))
         xy = stack.on_ground(longest.horizon, middle)
-        padded = np.pad(xy, ((GUIDE_SMOOTHING, GUIDE_SMOOTHING), (0, 0)), "reflect", reflect_type="odd")
-        self._xy = uniform_filter1d(padded, GUIDE_SMOOTHING, axis=0)[GUIDE_SMOOTHING:-GUIDE_SMOOTHING]
+        padded = np.pad(xy, ((GUIDE_SMOOTHING // 2,) * 2, (0, 0)), "reflect", reflect_type="odd")
+        self._xy = sliding_window_view(padded, GUIDE_SMOOTHING, axis=0).mean(axis=-1)
         self._along, self._heading = travel(self._xy), unit(np.gradient(self._xy, axis=0))
-        self._tree, self._stack, self._is_closed = KDTree(self._xy), stack, strand.is_closed
+        self._stack, self._is_closed = stack, strand.is_closed
 
     def measure(self, horizon: int, wall: Floats) -> tuple[Floats, Floats]:
         """Return distances along a wall, in cells, and how far along the guide each lies abreast; both rise."""
@@ -150,7 +149,8 @@ class Guide:
         if self._is_closed and np.array_equal(wall[0], wall[-1]):
             return distance, np.linspace(0, self._along[-1], GUIDE_POINTS)
         xy = self._stack.on_ground(horizon, evenly(wall, GUIDE_POINTS))
-        nearest = self._tree.query(xy)[1]
+        own = self._xy - self._xy[0]
+        nearest = ((xy - self._xy[0]) @ own.T - length(own) ** 2 / 2).argmax(axis=1)
         least = SLOWEST * travel(xy)
         gain = self._along[nearest] + np.sum((xy - self._xy[nearest]) * self._heading[nearest], axis=1) - least
         return distance, least + (np.maximum.accumulate(gain) + np.minimum.accumulate(gain[::-1])[::-1]) / 2

@@ -112,10 +112,12 @@ def _hidden(walls: SegmentIndex, viewpoints: Floats, centres: Floats, disc: Inte
         half_plane = np.array([-side[:, 1], side[:, 0], cross(side, centre) - margin]) * way
         shaded &= _product(nodes, half_plane) >= -GRAZING
     shaded[:, (turn == 0) & (pairs.distance > GRAZING)] = False  # seen end on
-    hidden = np.zeros((len(viewpoints), len(disc)), bool)
+    # Most viewpoints are near one segment only, so each one's first, second and so on are taken in turn.
     rank = np.arange(len(turn)) - np.searchsorted(pairs.point, pairs.point)
+    hidden, by_pair = np.zeros((len(viewpoints), len(disc)), bool), np.ascontiguousarray(shaded.T)
     for number in range(rank.max(initial=-1) + 1):
-        hidden[pairs.point[rank == number]] |= shaded.T[rank == number]
+        pair = np.flatnonzero(rank == number)
+        hidden[pairs.point[pair]] |= by_pair.take(pair, axis=0)
     return np.ascontiguousarray(hidden.T)
 
 

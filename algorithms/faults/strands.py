@@ -15,7 +15,6 @@ from ..model.horizon import Horizon
 from ..shapes import Lines
 from .naming import FaultName, alongside, chain
 from .network import NUDGE, SNAP
-from .outlines import split_outline
 
 IN_LINE = 0.5  # the cosine of the sharpest turn at which two pieces are still one fault
 
@@ -123,6 +122,10 @@ def _closing_loops(strands: list[Strand], horizon: Horizon, rings: list[Floats])
 
 
 def _from_rings(rings: list[Floats], horizon: Horizon, like: Floats | None) -> list[Strand]:
+    if not rings:
+        return []
+    from .outlines import split_outline  # loading scipy takes longer than a small model does
+
     strands = []
     for number, ring in enumerate(rings):
         larger = [other for other in rings[:number] + rings[number + 1 :] if np.all(np.ptp(other, 0) > np.ptp(ring, 0))]
