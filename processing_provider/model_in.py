@@ -48,10 +48,15 @@ def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]
 
 def read_horizon(call: Call) -> Horizon:
     """Read INPUT, FAULTS and DEPTH as one horizon."""
-    dem, source = call.raster("INPUT"), call.features("FAULTS")
+    dem = call.raster("INPUT")
     name, surface = _horizon_name(dem), read_dem(dem, is_depth=call.is_given("DEPTH") and call.flag("DEPTH"))
-    (faults,) = _faults_on(call, [dem], [name], [] if source is None else [source], dem.crs())
-    return Horizon(name, surface, faults_near(faults, surface.grid, name, call.progress))
+    return Horizon(name, surface, faults_near(faults_of_dem(call, dem), surface.grid, name, call.progress))
+
+
+def faults_of_dem(call: Call, dem: QgsRasterLayer) -> Faults:
+    """Read those of FAULTS that lie on a DEM's horizon, in its CRS."""
+    source = call.features("FAULTS")
+    return _faults_on(call, [dem], [_horizon_name(dem)], [] if source is None else [source], dem.crs())[0]
 
 
 def read_dem(layer: QgsRasterLayer, *, is_depth: bool = False) -> Surface:
