@@ -14,10 +14,12 @@ from .tools.check_contours import CheckContours
 from .tools.contours_to_dem import ContoursToDem
 from .tools.example_data import ExampleData
 from .tools.export_ded import ExportDed
+from .tools.export_grid import ExportGrid
 from .tools.export_mesh import ExportMesh
 from .tools.fault_sections import FaultSections
 from .tools.import_ded import ImportDed
 from .tools.import_dxf import ImportDxf
+from .tools.import_lines import ImportLines
 from .tools.normal_map import NormalMap
 
 TOOLS = [
@@ -32,6 +34,8 @@ TOOLS = [
     ExportDed,
     ImportDed,
     ImportDxf,
+    ImportLines,
+    ExportGrid,
 ]
 MODELS = Path(__file__).parent / "models"
 

@@ -120,6 +120,19 @@ def encode_lines(lines: Lines, *, with_z: bool = False, as_polygons: bool = Fals
     ]
 
 
+def encode_polygons(rings: Lines, outer: Integers, *, with_z: bool = False) -> list[bytes]:
+    """Write a polygon for each ring that is its own outer ring, with the others that name it as holes."""
+    encoded = encode_lines(rings, with_z=with_z, as_polygons=True)
+    parts = {shell: [encoded[shell]] for shell in np.unique(outer).tolist()}
+    for hole in np.flatnonzero(outer != np.arange(len(outer))).tolist():
+        parts[outer[hole]].append(encoded[hole])
+    start = _HEADER.size + _COUNT.size
+    return [
+        b"".join([each[0][: _HEADER.size], _COUNT.pack(len(each)), *(ring[start:] for ring in each)])
+        for each in parts.values()
+    ]
+
+
 def _header(kind: int, coordinates: Floats) -> bytes:
     return _HEADER.pack(1, kind + HAS_Z * (coordinates.shape[-1] - 2))
 

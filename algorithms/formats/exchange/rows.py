@@ -1,0 +1,161 @@
+"""Text as rows of fields, split and converted in bulk, whichever separators it was saved with."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import NoReturn
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...arrays import Floats, Integers, Mask, ranges
+from ...errors import FaultGridError, counted
+from ...heights import has_decimal_comma
+from ...progress import Progress
+
+BYTES_AT_ONCE = 1 << 18  # small enough for the processor's cache
+LONGEST_TEXT, LONGEST_QUOTE = 128, 60  # of a name, and of a row in a message
+LONGEST_HEADING = 1000  # rows
+SPACE, NEWLINE, LETTER = b" \nx"
+_SEPARATORS, _NUMERALS = b' \t,;|"\f\x1a', b"0123456789+-.eE\n"
+# Separators become spaces, and whatever cannot be in a number becomes one letter.
+_SIMPLIFIED = bytes(SPACE if byte in _SEPARATORS else byte if byte in _NUMERALS else LETTER for byte in range(256))
+_GAP = rb'(?: +|"? *[;\t|][ \t]*"?)'
+_COMMA_IN_FIELD = re.compile(rb'\n[ \t"]*(?:(?:[-+]?[\d.]+%b){1,8}[-+]?\d+,\d|[-+]?\d+,\d+%b[-+\d])' % (_GAP, _GAP))
+_BLN_HEADER = re.compile(rb'\n[ \t]*\d+,[01](?:,|[ \t]*(?=["\n]))')  # keeps its comma whatever the numbers use
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of a text that hold data. Row i has the fields `first[i]` to `first[i] + counts[i] - 1`."""
+
+    file_name: str
+    text: bytes
+    starts: Integers  # where each field lies in the text
+    ends: Integers
+    values: Floats  # each field as a number; NaN for a word
+    first: Integers
+    counts: Integers
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def take(self, which: Mask | Integers | slice) -> Rows:
+        """Return some of the rows."""
+        return replace(self, first=self.first[which], counts=self.counts[which])
+
+    def column(self, position: int) -> Floats:
+        """Return a field of every row, counting from the end if negative; NaN where it is a word or missing."""
+        values = self.values.take(self.first + (position if position >= 0 else self.counts + position), mode="clip")
+        values[self.counts < (position + 1 if position >= 0 else -position)] = np.nan
+        return values
+
+    def numbers(self, position: int, what: str) -> Floats:
+        """Return a field that must be a number in every row."""
+        values = self.column(position)
+        self.require(~np.isnan(values), f"has no number for {what}. Correct the row, or start it with # to skip it.")
+        return values
+
+    def texts(self, before: int, after: int = 0) -> np.ndarray:
+        """Return the bytes that each row has between its first `before` fields and its last `after`."""
+        start = self.starts.take(self.first + before, mode="clip")
+        end = self.ends.take(self.first + self.counts - 1 - after, mode="clip")
+        lengths = np.where(self.counts > before + after, np.minimum(end - start, LONGEST_TEXT), 0)
+        width = int(lengths.max(initial=1))
+        windows = sliding_window_view(np.frombuffer(self.text + bytes(width), np.uint8), width)[start]
+        windows *= np.arange(width) < lengths[:, None]
+        return windows.view(f"S{width}")[:, 0]
+
+    def require(self, is_right: Mask, complaint: str) -> None:
+        """Stop at the first row that is not right."""
+        if not is_right.all():
+            self.refuse(int(is_right.argmin()), complaint)
+
+    def refuse(self, row: int, complaint: str) -> NoReturn:
+        """Raise an error that names and quotes a row."""
+        raise FaultGridError(f"{quoted_row(self.file_name, self.text, self.starts[self.first[row]])} {complaint}")
+
+
+def split_rows(file_name: str, text: bytes, progress: Progress, start: int = 0, *, names_first: bool = False) -> Rows:
+    """Split a text that starts and ends with a line break, from an offset on. Comments and titles are left out."""
+    simple = _with_decimal_points(file_name, text, start).translate(_SIMPLIFIED)
+    parts: list[tuple[np.ndarray, ...]] = [
+        (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0, bool))
+    ]
+    while start < len(text) - 1:
+        stop = simple.index(NEWLINE, min(start + BYTES_AT_ONCE, len(text) - 1))
+        parts.append(_fields(simple[start : stop + 1], start))
+        progress.reach(stop / len(text))
+        start = stop
+    del simple
+    starts, ends, values, opens_row = map(np.concatenate, zip(*parts))
+    first = np.flatnonzero(opens_row)
+    rows = Rows(file_name, text, starts, ends, values, first, np.diff(first, append=len(starts)))
+    initial = np.frombuffer(text, np.uint8)[starts[first]]
+    if names_first:
+        return rows.take(initial != ord("!"))
+    is_lone_plus = (initial == ord("+")) & (ends[first] - starts[first] == 1)
+    return _without_heading(rows.take(~(np.isin(initial, list(b"#!/")) | is_lone_plus)), progress)
+
+
+def _without_heading(rows: Rows, progress: Progress) -> Rows:
+    """Leave out titles and column names, but not a first vertex with a slip in it."""
+    top = rows.take(slice(LONGEST_HEADING))
+    x, y, z = map(np.isnan, map(top.column, range(3)))
+    starts_with_digit = np.isin(np.frombuffer(rows.text, np.uint8)[rows.starts[top.first]], list(b"0123456789"))
+    is_vertex = ~y & (~z & (top.counts == 3) | starts_with_digit)
+    if count := int(np.logical_and.accumulate(x & ~is_vertex).sum()):
+        progress.info(f"Took {counted(count, 'row')} of text above the first numbers as a heading.")
+    return rows.take(slice(count, None))
+
+
+def quoted_row(file_name: str, text: bytes, offset: int) -> str:
+    """Return the start of a message on the row that holds an offset."""
+    row = text[text.rfind(NEWLINE, 0, offset) + 1 : text.index(NEWLINE, offset)]
+    shown = " ".join(row.decode(errors="replace").split())
+    cut = "..." if len(shown) > LONGEST_QUOTE else ""
+    return f'Row {text.count(NEWLINE, 0, offset):,} of {file_name}, "{shown[:LONGEST_QUOTE]}{cut}",'
+
+
+def _with_decimal_points(file_name: str, text: bytes, start: int) -> bytes:
+    """Make commas into points if something else separates the numbers."""
+    if text.find(b",", start) < 0 or not (match := _COMMA_IN_FIELD.search(text, start)):
+        return text
+    if not has_decimal_comma([text[start:].decode(errors="replace").replace(" ", ";")]):
+        raise FaultGridError(
+            f"{quoted_row(file_name, text, match.start() + 1)} has a comma that could mark decimals or thousands. "
+            "Save the file with decimal points and no grouped digits."
+        )
+    return _BLN_HEADER.sub(lambda header: header[0].replace(b",", b" "), text).replace(b",", b".")
+
+
+def _fields(simple: bytes, offset: int) -> tuple[Integers, Integers, Floats, Mask]:
+    """Return the start, end and value of each field in some whole rows, and whether it opens its row."""
+    letters = np.frombuffer(simple, np.uint8)
+    is_filled = letters > SPACE
+    starts, ends = (np.flatnonzero(is_filled[1:] != is_filled[:-1]) + 1).reshape(-1, 2).T
+    opens_row, is_number = np.zeros(len(starts) + 1, bool), np.ones(len(starts), bool)
+    opens_row[np.searchsorted(starts, np.flatnonzero(letters == NEWLINE))] = True
+    if LETTER in simple:
+        is_number[np.searchsorted(ends, np.flatnonzero(letters == LETTER), "right")] = False
+        letters = letters.copy()
+        letters[ranges(starts[~is_number], (ends - starts)[~is_number])[1]] = SPACE
+    values = np.full(len(starts), np.nan)
+    if is_number.any():
+        values[is_number] = _numbers(letters.tobytes().replace(b"\n", b" ").decode())
+    return starts + offset, ends + offset, values, opens_row[:-1]
+
+
+def _numbers(text: str) -> Floats:
+    try:
+        return np.loadtxt([text], comments=None, ndmin=1)
+    except ValueError:  # a word made of numerals, such as "E1" or "1-2"
+        return np.fromiter(map(_number, text.split()), float)
+
+
+def _number(field: str) -> float:
+    try:
+        return float(field)
+    except ValueError:
+        return np.nan

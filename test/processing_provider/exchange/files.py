@@ -1,0 +1,74 @@
+"""One small map in each line format, and rasters of distinct values."""
+
+import numpy as np
+from osgeo import gdal, gdal_array
+from qgis.core import QgsVariantUtils, QgsVectorLayer
+
+EAST, NORTH = 39_512_345.625, 4_321_098.375
+LINES = [
+    [(EAST, NORTH, -1500.5), (EAST + 100.25, NORTH + 10, -1500.5), (EAST + 200, NORTH + 90.5, -1500.5)],
+    [(EAST, NORTH + 200, -1520), (EAST + 90, NORTH + 260.75, -1520), (EAST + 5, NORTH + 300, -1520)],
+]
+NAMES = ["Main fault", "F2"]
+ZMAP_HEADER = """! Two lines
+@FREE POINT, DATA, 80, 1
+X (EASTING), 1, 1, 1, 1, 20,, 1.0E+30,,, 4, 0
+Y (NORTHING), 2, 2, 1, 21, 40,, 1.0E+30,,, 4, 0
+Z VALUE, 3, 3, 1, 41, 60,, 1.0E+30,,, 4, 0
+SEG I.D., 4, 35, 1, 61, 70,, 1.0E+30,,, 0, 0
+@
+"""
+
+
+def bln(lines=LINES, names=NAMES):
+    return "".join(f'{len(line)},1,"{name}"\n' + _rows(line, ",") for line, name in zip(lines, names))
+
+
+def irap(lines=LINES):
+    return "".join(_rows(line, " ") + "999.0 999.0 999.0\n" for line in lines)
+
+
+def zmap(lines=LINES):
+    return ZMAP_HEADER + "".join(_rows(line, " ", f" {number}") for number, line in enumerate(lines))
+
+
+def _rows(line, separator, tail=""):
+    return "".join(separator.join(map(str, vertex)) + f"{tail}\n" for vertex in line)
+
+
+TEXTS = {"map.bln": bln(), "map.pol": irap(), "map.zmap": zmap()}
+
+
+def saved(folder, name, text):
+    (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder / name
+
+
+def features(output):
+    """Each feature's name, height and vertices; None for NULL."""
+    layer = QgsVectorLayer(output) if isinstance(output, str) else output
+    return [
+        (
+            *(None if QgsVariantUtils.isNull(feature[field]) else feature[field] for field in ("name", "height")),
+            [(at.x(), at.y(), at.z())[: 2 + at.is3D()] for at in feature.geometry().vertices()],
+        )
+        for feature in layer.getFeatures()
+    ]
+
+
+def vertices(output):
+    return [line for _, _, line in features(output)]
+
+
+def raster(path, values, *, pixel=(12.5, 20.0), south_up=False, no_data=None, crs="EPSG:4527"):
+    """Write north-up values whose north-west corner is at EAST, NORTH."""
+    (rows, columns), (width, height) = values.shape, pixel
+    data_type = gdal_array.NumericTypeCodeToGDALTypeCode(values.dtype)
+    with gdal.ExceptionMgr(), gdal.GetDriverByName("GTiff").Create(str(path), columns, rows, 1, data_type) as dataset:
+        down = (NORTH - rows * height, 0, height) if south_up else (NORTH, 0, -height)
+        dataset.SetGeoTransform((EAST, width, 0, *down))
+        dataset.SetProjection(crs)
+        if no_data is not None:
+            dataset.GetRasterBand(1).SetNoDataValue(no_data)
+        dataset.WriteArray(np.ascontiguousarray(values[::-1] if south_up else values))
+    return path
