@@ -29,6 +29,12 @@ def least_in_each(group: Integers, value: Floats) -> Integers:
     return order[np.diff(group[order], prepend=-1) != 0]
 
 
+def distinct(values: Integers) -> Integers:
+    """Return each value once, in order. Sorting is several times quicker than np.unique, which hashes."""
+    ordered = np.sort(values, axis=None)
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+
+
 def cross(first: Floats, second: Floats) -> Floats:
     """Return the cross product of plane vectors: positive where the second points left of the first, with y up."""
     return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]

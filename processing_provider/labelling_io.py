@@ -67,7 +67,7 @@ def write_with_heights(call: Call, source: QgsFeatureSource, ids: Integers, resu
         "height_from": np.append(result.sources, Source.UNKNOWN.value)[rows],
     }
     fields, columns = QgsFields(), {}
-    for index, field in enumerate(source.fields()):
+    for index, field in enumerate(source.fields().toList()):
         if field.name().lower() not in added:
             fields.append(field)
             columns[field.name()] = np.fromiter((feature[index] for feature in features), object)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from ..arrays import Floats, Mask
-from ..contour_map import ContourMap, Faults
+from ..contour_map import ContourMap
 from ..errors import FaultGridError
 from ..geometry.segments import SegmentIndex
 from ..grid import Grid, Surface
@@ -40,7 +40,7 @@ class Accuracy(NamedTuple):
     hold_out: Misses
 
 
-def measure_accuracy(scene: Scene, faults: Faults, settings: Settings, progress: Progress) -> Accuracy | None:
+def measure_accuracy(scene: Scene, contour_map: ContourMap, settings: Settings, progress: Progress) -> Accuracy | None:
     """Grid without every fifth level and point. Return None if what is left is too little to grid."""
     grid = scene.grid
     cells = np.clip(grid.window.size / COARSER**2, min(TRIAL_CELLS[0], grid.window.size), TRIAL_CELLS[1])
@@ -53,8 +53,10 @@ def measure_accuracy(scene: Scene, faults: Faults, settings: Settings, progress:
     levels, level = np.unique(contours.heights, return_inverse=True)
     is_withheld = (level % ONE_IN == min(ONE_IN, len(levels)) // 2) & (level > 0) & (level < len(levels) - 1)
     is_withheld_point = np.random.default_rng(0).permutation(len(points)) % ONE_IN == ONE_IN - 1
-    kept = ContourMap(
-        contours.take(~is_withheld).thinned(trial.pixel_width / 2), points.take(~is_withheld_point), faults
+    kept = replace(
+        contour_map,
+        contours=contours.take(~is_withheld).thinned(trial.pixel_width / 2),
+        points=points.take(~is_withheld_point),
     )
     try:
         surface = grid_surface(kept, trial, settings, replace(progress, info=Progress().info, warn=Progress().warn))

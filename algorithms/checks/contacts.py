@@ -62,7 +62,7 @@ def through_faults(scene: Scene) -> list[Finding]:
 
 def _meetings(lines: Lines, segments: Integers) -> tuple[Integers, Integers, Floats]:
     """Find the pairs of segments of different heights that meet, and where."""
-    found = [(segments[:0], segments[:0], np.empty((0, 2)))]
+    found: list[tuple[Integers, Integers, Floats]] = [(segments[:0], segments[:0], np.empty((0, 2)))]
     if len(segments):
         segment, start, count = _rivals(lines, segments)
         stops = np.searchsorted(np.cumsum(count), np.arange(0, count.sum(), PAIRS_AT_ONCE)[1:])

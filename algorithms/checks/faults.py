@@ -14,7 +14,7 @@ from ..geometry.segments import SegmentIndex
 from ..grid import Grid
 from ..gridding.blocks import Blocks
 from ..gridding.scene import Scene
-from ..gridding.surface import STRANDED_NODES
+from ..gridding.stranded import MOST_NODES
 from ..shapes import Lines
 from .findings import Finding, Kind
 
@@ -86,7 +86,7 @@ def empty_blocks(scene: Scene, boundary: Lines) -> list[Finding]:
     if not len(scene.walls):
         return []
     blocks, grid = Blocks(scene), scene.grid
-    is_empty = ~blocks.has_data & (blocks.sizes > STRANDED_NODES)
+    is_empty = ~blocks.is_live & (blocks.sizes > MOST_NODES)
     if not is_empty.any():
         return []
     step = int(np.sqrt(grid.window.size / NODES_SAMPLED)) or 1

@@ -13,7 +13,6 @@ from ..faults.network import SNAP, Network, build_network
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
 from ..grid import Grid
-from ..gridding.layout import stray_vertices
 from ..gridding.prepare import cut_at_walls, prepare
 from ..gridding.scene import Scene
 from ..labelling.between import fill_between
@@ -26,6 +25,7 @@ from .faults import empty_blocks, fault_gaps
 from .findings import Finding, Kind, height_text
 from .quick import coarse_pixel
 from .spots import disagreeing_points
+from .strays import spikes
 from .wrong_heights import wrong_heights
 
 ROUNDS = 8  # of correcting wrong heights; mistakes next to each other take one each
@@ -36,25 +36,6 @@ class Checked(NamedTuple):
 
     findings: list[Finding]
     sheets: list[Scene]
-
-
-def without_strays(contour_map: ContourMap) -> tuple[ContourMap, list[Finding]]:
-    """Report and remove the vertices that lie far from all others, so that a grid can be laid over the rest."""
-    found: dict[tuple[str, int], Finding] = {}
-    while strays := stray_vertices(contour_map):
-        contours, points = contour_map.contours, contour_map.points
-        places = np.array([xy for _, _, xy in strays]) @ [1, 1j]
-        is_kept = ~np.isin(contours.xy @ [1, 1j], places)
-        # A contour that strays a second time lies off the map as a whole.
-        again = [feature for noun, feature, _ in strays if noun == "contour" and (noun, feature) in found]
-        is_kept &= ~np.isin(contours.ids, again)[contours.owner]
-        points = points.take(~np.isin(points.xy @ [1, 1j], places))
-        contour_map = replace(contour_map, contours=contours.with_vertices(is_kept), points=points)
-        for noun, feature, xy in strays:
-            what = f"Point {feature} lies" if noun == "point" else f"Contour {feature} has a vertex"
-            message = f"{what} far from all the other data. Move or delete it."
-            found.setdefault((noun, feature), Finding(Kind.STRAY_VERTEX, tuple(xy), message, feature))
-    return contour_map, list(found.values())
 
 
 def check_map(contour_map: ContourMap, heightless: ContourMap, grid: Grid, progress: Progress) -> Checked:
@@ -79,7 +60,7 @@ def check_map(contour_map: ContourMap, heightless: ContourMap, grid: Grid, progr
 def check_sheet(scene: Scene, heightless: Lines, progress: Progress) -> list[Finding]:
     """Check the contours and points of one sheet: ground that does not overlap itself."""
     contours = scene.contours
-    findings = crossing_contours(scene, contours.segments) + through_faults(scene)
+    findings = crossing_contours(scene, contours.segments) + through_faults(scene) + spikes(scene)
     progress.reach(0.4)
     lines = Lines.joined(contours, cut_at_walls(heightless, scene.walls).pieces) if len(heightless) else contours
     if not len(lines):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, least_in_each
+from ..arrays import Floats, Integers, Mask, distinct, least_in_each
 from ..labelling.neighbours import GLIMPSE, Neighbours
 from ..labelling.slopes import SAME_LEVEL, Interval, clear_sign, usual_interval
 
@@ -70,7 +70,7 @@ class _Evidence(NamedTuple):
     def of(cls, heights: Floats, pairs: Neighbours, interval: Interval) -> _Evidence:
         couple = np.unique(pairs.line * len(heights) + pairs.other, return_inverse=True)[1]
 
-        def elsewhere(values: Floats) -> Floats:
+        def elsewhere(values: Floats | Integers) -> Floats:
             return np.bincount(pairs.other, values)[pairs.other] - np.bincount(couple, values)[couple]
 
         steps = (heights[pairs.line] - heights[pairs.other]) / interval.size
@@ -109,7 +109,7 @@ def _over_absent_levels(heights: Floats, pairs: Neighbours) -> Floats:
     levels, level = np.unique(heights, return_inverse=True)
     one, other = level[pairs.line], level[pairs.other]
     going_up, going_down = (
-        np.bincount(level[np.unique(pairs.line[other - one == way])], minlength=len(levels)) for way in (1, -1)
+        np.bincount(level[distinct(pairs.line[other - one == way])], minlength=len(levels)) for way in (1, -1)
     )
     is_usual = (going_up[np.minimum(one, other)] > 1) & (going_down[np.maximum(one, other)] > 1)
     return np.where(is_usual & (np.abs(one - other) == 1), np.abs(heights[pairs.line] - heights[pairs.other]), 0)

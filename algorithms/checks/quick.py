@@ -19,6 +19,7 @@ from .wrong_heights import wrong_heights
 
 CROSSINGS_SAMPLED = (8_000, 100_000)  # along each axis, for the smallest and the largest rasters
 CELLS_PER_CROSSING = 16
+MANY_LINES = 20_000  # with more, nearly every crossing brings a new pair of neighbours to weigh
 SEGMENTS_TESTED = 3_000  # exactly, for contours that cross; a map with no more is tested whole
 SUSPECTS = 60
 LEVELS_IN_A_CELL = 5
@@ -31,6 +32,8 @@ def warn_of_mistakes(scene: Scene, crossings: Sequence[Crossings], progress: Pro
     if not len(scene.contours):
         return
     most = int(np.clip(crossings[0].window.size // CELLS_PER_CROSSING, *CROSSINGS_SAMPLED))
+    if len(scene.contours) > MANY_LINES:
+        most = min(most, MANY_LINES)
     walks = [walk(scene.contours, lanes.thinned(most), scene.walls) for lanes in crossings]
     _warn(crossing_contours(scene, _suspect_segments(scene, walks)), progress)
     neighbours = find_neighbours(walks, len(scene.contours))
@@ -44,7 +47,8 @@ def warn_of_mistakes(scene: Scene, crossings: Sequence[Crossings], progress: Pro
 def coarse_pixel(grid: Grid, heights: Floats, walks: Sequence[Walk]) -> str:
     """Say so if many levels often fall inside one cell, with a pixel size that would part them; else return ""."""
     steps = LEVELS_IN_A_CELL - 1
-    widths, places = [np.empty(0)], [np.empty((0, 2))]
+    widths: list[Floats] = []
+    places: list[Floats] = []
     for path in walks:
         close = np.flatnonzero(path.gap_ahead < 1)
         run = close[: -steps + 1][close[steps - 1 :] - close[: -steps + 1] == steps - 1, None] + np.arange(steps + 1)

@@ -20,7 +20,7 @@ from .findings import COLOURS, Finding, Kind
 MOST_LISTED = 300
 MOST_DRAWN = 5_000  # findings, and points
 MOST_VERTICES_DRAWN = 30_000
-MAP_SIZE, MARGIN = 600, 12  # screen pixels
+MAP_SIZE, MARGIN = 560, 12  # screen pixels
 FINE = 4  # steps of the drawing to a screen pixel
 
 
@@ -28,8 +28,14 @@ def write_report(
     path: Path, name: str, contour_map: ContourMap, grid: Grid, findings: Sequence[Finding], accuracy: Accuracy | None
 ) -> None:
     """Write the counts, a map of the findings, the accuracy, and the first findings in full."""
-    shapes = {"contour": contour_map.contours, "point": contour_map.points, "fault line": contour_map.faults.lines}
-    inputs = ", ".join(counted(len(np.unique(each.ids)), noun) for noun, each in shapes.items() if len(each))
+    shapes = {
+        "contour": contour_map.contours.ids,
+        "point": contour_map.points.ids,
+        "fault": contour_map.faults.lines.ids,
+    }
+    inputs = ", ".join(
+        counted(int(np.count_nonzero(np.diff(ids))) + 1, noun) for noun, ids in shapes.items() if len(ids)
+    )
     counts = Counter(finding.kind for finding in findings)
     kinds = [(_legend(kind), f"{counts[kind]:,}") for kind in Kind]
     write_page(
@@ -53,8 +59,14 @@ def _legend(kind: Kind) -> Markup:
 def _accuracy(accuracy: Accuracy | None) -> list[Markup]:
     if accuracy is None:
         return [element("p", "There are too few data to withhold any.")]
+    largest = np.abs(np.concatenate([[1e-9], *accuracy.fit, *accuracy.hold_out])).max()
+    decimals = int(np.clip(3 - np.log10(largest), 2, 4))
     rows = [
-        (f"{title}, {noun}", f"{len(misses):,}", *(f"{value:,.{_decimals(misses)}f}" for value in _statistics(misses)))
+        (
+            f"{title}, {noun}",
+            f"{len(misses):,}",
+            *(f"{round(value, decimals) + 0:,.{decimals}f}" for value in _statistics(misses)),
+        )
         for title, both in (("Fit to the data", accuracy.fit), ("Hold-out error", accuracy.hold_out))
         for noun, misses in zip(both._fields, both)
         if len(misses)
@@ -73,10 +85,6 @@ def _accuracy(accuracy: Accuracy | None) -> list[Markup]:
 
 def _statistics(misses: Floats) -> list[float]:
     return [np.sqrt(np.mean(misses**2)), float(misses.mean()), *np.quantile(np.abs(misses), [0.95, 1])]
-
-
-def _decimals(misses: Floats) -> int:
-    return int(np.clip(2 - np.log10(np.abs(misses).max() + 1e-9), 1, 3)) + 1
 
 
 def _details(findings: Sequence[Finding]) -> list[Markup]:
@@ -122,6 +130,6 @@ def _map(contour_map: ContourMap, grid: Grid, findings: Sequence[Finding]) -> Ma
 
 def _path(lines: Lines, colour: str, width: float) -> Markup:
     lines = lines.take(np.sort(np.argsort(-lines.lengths)[:MOST_DRAWN]))
-    lines = lines.thinned(max(2 * FINE, lines.lengths.sum() / MOST_VERTICES_DRAWN))
+    lines = lines.thinned(max(2 * FINE, float(lines.lengths.sum()) / MOST_VERTICES_DRAWN))
     steps = "".join("M" + " ".join(map(str, line.round().astype(int).ravel().tolist())) for line in lines)
     return element("path", d=steps, fill="none", stroke=colour, stroke_width=width * FINE)

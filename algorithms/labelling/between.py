@@ -20,7 +20,7 @@ def fill_between(heights: Floats, neighbours: Neighbours, chain: Integers, inter
     Lines with the same number in `chain` are pieces of one contour.
     """
     pairs = neighbours.take((neighbours.shares >= TRUSTED_SHARE) & (neighbours.sightings > 1))
-    pairs = Neighbours(*map(np.append, pairs, (pairs.other, pairs.other_side, pairs.line, pairs.side, *pairs[4:])))
+    pairs = Neighbours._make(map(np.append, pairs, (pairs.other, pairs.other_side, pairs.line, pairs.side, *pairs[4:])))
     for _ in range(ROUNDS):
         found = _certain(heights / interval, pairs, chain)
         if np.isnan(found).all():

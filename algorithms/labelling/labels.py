@@ -97,7 +97,7 @@ def _in_gaps(bridges: Lines, labels: Points, to_line: Floats) -> tuple[Integers,
     reach = IN_GAP * np.quantile(bridges.lengths, 0.9, method="higher") if len(bridges) else 0
     if not reach:
         return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
-    near = SegmentIndex(bridges, reach).within_reach(labels.xy)
+    near = SegmentIndex(bridges, float(reach)).within_reach(labels.xy)
     fits = near.distance <= IN_GAP * bridges.lengths[bridges.owner[near.segment]]
     near = near.take(fits & (ON_LINE * near.distance <= to_line[near.point]))
     near = near.take(least_in_each(near.point, near.distance))

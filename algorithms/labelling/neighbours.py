@@ -43,7 +43,7 @@ class Neighbours(NamedTuple):
 
     def take(self, which: Mask | Integers) -> Neighbours:
         """Return some of the pairs."""
-        return Neighbours(*(values[which] for values in self))
+        return Neighbours._make(values[which] for values in self)
 
     @property
     def shares(self) -> Floats:
@@ -122,7 +122,8 @@ def _ticks(lines: Lines, across: Floats, axis: int) -> Lines:
     start, course = lines.xy[segment], lines.xy[segment + 1] - lines.xy[segment]
     position = start[:, axis] + (across[lane] - start[:, 1 - axis]) / course[:, 1 - axis] * course[:, axis]
     half = np.sign(passed[segment]) / 2
-    return Lines.between(*(np.column_stack([position, lane + way * half]) for way in (-1, 1)), lines.owner[segment])
+    feet, heads = (np.column_stack([position, lane + way * half]) for way in (-1, 1))
+    return Lines.between(feet, heads, lines.owner[segment])
 
 
 def facing(path: Walk) -> Integers:
@@ -133,7 +134,8 @@ def facing(path: Walk) -> Integers:
 
 def find_neighbours(walks: Sequence[Walk], count: int) -> Neighbours:
     """Count how often each side of `count` lines faces each other one."""
-    codes, gaps = [np.empty(0, np.int64)], [np.empty(0)]
+    codes: list[Integers] = [np.empty(0, np.int64)]
+    gaps: list[Floats] = [np.empty(0)]
     for path in walks:
         at = facing(path)
         at = at[path.gap_ahead[at] > COINCIDENT]
@@ -145,6 +147,6 @@ def find_neighbours(walks: Sequence[Walk], count: int) -> Neighbours:
     here, there = np.divmod(one_way, 2 * count or 1)
     both_ways, pair = np.unique(np.append(one_way, there * 2 * count + here), return_inverse=True)
     here, there = np.divmod(both_ways, 2 * count or 1)
-    sightings, nearness = (np.bincount(pair, np.tile(values, 2)) for values in (sightings, nearness))
+    seen, nearness = (np.bincount(pair, np.tile(values, 2)) for values in (sightings, nearness))
     sides = here % 2 * 2 - 1, there % 2 * 2 - 1
-    return Neighbours(here // 2, sides[0], there // 2, sides[1], sightings.astype(np.int64), sightings / nearness)
+    return Neighbours(here // 2, sides[0], there // 2, sides[1], seen.astype(np.int64), seen / nearness)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, distinct
 from .neighbours import Neighbours
 
 SAME_LEVEL = 1e-3  # intervals
@@ -35,7 +35,7 @@ def usual_interval(heights: Floats, neighbours: Neighbours) -> Interval:
     # One wrong contour may have many neighbours, so a step must be taken from many lines and to many lines.
     takers = np.minimum(
         *(
-            np.bincount(np.unique(alike * len(heights) + line[climbs]) // len(heights))
+            np.bincount(distinct(alike * len(heights) + line[climbs]) // len(heights))
             for line in (neighbours.line, neighbours.other)
         )
     )

@@ -25,7 +25,8 @@ def heights_along(
     index = SegmentIndex(transects, typical_spacing(lines))
     transect, distance, line = _crossed(index, lines)
     cut, cut_distance, _ = _crossed(index, faults)
-    chains, heights = [chain[:0]], [np.empty(0)]
+    chains: list[Integers] = [chain[:0]]
+    heights: list[Floats] = [np.empty(0)]
     for number, (name, start) in enumerate(zip(transects.ids, transects.heights)):
         along, crossed = distance[transect == number], chain[line[transect == number]]
         stop = cut_distance[(cut == number) & (cut_distance > 0)].min(initial=np.inf)

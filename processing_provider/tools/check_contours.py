@@ -70,13 +70,14 @@ class CheckContours(Tool):
 
     def execute(self, call: Call) -> None:
         from ...algorithms.checks.accuracy import measure_accuracy
-        from ...algorithms.checks.full import check_map, without_strays
+        from ...algorithms.checks.full import check_map
         from ...algorithms.checks.report import write_report
+        from ...algorithms.checks.strays import without_strays
         from ...algorithms.gridding.surface import Method, Settings
-        from ..map_in import map_crs, read_grid, read_map
+        from ..map_in import map_crs, read_grid, read_map, with_terrain
 
         report, crs = call.output_file("REPORT"), map_crs(call)
-        as_read = read_map(call, crs)
+        as_read = with_terrain(call, read_map(call, crs), crs)
         contour_map, strays = without_strays(as_read)
         grid = read_grid(call, contour_map, crs)
         checked = check_map(contour_map, _heightless(call, as_read, crs), grid, call.progress.part(0.1, 0.6))
@@ -85,7 +86,7 @@ class CheckContours(Tool):
         _write(call, findings, crs)
         if report:
             settings = Settings(Method(call.choice("METHOD")), call.number("TENSION"))
-            accuracy = measure_accuracy(checked.sheets[0], contour_map.faults, settings, call.progress.part(0.6, 1))
+            accuracy = measure_accuracy(checked.sheets[0], contour_map, settings, call.progress.part(0.6, 1))
             name = next(
                 source.sourceName() for key in ("CONTOURS", "POINTS") if (source := call.features(key)) is not None
             )

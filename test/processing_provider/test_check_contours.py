@@ -106,6 +106,12 @@ def test_a_stray_vertex_does_not_hide_other_mistakes(check):
     assert place(findings[0]) == (0, 0)
 
 
+def test_a_spike_is_a_stray_vertex(check):
+    lines = stripes()
+    lines[2] = [(x, 280 if x == 500 else 200) for x in range(0, 1001, 5)]
+    assert place(only(check(lines), "stray vertex")) == (500, 280)
+
+
 def test_a_point_outside_its_band(check):
     points = point_layer([(200, 450), (300, 450), (400, 400), (500, 401), (500, 1500)], z=[141, 156, 140, 139, 500])
     finding = only(check(POINTS=points, POINTS_HEIGHT_FIELD="z"), "point disagrees")

@@ -132,6 +132,6 @@ def test_the_hold_out_error_measures_what_was_withheld():
     uneven = stripes([0, 10, 24, 30, 40, 50, 60, 74, 80, 90, 100], range(0, 101, 10))
     for drawn, expected in ((plane, 0), (uneven, 4)):
         scene = prepare(drawn, Grid(0, 100, 0.5, 0.5, 200, 200), Progress())
-        accuracy = measure_accuracy(scene, Faults(), Settings(), Progress())
+        accuracy = measure_accuracy(scene, drawn, Settings(), Progress())
         assert np.abs(accuracy.fit.contours).max() < 0.1
         assert accuracy.hold_out.contours.mean() == pytest.approx(expected, abs=0.2)
