@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .arrays import Integers, Mask
+from .arrays import Floats, Integers, Mask
 from .shapes import Lines, Points
 
 
@@ -17,19 +19,22 @@ class Faults:
     lines: Lines = field(default_factory=Lines)
     names: np.ndarray = field(default_factory=lambda: np.empty(0, object))  # str; "" where there is none
     is_polygon: Mask = field(default_factory=lambda: np.empty(0, bool))
+    throws: Floats = field(default_factory=lambda: np.empty(0))  # how much lower the right side is; NaN if unstated
 
     @classmethod
-    def of(cls, lines: Lines, names: list[str] | None = None, is_polygon: list[bool] | bool = False) -> Faults:
-        """Build from plain lists."""
-        named = np.array([""] * len(lines) if names is None else names, object)
-        return cls(lines, named, np.broadcast_to(is_polygon, len(lines)))
+    def of(
+        cls, lines: Lines, names: ArrayLike = "", is_polygon: ArrayLike = False, throws: ArrayLike = np.nan
+    ) -> Faults:
+        """Build from a value for each line, or one for all."""
+        columns = np.asarray(names, object), np.asarray(is_polygon, bool), np.asarray(throws, float)
+        return cls(lines, *(np.broadcast_to(column, len(lines)) for column in columns))
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def take(self, which: Mask | Integers) -> Faults:
         """Return some of the lines."""
-        return Faults(self.lines.take(which), self.names[which], self.is_polygon[which])
+        return Faults(self.lines.take(which), self.names[which], self.is_polygon[which], self.throws[which])
 
     def label(self, line: int) -> str:
         """Return what a message calls a line: its name, or else its feature."""
@@ -44,3 +49,11 @@ class ContourMap:
     points: Points = field(default_factory=Points)
     faults: Faults = field(default_factory=Faults)
     boundary: Lines = field(default_factory=Lines)  # polygon rings; empty for no limit
+    breaklines: Lines = field(default_factory=Lines)  # with a height at every vertex
+    streams: Lines = field(default_factory=Lines)
+    lakes: Lines = field(default_factory=Lines)  # polygon rings, with the water's height as z, or NaN to estimate it
+
+    @cached_property
+    def data_corners(self) -> Floats:
+        """Points whose box is that of everything with a height."""
+        return np.concatenate([*self.contours.boxes, self.points.xy, *self.breaklines.boxes])

@@ -46,6 +46,31 @@ def read_map(call: Call, crs: QgsCoordinateReferenceSystem) -> ContourMap:
     return next(iter(maps.values()))
 
 
+def with_terrain(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> ContourMap:
+    """Add BREAKLINES, STREAMS and LAKES to a map."""
+    if (source := call.features("BREAKLINES")) is not None:
+        table = read_table(call, source, [], crs)
+        lines = table.by_feature_id(table.lines)
+        if len(flat := lines.ids[~np.isfinite(np.add.reduceat(lines.z, lines.first))]) or (
+            len(lines) and not lines.z.any()
+        ):
+            raise FaultGridError(
+                f"Breakline {listing(flat if len(flat) else lines.ids)} has no heights. {call.title('BREAKLINES')} "
+                "need a Z at every vertex; give a 2D cliff as a fault, and a 2D valley line as a stream."
+            )
+        contour_map = replace(contour_map, breaklines=lines)
+    if (source := call.features("STREAMS")) is not None:
+        contour_map = replace(contour_map, streams=read_table(call, source, [], crs).lines)
+    if (source := call.features("LAKES")) is not None:
+        field = call.text("LAKE_HEIGHT_FIELD")
+        table = read_table(call, source, [field], crs)
+        rings = table.lines.take(table.lines.is_closed)
+        levels = table.numbers(field, "lake")[rings.ids] if field else np.full(len(rings), np.nan)
+        levels[is_null_marker(levels)] = np.nan
+        contour_map = replace(contour_map, lakes=table.by_feature_id(replace(rings, z=levels[rings.owner])))
+    return contour_map
+
+
 def read_horizons(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, ContourMap]:
     """Read CONTOURS, POINTS, FAULTS and BOUNDARY as a map for each horizon, or one called "" if none is named.
 
@@ -83,12 +108,19 @@ def read_horizons(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, Co
 
 
 def read_faults(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> tuple[Faults, np.ndarray]:
-    """Read a layer of faults with FAULT_NAME_FIELD, and each line's horizon from FAULT_HORIZON_FIELD."""
+    """Read a layer of faults with FAULT_NAME_FIELD and THROW_FIELD, and each line's horizon from FAULT_HORIZON_FIELD."""
     name_field = usual_field(call, source, "FAULT_NAME_FIELD", "name")
     horizon_field = usual_field(call, source, "FAULT_HORIZON_FIELD", "horizon")
-    table = read_table(call, source, [name_field, horizon_field], crs)
+    throw_field = call.text("THROW_FIELD") if call.is_given("THROW_FIELD") else ""
+    table = read_table(call, source, [name_field, horizon_field, throw_field], crs)
+    # A side that is structurally lower has the greater depth.
+    throws = (
+        table.numbers(throw_field, "fault")[table.lines.ids] * (-1 if call.flag("DEPTH") else 1)
+        if throw_field
+        else np.nan
+    )
     names, horizons = (table.texts(field)[table.lines.ids] for field in (name_field, horizon_field))
-    return Faults(table.by_feature_id(table.lines), names, table.is_ring), horizons
+    return Faults.of(table.by_feature_id(table.lines), names, table.is_ring, throws), horizons
 
 
 def read_grid(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> Grid:

@@ -43,6 +43,15 @@ def faults() -> list[Parameter]:
     ]
 
 
+def throw() -> list[Parameter]:
+    """Declare THROW_FIELD."""
+    help_text = (
+        "The greatest vertical offset: positive where the right-hand side, looking along the line, is lower. "
+        "A pair runs as its line 1, a polygon northwards. It guides the surface where data are few."
+    )
+    return [field("THROW_FIELD", "Throw field", help_text, "FAULTS")]
+
+
 def grid() -> list[Parameter]:
     """Declare EXTENT and PIXEL_SIZE."""
     return [

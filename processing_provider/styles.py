@@ -14,7 +14,12 @@ from qgis.PyQt.QtGui import QColor
 
 LOW_TO_HIGH = ["#2d3e83", "#2b7fb0", "#52b6a0", "#b6dc86", "#f6e58b", "#f0a252", "#c4483a"]
 NEAR_TO_FAR = ["#ffffff", "#f6c66b", "#b5303c", "#3b0f4d"]
-ZONE_CLASSES = [(0, "#00ffffff", "Undefined"), (1, "#d9e7c8", "Surface"), (2, "#c4483a", "Fault zone")]
+ZONE_CLASSES = [
+    (0, "#00ffffff", "Undefined"),
+    (1, "#d9e7c8", "Surface"),
+    (2, "#c4483a", "Fault zone"),
+    (3, "#f6c66b", "Inferred from throw"),
+]
 CELLS_SAMPLED = 1_000_000  # for the range of the colours, so that a huge raster opens at once
 
 
@@ -34,12 +39,16 @@ def zones(layer: QgsRasterLayer) -> None:
     layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
 
 
-def _ramp(layer: QgsRasterLayer, colours: list[str]) -> None:
+def gradient(colours: list[str]) -> QgsGradientColorRamp:
+    """Blend colours at even steps."""
     stops = [QgsGradientStop(number / (len(colours) - 1), QColor(colour)) for number, colour in enumerate(colours)]
-    ramp = QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
+    return QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
+
+
+def _ramp(layer: QgsRasterLayer, colours: list[str]) -> None:
     least, greatest = layer.dataProvider().cumulativeCut(1, 0, 1, layer.extent(), CELLS_SAMPLED)
     renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1)
     renderer.setClassificationMin(least)
     renderer.setClassificationMax(greatest)
-    renderer.createShader(ramp, classificationMode=QgsColorRampShader.ClassificationMode.Continuous)
+    renderer.createShader(gradient(colours), classificationMode=QgsColorRampShader.ClassificationMode.Continuous)
     layer.setRenderer(renderer)

@@ -56,7 +56,7 @@ def build_network(faults: Faults, domain: Window) -> Network:
     is_loop_already = np.isin(loops.xy[loops.first, 0], lines.xy[lines.first[lines.is_closed], 0])
     walls = Lines.joined(lines.take(~is_paired), pairs, loops.take(~is_loop_already), _overshooting(bridges))
     return Network(
-        walls=Lines.joined(walls, _edge_extensions(walls, domain)),
+        walls=Lines.joined(walls, edge_extensions(walls, domain)),
         polygons=lines.take(faults.is_polygon),
         pairs=pairs,
         pair_names=pair_names,
@@ -117,7 +117,7 @@ def _overshooting(bridges: Lines) -> Lines:
     return Lines.between(start, stop + hair, bridges.ids)
 
 
-def _edge_extensions(walls: Lines, domain: Window) -> Lines:
+def edge_extensions(walls: Lines, domain: Window) -> Lines:
     """Run a wall straight out from wherever one reaches an edge, since coarse grids reach further than the domain."""
     extensions = []
     for axis, outwards, edge in (

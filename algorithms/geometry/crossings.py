@@ -77,6 +77,16 @@ class Crossings:
         """The run that ends at each crossing; the next run starts there."""
         return np.arange(len(self.keys)) + self.lanes - lanes_and_nodes(self.window, self.axis)[0].start
 
+    def fractions_on(self, lines: Lines, step: int, origin: ArrayLike) -> Floats:
+        """Return how far along its segment each crossing lies, given what `find_crossings` was given."""
+        start, stop = (lines.xy[self.segments + end, 1 - self.axis] for end in (0, 1))
+        return (self.lanes * step + np.asarray(origin)[1 - self.axis] - start) / (stop - start)
+
+    def heights_on(self, lines: Lines, step: int, origin: ArrayLike) -> Floats:
+        """Return the lines' z at each crossing, given what `find_crossings` was given."""
+        start, stop = lines.z[self.segments], lines.z[self.segments + 1]
+        return start + self.fractions_on(lines, step, origin) * (stop - start)
+
     def take(self, which: Mask | Integers) -> Crossings:
         """Return some of the crossings."""
         return Crossings(self.window, self.axis, self.keys[which], self.segments[which], self.forward[which])

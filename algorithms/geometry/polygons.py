@@ -55,6 +55,13 @@ class Cover:
         change[by_polygon] = 1 - 2 * (np.arange(count) % 2)
         self._inside = np.zeros(count + window.shape[0], bool)
         self._inside[self._crossings.runs_before + 1] = np.cumsum(change) > 0
+        self._z = np.full(len(self._inside), np.nan, np.float32)
+        self._z[self._crossings.runs_before + 1] = polygons.z[self._crossings.segments]
+        self._z[~self._inside] = np.nan
+
+    def heights(self, part: Window) -> Floats:
+        """Return, for each node of a part of the window, the z of the level polygon that it is in; NaN outside."""
+        return self._crossings.paint(self._z, part)
 
     def mask(self, part: Window) -> Mask:
         """Return whether each node of a part of the window is inside."""

@@ -1,7 +1,8 @@
 """Height bands: between the 100 and the 120 contour the ground lies between 100 and 120, as no other is drawn there.
 
-Each contour has two sides, numbered 2 · line and 2 · line + 1. Sides that face each other along a row or a column
-bound the same region. Label gaps and loose ends let a few runs slip through to the wrong region; they are outvoted.
+A plate through the contours ignores that. Here each edge of a node's band pushes on it, the harder the likelier
+it is that ground so rough, and so far from data, would cross the edge. That moves the node towards its expected
+height given the band. On smooth ground the push vanishes.
 """
 
 from __future__ import annotations
@@ -11,179 +12,134 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from ..arrays import Floats, Integers, Mask
-from ..faults.network import TOUCH
+from ..arrays import Floats, Integers
 from ..geometry.crossings import Crossings
-from ..geometry.segments import SegmentIndex
 from ..grid import Window
-from ..shapes import Lines
+from ..progress import Progress
+from .plate import Springs
+from .regions import DISPUTED, Regions, find_regions, mapped_nodes, runs_between
 from .scene import Scene
 
-NO_SIDE = -1  # a run that ends at a wall or at the edge
-UNSEEN, DISPUTED = 0, 1  # regions without a band: no contour is in line of sight, or those in sight disagree
-SKIPS_A_LEVEL = 1.5  # times a side's usual step to its neighbours
-SPREADING_ROUNDS = 6  # how far "which side is up" is passed along between contours of one height
+CLEARANCE = 1e-4  # of a band's width; keeps the ground off the level itself, where a contour would wander
+# How far the ground may be from the plate, for its roughness and its distance from data, and at most in band widths.
+# More spread centres rugged ground in its band; less leaves gentle ground to the plate.
+SPREAD, MOST_SPREAD = 0.94, 0.56
+STRENGTH = 15.0  # of the push, against a plate that spans the same gap
+LEAST_DISTANCE, LEAST_SPACING = 0.3, 0.6  # cells; nothing finer is resolved
+CREDIBLE = 0.02  # the spread, in band widths, below which the plate is believed before an unproved band
+LEAN = 0.4  # past a block's last level little ground goes far, so the outer edge pushes harder than the inner
+DIVIDED_SPREAD = 0.5  # half-interval contours leave the ground half the room
 
 
-class Runs(NamedTuple):
-    """The contour side at each end of every run along some lanes."""
+class Limits(NamedTuple):
+    """The band of each region, or of each node. All are float32, so that one look-up fetches them together."""
 
-    crossings: Crossings  # of contours and walls together
-    at_start: Integers
-    at_stop: Integers
-
-
-def runs_between(contours: Lines, crossings: Crossings, walls: Crossings) -> Runs:
-    """Split lanes at contours and at walls."""
-    before = 2 * contours.owner[crossings.segments] + (crossings.forward ^ bool(crossings.axis))
-    after = before ^ 1
-    if len(walls.keys):
-        places = np.searchsorted(crossings.keys, walls.keys)
-        before, after = np.insert(before, places, NO_SIDE), np.insert(after, places, NO_SIDE)
-        crossings = Crossings(walls.window, walls.axis, np.insert(crossings.keys, places, walls.keys), before, before > 0)
-    lane_starts = crossings.lane_offsets
-    return Runs(crossings, np.insert(after, lane_starts[:-1], NO_SIDE), np.insert(before, lane_starts[1:], NO_SIDE))
-
-
-class Facing(NamedTuple):
-    """The distinct pairs of sides that face each other, each listed both ways round, and how often they do."""
-
-    side: Integers
-    other: Integers
-    count: Integers
-
-
-def facing_sides(runs: Sequence[Runs]) -> Facing:
-    """Count the runs between each pair of sides. `other` is NO_SIDE where a side looks at a wall or the edge."""
-    packed = np.concatenate([((run.at_start + 1).astype(np.int64) << 32) + (run.at_stop + 1) for run in runs])
-    pairs, count = np.unique(packed, return_counts=True)
-    first, second = (pairs >> 32) - 1, (pairs & 0xFFFFFFFF) - 1
-    side, other = np.concatenate([first, second]), np.concatenate([second, first])
-    return Facing(*(values[side != NO_SIDE] for values in (side, other, np.tile(count, 2))))
+    low: Floats
+    width: Floats
+    has_band: Floats
+    is_proved: Floats
+    lean: Floats  # positive to push up more than down
+    room: Floats  # scales the spread
 
 
 @dataclass(frozen=True)
-class Regions:
-    """The ground between contours, by region, and the band that each lies in."""
+class BandMap:
+    """The region of every run of one lattice."""
 
-    of_side: Integers  # with one more entry, UNSEEN, for NO_SIDE to index
-    low: Floats  # NaN for no band
-    high: Floats
-    is_sealed: Mask  # none of its contours has a loose end, so one line of sight is enough to place a node in it
-    is_proved: Mask  # it is sealed, and no further contour can have been left undrawn in it
+    regions: Regions
+    limits: Floats  # the regions' Limits, stacked
+    crossings: Sequence[Crossings]
+    run_regions: Sequence[Integers]
+    mapped: Window
 
-    def of_runs(self, runs: Runs) -> Integers:
-        """Return each run's region."""
-        at_start, at_stop = self.of_side[runs.at_start], self.of_side[runs.at_stop]
-        return _agreed(at_start, at_stop)
-
-    def of_nodes(self, along_rows: Integers, along_columns: Integers) -> Integers:
-        """Return each node's region, from those of the two runs through it."""
-        region = along_rows.copy()
-        differ = np.flatnonzero(along_rows != along_columns)
-        agreed = _agreed(along_rows.flat[differ], along_columns.flat[differ])
-        region.flat[differ] = np.where(self.is_sealed[agreed], agreed, DISPUTED)
-        return region
+    def of_nodes(self, tile: Window) -> Limits:
+        """Return the band of each node of a tile."""
+        painted = (lanes.paint(region, tile) for lanes, region in zip(self.crossings, self.run_regions))
+        region, inside = np.full(tile.shape, DISPUTED), self.mapped.clipped(tile).within(tile)
+        region[inside] = self.regions.of_nodes(*painted)[inside]
+        return Limits(*self.limits.take(region, axis=1, mode="clip"))
 
 
-def _agreed(first: Integers, second: Integers) -> Integers:
-    return np.where((first == second) | (np.minimum(first, second) == UNSEEN), np.maximum(first, second), DISPUTED)
+def band_maps(
+    scene: Scene,
+    block_of_contour: Integers,
+    steps: Sequence[int],
+    contours: Sequence[Sequence[Crossings]],
+    walls: Sequence[Sequence[Crossings]],
+    datum: float,
+    progress: Progress,
+) -> list[BandMap]:
+    """Find the bands once, and lay them on each lattice, given its crossings along both axes."""
+    pairs = [pair for lattice in zip(contours, walls) for pair in zip(*lattice)]
+    runs = list(progress.part(0, 0.4).map(lambda pair: runs_between(scene.contours, *pair), pairs))
+    # For a window of the map, contours further out are seen only by the coarser lattices, which reach further.
+    areas = [run.crossings.window.size * step**2 for run, step in zip(runs[::2], steps)]
+    needed = next(number for number, area in enumerate(areas) if area >= scene.domain.size)
+    regions = find_regions(scene, block_of_contour, runs[: 2 * needed + 2])
+    run_regions = list(progress.part(0.7, 1).map(regions.of_runs, runs))
+    limits = np.array(_limits(regions, datum), np.float32)
+    top, left, bottom, right = np.array(mapped_nodes(scene.contours)) - np.tile(scene.domain[:2], 2)
+    return [
+        BandMap(
+            regions,
+            limits,
+            [run.crossings for run in runs[2 * number : 2 * number + 2]],
+            run_regions[2 * number : 2 * number + 2],
+            Window(*(-(-int(edge) // step) for edge in (top, left, bottom, right))),
+        )
+        for number, step in enumerate(steps)
+    ]
 
 
-def find_regions(scene: Scene, runs: Sequence[Runs]) -> Regions:
-    """Work out the regions and their bands. The first runs are along the rows of the finest lattice."""
-    height = np.repeat(scene.contours.heights, 2)
-    facing = facing_sides(runs)
-    looks_out = facing.side[facing.other == NO_SIDE]
-    side, other, count = (values[facing.other != NO_SIDE] for values in facing)
-    rise = height[other] - height[side]
-    upward = _upward(side, other, count, rise, len(height))
-
-    agrees = np.where(rise == 0, upward[side] == upward[other], (rise * upward[side] > 0) & (rise * upward[other] < 0))
-    step = _usual_steps(side, count * (agrees & (rise != 0)), np.abs(rise), len(height))
-    agrees &= (upward[side] != 0) & (np.abs(rise) <= SKIPS_A_LEVEL * np.minimum(step[side], step[other]))
-    graph = sparse.coo_matrix((np.ones(agrees.sum(), bool), (side[agrees], other[agrees])), shape=(len(height),) * 2)
-    total, region = connected_components(graph, directed=False)
-    region, total = np.where(upward == 0, DISPUTED, region + 2).astype(np.int32), total + 2
-
-    low, high, reach = np.full(total, np.inf), np.full(total, -np.inf), np.zeros(total)
-    np.minimum.at(low, region[upward > 0], height[upward > 0])
-    np.maximum.at(high, region[upward < 0], height[upward < 0])
-    np.maximum.at(reach, region, step)
-    is_summit, is_hollow = np.isinf(high) & ~np.isinf(low), np.isinf(low) & ~np.isinf(high)
-    levels = np.unique(height)
-    high[is_summit] = _next_level(levels, low[is_summit], reach[is_summit])
-    low[is_hollow] = -_next_level(-levels[::-1], -high[is_hollow], reach[is_hollow])
-
-    is_sealed = np.ones(total, bool)
-    is_sealed[region.reshape(-1, 2)[_has_loose_end(scene)]] = False
-    is_sealed[region[side[~agrees & (count > 2)]]] = False
-    is_open = np.isin(np.arange(total), region[looks_out]) & (is_summit | is_hollow)
-    regions = Regions(np.append(region, np.int32(UNSEEN)), low, high, is_sealed, is_sealed & ~is_open)
-    has_no_band = ~(low < high)
-    has_no_band[_contradicted(regions, scene, runs[0])] = True
-    low[has_no_band] = high[has_no_band] = np.nan
-    return regions
+def _limits(regions: Regions, datum: float) -> Limits:
+    has_band = ~np.isnan(regions.low)
+    return Limits(
+        low=np.where(has_band, regions.low - datum, 0),
+        width=np.where(has_band, regions.high - regions.low, 1),
+        has_band=1.0 * has_band,
+        is_proved=1.0 * (has_band & regions.is_proved),
+        lean=-LEAN * regions.past_last_level,
+        room=np.where(regions.is_divided, DIVIDED_SPREAD, 1),
+    )
 
 
-def _upward(side: Integers, other: Integers, count: Integers, rise: Floats, sides: int) -> Floats:
-    """Return 1 for each side on which the ground is above the contour, -1 for below, and 0 where nothing tells."""
-    upward, says = np.zeros(sides), np.sign(rise)
-    for _ in range(SPREADING_ROUNDS):
-        votes = np.bincount(side, count * says, sides).reshape(-1, 2)
-        upward += np.sign(votes - votes[:, ::-1]).ravel()
-        undecided = (upward[side] == 0) & (rise == 0)
-        side, other, count, rise = side[undecided], other[undecided], count[undecided], rise[undecided]
-        says = upward[other]
-    return upward
+class Bands:
+    """The push of a tile's bands. `distance` is each node's from data, and `spacing` its local mean, both in cells."""
+
+    def __init__(self, limits: Limits, distance: Floats, spacing: Floats) -> None:
+        self._limits = limits
+        self._distance, self._spacing = distance + LEAST_DISTANCE, spacing + LEAST_SPACING
+        self._leverage = SPREAD * np.sqrt(np.sqrt(self._spacing)) / limits.width
+        # A plate gives way as the fourth power of its span.
+        self._strength = STRENGTH * np.sqrt(self._distance) / np.square(np.square(self._spacing))
+        self._belief = limits.is_proved
+
+    def springs(self, z: Floats, roughness: Floats) -> Springs:
+        """Return the push of both edges of each node's band."""
+        limits = self._limits
+        spread_a_cell = self._leverage * np.sqrt(roughness)
+        # An unproved band may hide an undrawn contour, so it must not bend ground that is smooth enough to trust.
+        doubt = np.square(np.square(spread_a_cell * self._spacing))
+        self._belief = np.maximum(limits.is_proved, limits.has_band * doubt / (doubt + CREDIBLE**4))
+        spread = spread_a_cell * self._distance * limits.room
+        spread /= np.sqrt(1 + np.square(spread / MOST_SPREAD))
+        spread += CLEARANCE
+        place = (z - limits.low) / limits.width
+        (up, firmness_below), (down, firmness_above) = _edge(place / spread), _edge((1 - place) / spread)
+        strength = self._strength * self._belief
+        force = (up - down + limits.lean * (up + down)) * spread * limits.width * strength
+        return Springs(force, (firmness_below + firmness_above) * strength)
+
+    def confine(self, z: Floats) -> None:
+        """Put back in its band, in place, whatever the springs have let stray."""
+        low, width = self._limits.low, self._limits.width
+        inside = np.minimum(np.maximum(z, low + width * CLEARANCE), low + width * (1 - CLEARANCE))
+        z += self._belief * (inside - z)
 
 
-def _usual_steps(side: Integers, count: Integers, step: Floats, sides: int) -> Floats:
-    """Return each side's mean step in height to its neighbours; without any, its other side's, or else the map's."""
-    total, seen = np.bincount(side, count * step, sides), np.bincount(side, count, sides)
-    overall = total.sum() / max(seen.sum(), 1)
-    own, opposite = total / np.maximum(seen, 1), np.arange(sides) ^ 1
-    return np.where(seen > 0, own, np.where(seen[opposite] > 0, own[opposite], overall))
-
-
-def _next_level(levels: Floats, height: Floats, step: Floats) -> Floats:
-    """Return the map's next level up, passing over any that is nearer than the local step: a half-interval contour."""
-    above = np.searchsorted(levels, height + 0.9 * step, "right")
-    return np.where(above < len(levels), levels[np.minimum(above, len(levels) - 1)], height + step)
-
-
-def mapped_nodes(contours: Lines) -> Window:
-    """Return the nodes within the box round the contours. Beyond it, that no contour is drawn proves nothing."""
-    least, greatest = contours.boxes
-    left, top = np.ceil(least.min(axis=0) - TOUCH).astype(int).tolist()
-    right, bottom = (np.floor(greatest.max(axis=0) + TOUCH).astype(int) + 1).tolist()
-    return Window(top, left, bottom, right)
-
-
-def _has_loose_end(scene: Scene) -> Mask:
-    """Find the contours with an end that meets no wall, no other piece, and not the map's edge."""
-    contours = scene.contours
-    ends = contours.xy[np.column_stack([contours.first, contours.last]).ravel()]
-    box = mapped_nodes(contours)
-    is_loose = ((ends > box.origin + TOUCH) & (ends < np.array([box.right, box.bottom]) - 1 - TOUCH)).all(axis=1)
-    _, place, sharing = np.unique(np.rint((ends - box.origin) / TOUCH) @ (1, 2.0**27), return_inverse=True, return_counts=True)
-    is_loose &= sharing[place] == 1
-    loose = np.flatnonzero(is_loose)
-    is_loose[loose[SegmentIndex(scene.walls, TOUCH).within_reach(ends[loose]).point]] = False
-    return is_loose.reshape(-1, 2).any(axis=1)
-
-
-def _contradicted(regions: Regions, scene: Scene, rows: Runs) -> Integers:
-    """Find the regions that hold a spot height outside their band: a contour must be missing there."""
-    points = scene.points
-    corner = np.floor(points.xy - scene.domain.origin).astype(np.int64)
-    inside = rows.crossings.window.covers(corner) & rows.crossings.window.covers(corner + 1)
-    if not inside.any():
-        return np.empty(0, np.int64)
-    (column, row), z, of_run = corner[inside].T, points.z[inside], regions.of_runs(rows)
-    around = np.array([of_run[rows.crossings.run_at(row + down, column + right)] for down in (0, 1) for right in (0, 1)])
-    region = around[0]
-    return region[(around == region).all(axis=0) & ((z < regions.low[region]) | (z > regions.high[region]))]
+def _edge(clearance: Floats) -> tuple[Floats, Floats]:
+    """Return a softened ramp that is 0 far inside an edge and grows with the overshoot beyond it, and its slope."""
+    bounded = np.clip(clearance, -15, 15)
+    lift = 1 + np.exp(-bounded)
+    return np.log(lift) + np.clip(bounded - clearance, 0, np.inf), 1 - 1 / lift

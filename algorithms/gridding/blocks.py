@@ -5,46 +5,93 @@ Blocks are kept as runs along the rows, so their cost follows the length of the 
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
-from ..arrays import Integers, Mask
+from ..arrays import Floats, Integers, Mask
 from ..faults.network import SNAP
 from ..faults.sides import nearest_in_sight
-from ..geometry.crossings import ALONG_COLUMNS, ALONG_ROWS, find_crossings
+from ..geometry.crossings import AXES, find_crossings
 from ..geometry.segments import SegmentIndex
 from ..grid import Window
+from ..shapes import Points
+from .bonds import find_bonds
 from .scene import Scene
+
+NO_BLOCK = -1  # of a datum in a sliver that holds no node
 
 
 class Blocks:
     """The blocks of a scene's domain, by number."""
 
     def __init__(self, scene: Scene) -> None:
-        domain = self._domain = scene.domain
-        self._rows = find_crossings(scene.walls, domain, ALONG_ROWS)
+        domain = self.domain = scene.domain
+        self._rows, self._columns = (find_crossings(scene.walls, domain, axis) for axis in AXES)
         row, start, stop = self._rows.runs()
-        count, self._of_run = connected_components(self._touching_runs(scene, row, start), directed=False)
+        count, self._of_run = connected_components(self._touching_runs(row, start), directed=False)
         self.sizes: Integers = np.bincount(self._of_run, stop - start, count).astype(np.int64)
         self.has_data: Mask = np.full(count, not len(scene.walls))
+        self._scene = scene
+        self.of_contours: Integers = np.zeros(len(scene.contours), np.int64)
         if len(scene.walls):
-            data = np.concatenate([scene.contours.midpoints().xy, scene.points.xy])
-            nodes, found = nearest_in_sight(SegmentIndex(scene.walls, SNAP), data)
-            self.has_data[self.at(*nodes[found & domain.covers(nodes)].T)] = True
+            block = self._data[1]
+            self.has_data[block[block != NO_BLOCK]] = True
+            self.of_contours = block[: len(scene.contours)]
+        self.is_inferred: Mask = self._bonded_to_data(scene) & ~self.has_data
+        self.is_live: Mask = self.has_data | self.is_inferred
 
     def at(self, column: Integers, row: Integers) -> Integers:
         """Return the block of each of some nodes of the domain."""
         return self._of_run[self._rows.run_at(row, column)]
 
+    def nearest_height(self, nodes: Integers) -> Floats:
+        """Return the height of the nearest point, or middle of a contour, in each node's own block."""
+        domain = self.domain
+        nodes = np.clip(nodes, (domain.left, domain.top), (domain.right - 1, domain.bottom - 1))
+        return self._data[0].z[self._data_tree.query(self._apart(nodes, self.at(*nodes.T)))[1]]
+
+    @cached_property
+    def _data(self) -> tuple[Points, Integers]:
+        """Every point and the middle of every line with heights, and the block that each lies in."""
+        scene = self._scene
+        data = Points.joined(scene.contours.midpoints(), scene.points, scene.creases.vertices())
+        nodes, found = nearest_in_sight(SegmentIndex(scene.walls, SNAP), data.xy)
+        found &= self.domain.covers(nodes)
+        block = np.full(len(data), NO_BLOCK)
+        block[found] = self.at(*nodes[found].T)
+        return data, block
+
+    def _bonded_to_data(self, scene: Scene) -> Mask:
+        """Find the blocks that faults with a stated throw tie to a block with data."""
+        sides = []
+        for walls in (self._rows, self._columns):
+            nodes = np.floor(find_bonds(scene, walls, 1, np.zeros(2)).links.xy).astype(np.int64)
+            ends = np.array([nodes, nodes + np.eye(2, dtype=int)[walls.axis]])
+            sides.append([self.at(*end.T) for end in ends[:, self.domain.covers(ends).all(axis=0)]])
+        first, second = np.concatenate(sides, axis=1)
+        graph = sparse.coo_matrix((np.ones(len(first), bool), (first, second)), shape=(len(self.sizes),) * 2)
+        group = connected_components(graph, directed=False)[1]
+        return np.isin(group, group[self.has_data])
+
+    @cached_property
+    def _data_tree(self) -> KDTree:
+        return KDTree(self._apart(self._data[0].xy, self._data[1]), balanced_tree=False)
+
+    def _apart(self, xy: Floats | Integers, block: Integers) -> Floats:
+        """Lift each block to a plane of its own, far from the others."""
+        return np.column_stack([xy, block * 2.0 * max(self.domain.shape)])
+
     def paint(self, values: np.ndarray, part: Window) -> np.ndarray:
         """Give each node of a part of the domain its block's value."""
         return self._rows.paint(values[self._of_run], part)
 
-    def _touching_runs(self, scene: Scene, row: Integers, start: Integers) -> sparse.coo_matrix:
+    def _touching_runs(self, row: Integers, start: Integers) -> sparse.coo_matrix:
         """Link runs in neighbouring rows. Where two touch, they first do so at a run's start or just past a cut."""
-        domain = self._domain
-        cuts = find_crossings(scene.walls, domain, ALONG_COLUMNS)
+        domain, cuts = self.domain, self._columns
         upper = np.concatenate([row, row - 1, np.floor(cuts.positions).astype(np.int64)])
         column = np.concatenate([start, start, cuts.lanes + 1])
         inside = (upper >= domain.top) & (upper < domain.bottom - 1) & (column < domain.right)

@@ -122,7 +122,7 @@ def _data_extent(contour_map: ContourMap, progress: Progress, *, has_extent: boo
         if not has_extent or any(noun == "contour" for noun, _, _ in strays):
             raise FaultGridError(message + " To keep a distant point, give an extent." * (not has_extent))
         progress.warn(message)
-    return extent_of(np.concatenate([*contours.boxes, points.xy]))
+    return extent_of(contour_map.data_corners)
 
 
 def _default_pixel_size(contour_map: ContourMap, data: Extent, area: float) -> float:

@@ -1,103 +1,155 @@
-"""One lattice of the coarse-to-fine pyramid: where the map's lines cross it, and the data terms of any tile on it."""
+"""The map as each lattice of the pyramid sees it. Places count from the domain's corner, and heights from a datum."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats, Mask
-from ..faults.sides import nearest_in_sight
-from ..geometry.crossings import AXES, FRACTION_BITS, WHOLE_LINK, Crossings
+from ..arrays import Floats, Integers
+from ..faults.network import SNAP
+from ..geometry.crossings import AXES, Crossings, find_crossings
 from ..geometry.segments import SegmentIndex
 from ..grid import Window
-from ..shapes import Points
+from ..progress import Progress
+from ..shapes import Lines, Points
+from .bands import BandMap, band_maps
+from .blocks import Blocks
+from .bonds import Bonds, find_bonds
 from .links import Links
-from .plate import Terms
+from .pyramid import Stage
+from .scene import Scene
 
-CONTOUR_WEIGHT = 60.0  # against a bending weight of 1; more fits closer, but slows the conjugate gradients
-POINT_WEIGHT = 1000.0
-ON_WALL = WHOLE_LINK // 1000  # a crossing this near a wall could belong to either side
+POINTS_A_NODE = 2  # a coarse lattice learns little from more, and would spend most of its time on them
+
+
+class Ground(IntEnum):
+    """What a node gets its height from."""
+
+    NOTHING = 0
+    DATA = 1
+    THROW = 2
 
 
 @dataclass(frozen=True)
 class Level:
-    """A lattice with a node every `step` cells, counted from the domain's corner. Heights are less a datum."""
+    """A lattice with a node every `step` cells. Sequences have one entry along rows and one along columns."""
 
     step: int
-    contours: list[Crossings]  # along rows and along columns, as are the walls
+    contours: Sequence[Crossings]
     heights: Floats  # of each contour vertex
-    walls: list[Crossings]
-    live_runs: Mask  # for each run between walls along the rows, whether its block has data
-    points: Points  # in cell units from the domain's corner, sorted by y
-    wall_index: SegmentIndex | None  # in the same units
+    points: Points  # in cell units, sorted by y
+    cuts: Sequence[Crossings]  # of walls and creases
+    cut_heights: Sequence[Floats]  # NaN for a wall
+    cut_index: SegmentIndex | None  # in cell units
+    bonds: Sequence[Bonds]  # empty if no throw is stated
+    ground: Integers  # of each run between cuts along the rows
+    bands: BandMap | None
 
-    def links(self, tile: Window) -> tuple[Links, Mask | None]:
-        """Return a tile's links, and which nodes are in a block with data; None if no fault comes into it."""
-        east, south = (crossings.open_links(tile) for crossings in self.walls)
-        is_live = self.walls[0].paint(self.live_runs, tile)
-        if east[:, :-1].all() and south[:-1].all() and is_live.all():
-            return Links(east, south), None
-        return Links(east & is_live, south & is_live), is_live
+    def links(self, tile: Window, aspect: float) -> tuple[Links, Integers]:
+        """Return a tile's links, and each node's Ground."""
+        ground = self.cuts[0].paint(self.ground, tile)
+        east, south = (crossings.open_links(tile) & (ground > 0) for crossings in self.cuts)
+        return Links(east, south, aspect), ground
 
-    def data_terms(self, tile: Window, links: Links) -> list[Terms]:
-        """Return the terms that tie a tile to the contours and points."""
-        return [*(self._contour_terms(tile, links, axis) for axis in AXES), self._point_terms(tile, links)]
+    def points_in(self, tile: Window) -> Points:
+        """Return the points whose nearest node is in a tile."""
+        top, left, bottom, right = (np.array(tile) - 0.5) * self.step
+        first, stop = np.searchsorted(self.points.xy[:, 1], [top, bottom])
+        x = self.points.xy[first:stop, 0]
+        return self.points.take(first + np.flatnonzero((x >= left) & (x < right)))
 
-    def _contour_terms(self, tile: Window, links: Links, axis: int) -> Terms:
-        """Fit each contour where it crosses a link. On a cut link, extend the last whole link on its own side."""
-        crossings, stride, is_open = self.contours[axis], links.stride(axis), links.along(axis).ravel()
-        found, node, fraction = crossings.on_links(tile)
-        weight = np.full(len(node), CONTOUR_WEIGHT, np.float32)
-        if len(cut := np.flatnonzero(~is_open[node])):
-            keys, walls = crossings.keys[found[cut]], self.walls[axis].keys
-            link_start = keys >> FRACTION_BITS << FRACTION_BITS
-            is_before = np.searchsorted(walls, keys + ON_WALL) == np.searchsorted(walls, link_start)
-            is_after = np.searchsorted(walls, keys - ON_WALL) == np.searchsorted(walls, link_start + WHOLE_LINK)
-            shift = is_after.astype(int) - is_before
-            beside = node[cut] + shift * stride
-            usable = (beside >= 0) & is_open[beside]
-            node[cut[usable]] = beside[usable]
-            fraction[cut] -= shift
-            weight[cut] *= usable / 4
-        fraction = fraction.astype(np.float32)
-        return Terms(
-            (0, stride), np.stack([1 - fraction, fraction]), weight, self.heights[crossings.segments[found]], node
+
+def build_levels(
+    scene: Scene,
+    blocks: Blocks,
+    stages: list[Stage],
+    finest: Sequence[Crossings],
+    datum: float,
+    use_bands: bool,
+    progress: Progress,
+) -> list[Level]:
+    """Cross the map with the lattice of each stage, given the contours' crossings with the first."""
+    corner = scene.domain.origin
+    contours = list(zip(*progress.part(0, 0.2).map(partial(_on_every_lattice, scene, stages), finest)))
+    walls = [[find_crossings(scene.walls, stage.reach, axis, stage.step, corner) for axis in AXES] for stage in stages]
+    bands: Sequence[BandMap | None] = [None] * len(stages)
+    if use_bands and len(scene.contours):
+        steps = [stage.step for stage in stages]
+        bands = band_maps(scene, blocks.of_contours, steps, contours, walls, datum, progress.part(0.2, 0.9))
+    heights = (scene.contours.z - datum).astype(np.float32)
+    cut_lines = replace(scene.cuts, xy=scene.cuts.xy - corner, z=scene.cuts.z - datum)
+    levels = []
+    for stage, crossings, faults, band_map, points in zip(
+        stages, contours, walls, bands, _points(scene, stages, datum)
+    ):
+        progress.check()
+        step = stage.step
+        cuts = [find_crossings(cut_lines, stage.reach, axis, step) for axis in AXES] if len(scene.creases) else faults
+        level = Level(
+            step,
+            crossings,
+            heights,
+            points,
+            cuts,
+            cut_heights=[lanes.heights_on(cut_lines, step, (0, 0)) for lanes in cuts if len(scene.creases)],
+            cut_index=SegmentIndex(cut_lines, SNAP * step) if len(cut_lines) and len(points) else None,
+            bonds=[find_bonds(scene, lanes, step, corner) for lanes in faults if len(scene.throws)],
+            ground=_ground(cuts[0], step, blocks),
+            bands=band_map,
         )
-
-    def _point_terms(self, tile: Window, links: Links) -> Terms:
-        """Fit each point bilinearly. Where a fault cuts its square, use the nearest node in sight and its slopes."""
-        band = slice(*np.searchsorted(self.points.xy[:, 1], np.array([tile.top - 0.5, tile.bottom - 0.5]) * self.step))
-        inside = band.start + np.flatnonzero(
-            np.abs(self.points.xy[band, 0] / self.step - (tile.left + tile.right - 1) / 2) < tile.shape[1] / 2
-        )
-        xy = self.points.xy[inside] / self.step - tile.origin
-        last_square = np.array(tile.shape[::-1]) - 2
-        corner = np.clip(np.floor(xy), 0, last_square).astype(np.int64)
-        x, y = (xy - corner).T
-        coefficients = np.stack([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y])
-        weight = np.full(len(xy), POINT_WEIGHT, np.float32)
-        cut = np.flatnonzero(~links.squares[corner[:, 1], corner[:, 0]])
-        if len(cut) and self.wall_index is not None:
-            home, found = nearest_in_sight(self.wall_index, self.points.xy[inside[cut]], self.step)
-            home = home // self.step - tile.origin.astype(np.int64)
-            found &= ((home >= 0) & (home <= last_square + 1)).all(axis=1)
-            corner[cut], coefficients[:, cut], is_exact = _one_sided(xy[cut], np.clip(home, 0, last_square + 1), links)
-            weight[cut] *= found * np.where(is_exact, 1, 1e-3)
-        down = links.stride(1)
-        heights = self.points.z[inside].astype(np.float32)
-        return Terms((0, 1, down, down + 1), coefficients.astype(np.float32), weight, heights, corner @ (1, down))
+        levels.append(level)
+    return levels
 
 
-def _one_sided(xy: Floats, home: np.ndarray, links: Links) -> tuple[np.ndarray, Floats, Mask]:
-    """Write points as a home node plus its slopes: each square's corner, its coefficients, and whether both are there."""
-    flat, each = home @ (1, links.stride(1)), np.arange(len(xy))
-    forward = np.column_stack([links.along(axis).ravel()[flat] for axis in AXES])
-    backward = np.column_stack([links.along(axis).ravel()[flat - links.stride(axis)] for axis in AXES])
-    at_far_edge = home == np.array(links.east.shape[::-1]) - 1
-    looks_back = at_far_edge | (backward & (~forward | (xy < home)))
-    share = np.where(looks_back, home - xy, xy - home) * (forward | backward)
-    own = looks_back @ (1, 2)  # the home node's place among the square's four corners
-    coefficients = np.zeros((4, len(xy)))
-    coefficients[own, each], coefficients[own ^ 1, each], coefficients[own ^ 2, each] = 1 - share.sum(axis=1), *share.T
-    return home - looks_back, coefficients, (forward | backward).all(axis=1)
+def _on_every_lattice(scene: Scene, stages: list[Stage], finest: Crossings) -> list[Crossings]:
+    found = [replace(finest, window=stages[0].reach)]
+    for finer, stage in pairwise(stages):
+        if finer.reach == finer.whole:
+            found.append(found[-1].halved(stage.reach))
+        else:
+            found.append(find_crossings(scene.contours, stage.reach, finest.axis, stage.step, scene.domain.origin))
+    return found
+
+
+def _ground(rows: Crossings, step: int, blocks: Blocks) -> Integers:
+    row, column, _ = rows.runs()
+    top, left, bottom, right = blocks.domain
+    nodes = np.column_stack([column, row]) * step + (left, top)
+    block = blocks.at(*np.minimum(nodes, (right - 1, bottom - 1)).T)
+    is_fringe = ~blocks.domain.covers(nodes)  # beyond the domain, where the nearest block may be the wrong one
+    ground = np.where(blocks.has_data[block] | is_fringe, Ground.DATA, Ground.NOTHING)
+    return np.where(blocks.is_inferred[block], Ground.THROW, ground).astype(np.uint8)
+
+
+def _points(scene: Scene, stages: list[Stage], datum: float) -> Iterator[Points]:
+    """Yield each stage's spot heights, with those that stand in for small contours."""
+    corner, spots = scene.domain.origin, scene.points.take(np.argsort(scene.points.xy[:, 1]))
+    for stage in stages:
+        spots = spots if stage.step == 1 else _thinned(spots, corner, stage)
+        points = Points.joined(spots, _specks(scene.contours, corner, stage))
+        points = Points(points.xy - corner, points.z - datum, points.ids)
+        yield points if len(points) == len(spots) else points.take(np.argsort(points.xy[:, 1], kind="stable"))
+
+
+def _specks(contours: Lines, corner: Floats, stage: Stage) -> Points:
+    """Return a point for each contour that is too small to cross a link."""
+    least, greatest = ((box - corner) // stage.step for box in contours.boxes)
+    small = np.flatnonzero((least[:, 0] == greatest[:, 0]) & (least[:, 1] == greatest[:, 1]))
+    middle = (contours.first[small] + contours.last[small] - 1) // 2
+    specks = Points((contours.xy[middle] + contours.xy[middle + 1]) / 2, contours.z[middle], contours.ids[small])
+    return _thinned(specks, corner, stage)
+
+
+def _thinned(points: Points, corner: Floats, stage: Stage) -> Points:
+    """Keep one point in each quarter of a cell, if there are more than the lattice can use."""
+    if len(points) <= POINTS_A_NODE * stage.whole.size:
+        return points
+    column, row = ((points.xy - corner) * (2 / stage.step)).astype(np.int64).T
+    chosen = np.full(4 * stage.whole.size, -1)
+    chosen[row * (2 * stage.whole.right) + column] = np.arange(len(points))
+    return points.take(np.sort(chosen[chosen >= 0]))

@@ -7,6 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -35,14 +38,11 @@ class Terms:
     def misfit(self, z: Floats) -> Floats:
         """Return each term's value less its target. Neighbours are subtracted first, which float32 does exactly."""
         first = z[self._at(0)]
-        misfit = sum(self.coefficients) * first if self.target is not None else None
-        if misfit is not None:
-            misfit -= self._trimmed(self.target)
+        parts = [] if self.target is None else [sum(self.coefficients) * first - self._trimmed(self.target)]
         for offset, coefficient in zip(self.offsets[1:], self.coefficients[1:]):
-            rise = z[self._at(offset)] - first
-            rise *= coefficient
-            misfit = rise if misfit is None else np.add(misfit, rise, out=misfit)
-        return misfit
+            parts.append(z[self._at(offset)] - first)
+            parts[-1] *= coefficient
+        return reduce(iadd, parts)
 
     def add_force(self, force: Floats, z: Floats) -> None:
         """Add the terms' pull on each node, which is minus half the gradient of their sum."""
@@ -86,33 +86,81 @@ class Terms:
             total[self._at(offset)] += factor * values
 
 
-def relax(z: Floats, terms: Sequence[Terms], is_free: Mask, iterations: int, tolerance: float) -> None:
-    """Improve float32 heights in place by conjugate gradients, with the diagonal as preconditioner.
+class Springs(NamedTuple):
+    """A force on each node, which weakens at this stiffness as the node gives way."""
 
-    It stops early once no node could move by `tolerance` in the iterations left.
-    """
-    heights = z.ravel()
-    residual = np.zeros_like(heights)
+    force: Floats
+    stiffness: Floats
+
+
+def total_force(terms: Sequence[Terms], z: Floats) -> Floats:
+    """Return the terms' pull on each node."""
+    force = np.zeros_like(z)
     for family in terms:
-        family.add_force(residual, heights)
-    matrix, diagonal = _normal_matrix(terms, z.shape)
-    inverse = (is_free.ravel() & (diagonal > 0)) / np.maximum(diagonal, np.float32(1e-20))
-    correction, scratch = np.zeros_like(heights), np.empty_like(heights)
-    direction = inverse * residual
-    size = start_size = float(residual @ direction)
-    for _ in range(iterations):
-        response = matrix @ direction
-        curvature = float(direction @ response)
-        if size <= CONVERGED * start_size or curvature <= 0:
-            break
-        correction += np.multiply(direction, size / curvature, out=scratch)
-        response *= size / curvature
-        residual -= response
-        np.multiply(inverse, residual, out=scratch)
-        size, last_size = float(residual @ scratch), size
-        direction *= size / last_size
-        direction += scratch
-    heights += correction
+        family.add_force(force.ravel(), z.ravel())
+    return force
+
+
+class Parts:
+    """Groups of nodes that no term couples, as runs of flat indices."""
+
+    def __init__(self, starts: Integers, part: Integers, size: int) -> None:
+        self._starts, self._part, self._lengths = starts, part, np.diff(starts, append=size)
+        self._is_one = not part.any()
+
+    def dot(self, first: Floats, second: Floats) -> Floats:
+        """Return the scalar product over each part."""
+        if self._is_one:
+            return np.array([first @ second], float)
+        return np.bincount(self._part, np.add.reduceat(first * second, self._starts))
+
+    def spread(self, values: Floats) -> Floats:
+        """Give each node its part's value."""
+        values = values.astype(np.float32)
+        return values[0] if self._is_one else np.repeat(values[self._part], self._lengths)
+
+
+class Relaxation:
+    """Conjugate gradients in float32, with the diagonal as preconditioner.
+
+    It solves for the change from a close start, so that rounding acts on small numbers. Each part takes its own
+    steps, so that however few the iterations, one fault block has no effect on another.
+    """
+
+    def __init__(self, terms: Sequence[Terms], start: Floats, is_free: Mask, parts: Parts) -> None:
+        self._start, self._is_free, self._parts = start.copy(), is_free.ravel(), parts
+        self._start_force = total_force(terms, start).ravel()
+        self._matrix = _normal_matrix(terms, start.shape)
+        self._diagonal = self._matrix.data[0].copy()
+
+    def improve(self, z: Floats, iterations: int, springs: Springs | None = None) -> None:
+        """Move the free nodes towards the least-squares solution, in place."""
+        diagonal = self._matrix.data[0]
+        diagonal[:] = self._diagonal
+        residual = self._start_force - self._matrix @ (z - self._start).ravel()
+        if springs is not None:
+            residual += springs.force.ravel()
+            diagonal += springs.stiffness.ravel()
+        inverse = self._is_free / (diagonal + np.float32(1e-12))
+        change, scratch, direction = np.zeros_like(residual), np.empty_like(residual), inverse * residual
+        parts = self._parts
+        size = parts.dot(residual, direction)
+        enough = CONVERGED * size + 1e-30
+        for _ in range(iterations):
+            response = self._matrix @ direction
+            curvature = parts.dot(direction, response)
+            goes_on = (size > enough) & (curvature > 0)
+            if not goes_on.any():
+                break
+            stride = parts.spread(goes_on * size / np.where(goes_on, curvature, 1))
+            change += np.multiply(direction, stride, out=scratch)
+            response *= stride
+            residual -= response
+            np.multiply(inverse, residual, out=scratch)
+            size, last_size = parts.dot(residual, scratch), size
+            direction *= parts.spread(goes_on * size / np.where(goes_on, last_size, 1))
+            direction += scratch
+        z += change.reshape(z.shape)
 
 
 def solve_exactly(z: Floats, terms: Sequence[Terms], is_unknown: Mask) -> Mask:
@@ -145,7 +193,7 @@ def solve_exactly(z: Floats, terms: Sequence[Terms], is_unknown: Mask) -> Mask:
     return is_loose
 
 
-def _normal_matrix(terms: Sequence[Terms], shape: tuple[int, ...]) -> tuple[sparse.dia_matrix, Floats]:
+def _normal_matrix(terms: Sequence[Terms], shape: tuple[int, ...]) -> sparse.dia_matrix:
     rows, columns = shape
     upper = sorted({0, 1, 2, columns - 1, columns, columns + 1, 2 * columns})
     bands = np.zeros((2 * len(upper) - 1, rows * columns), np.float32)
@@ -155,4 +203,4 @@ def _normal_matrix(terms: Sequence[Terms], shape: tuple[int, ...]) -> tuple[spar
     for offset, mirror in zip(upper[1:], bands[len(upper) :]):
         mirror[:-offset] = diagonals[offset][offset:]
     offsets = [*upper, *(-offset for offset in upper[1:])]
-    return sparse.dia_matrix((bands, offsets), shape=(rows * columns,) * 2), bands[0]
+    return sparse.dia_matrix((bands, offsets), shape=(rows * columns,) * 2)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Mask
+from ..arrays import Floats, Mask
 from ..contour_map import ContourMap, Faults
 from ..errors import FaultGridError, counted, listing, place
-from ..faults.network import SNAP, TOUCH, Network, build_network
+from ..faults.network import NUDGE, SNAP, TOUCH, Network, build_network
+from ..faults.stated_throw import stated_throws
 from ..geometry.crossings import AXES, find_crossings
 from ..geometry.polygons import contains, enclosing
 from ..geometry.segments import SegmentIndex
@@ -20,7 +21,7 @@ from ..shapes import Lines, Points
 from .scene import Scene
 
 LONGEST_STUB = 3 * SNAP  # cells; a contour that meets a fault at a slant is longer than it is far past it
-LEVEL = 1e-6  # of the relief; a line whose Z varies by less is a level contour
+LEVEL = 1e-6  # of the greatest height; a line whose Z varies by less is a level contour
 
 
 class Cut(NamedTuple):
@@ -34,7 +35,9 @@ def prepare(contour_map: ContourMap, grid: Grid, progress: Progress) -> Scene:
     """Convert a map to cell units and tidy it, reporting every change."""
     contours, points = grid.in_cells(contour_map.contours), grid.in_cells(contour_map.points)
     domain = _domain(contour_map, grid)
-    walls = zones = Lines()
+    walls = zones = throws = Lines()
+    if len(contour_map.lakes):
+        contours, points = _on_land(contours, points, grid.in_cells(contour_map.lakes), progress)
     if len(contour_map.faults):
         faults = replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines))
         network = build_network(faults, domain)
@@ -48,8 +51,11 @@ def prepare(contour_map: ContourMap, grid: Grid, progress: Progress) -> Scene:
         zones = find_zones(network, contours, points, grid)
         contours = contours.take(_outside(zones, contours.midpoints(), "contour", progress)) if len(zones) else contours
         points = points.take(_outside(zones, points, "point", progress))
+        throws = stated_throws(faults, contours, points)
+    creases = grid.in_cells(Lines.joined(contour_map.breaklines, contour_map.lakes))
+    _require_relief([contours.z, points.z, creases.z], has_throw=len(throws) > 0)
     contours, points = _with_sloping_lines_as_points(contours, points)
-    return Scene(grid, domain, contours, points, walls, zones)
+    return Scene(grid, domain, contours, points, walls, zones, throws, replace(creases, xy=creases.xy + NUDGE[::-1]))
 
 
 def cut_at_walls(contours: Lines, walls: Lines) -> Cut:
@@ -69,14 +75,15 @@ def cut_at_walls(contours: Lines, walls: Lines) -> Cut:
     line, start, stop = line[starts], distance[starts], distance[starts + 1]
     pieces = contours.stretches(line, start, stop)
 
-    longest = np.zeros(len(contours))
-    np.maximum.at(longest, line, stop - start)
-    is_end = ((start == 0) | (stop == contours.lengths[line])) & ~contours.is_closed[line]
-    is_stub = is_end & (stop - start <= LONGEST_STUB) & (stop - start < longest[line])
-    candidates = np.flatnonzero(is_stub)
-    tips = np.where(start == 0, pieces.first, pieces.last)[candidates]
-    is_stub[np.delete(candidates, SegmentIndex(walls, SNAP + TOUCH).nearest(pieces.xy[tips]).point)] = False
-    is_stub |= (stop - start < TOUCH) & (stop - start < longest[line])  # where a contour grazes a wall
+    total = contours.lengths[line]
+    is_first_half, is_second_half = stop < total / 2, start > total / 2  # the piece with the middle is always kept
+    from_end = np.where(is_first_half, stop, total - start)
+    is_spare = (is_first_half | is_second_half) & ~contours.is_closed[line]
+    is_stub = is_spare & (from_end <= SNAP + TOUCH)
+    slanting = np.flatnonzero(is_spare & (from_end <= LONGEST_STUB) & ((start == 0) | (stop == total)))
+    tips = pieces.xy[np.where(is_first_half, pieces.first, pieces.last)[slanting]]
+    is_stub[slanting[SegmentIndex(walls, SNAP + TOUCH).nearest(tips).point]] = True
+    is_stub |= (stop - start < TOUCH) & (is_first_half | is_second_half)  # where a contour grazes a wall
     return Cut(pieces.take(~is_stub), pieces.take(is_stub))
 
 
@@ -104,29 +111,38 @@ def _refuse_contours_in_pairs(network: Network, middles: Points, grid: Grid) -> 
         )
 
 
-def _outside(zones: Lines, places: Points, noun: str, progress: Progress) -> Mask:
+def _outside(zones: Lines, places: Points, noun: str, progress: Progress, ground: str = "fault zones") -> Mask:
     inside = contains(zones, places.xy)
     if inside.any():
         features = np.unique(places.ids[inside])
-        progress.warn(f"Left out what lies in fault zones, from {counted(len(features), noun)}: {listing(features)}.")
+        progress.warn(f"Left out what lies in {ground}, from {counted(len(features), noun)}: {listing(features)}.")
     return ~inside
 
 
 def _domain(contour_map: ContourMap, grid: Grid) -> Window:
-    corners = grid.to_cells(np.concatenate([*contour_map.contours.boxes, contour_map.points.xy]))
+    corners = grid.to_cells(contour_map.data_corners)
     left, top = np.minimum(np.floor(corners.min(axis=0) + TOUCH), 0).astype(int).tolist()
     right, bottom = (np.ceil(corners.max(axis=0) - TOUCH) + 1).astype(int).tolist()
     return Window(top, left, max(bottom, grid.rows), max(right, grid.columns))
 
 
+def _on_land(contours: Lines, points: Points, lakes: Lines, progress: Progress) -> tuple[Lines, Points]:
+    contours = cut_at_walls(contours, lakes).pieces
+    is_dry = _outside(lakes, contours.midpoints(), "contour", progress, "lakes")
+    return contours.take(is_dry), points.take(_outside(lakes, points, "point", progress, "lakes"))
+
+
+def _require_relief(heights: list[Floats], *, has_throw: bool) -> None:
+    extremes = [bound(z) for z in heights if len(z) for bound in (np.min, np.max)]
+    if not extremes:
+        raise FaultGridError("All the data lie in fault zones. Check that the fault polygons are not the fault blocks.")
+    if min(extremes) == max(extremes) and not has_throw:
+        raise FaultGridError(f"Every height is {extremes[0]:g}, so there is no relief to grid. Check the height field.")
+
+
 def _with_sloping_lines_as_points(contours: Lines, points: Points) -> tuple[Lines, Points]:
     lowest, highest = (bound.reduceat(contours.z, contours.first) for bound in (np.minimum, np.maximum))
-    heights = np.concatenate([lowest, highest, points.z])
-    if not len(heights):
-        raise FaultGridError("All the data lie in fault zones. Check that the fault polygons are not the fault blocks.")
-    if np.ptp(heights) == 0:
-        raise FaultGridError(f"Every height is {heights[0]:g}, so there is no relief to grid. Check the height field.")
-    slopes = highest - lowest > LEVEL * np.ptp(heights)
+    slopes = highest - lowest > LEVEL * np.abs(highest).max(initial=0)
     if not slopes.any():
         return contours, points
     samples = contours.take(slopes).resampled(1)

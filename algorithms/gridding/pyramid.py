@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..grid import Window
 
 COARSEST_NODES = 1500  # solved directly, at a cost that grows faster than the count
-TILE_SIDE = 384  # larger tiles waste less on overlap; smaller ones stay in the processor's cache
+TILE_SIDE = 320  # larger tiles waste less on overlap; smaller ones stay in the processor's cache
 # Conjugate-gradient iterations: at least this many on the finest lattice and twice as many on each coarser one,
 # and more on any lattice small enough for them to be cheap.
 FEWEST_ITERATIONS, MOST_ITERATIONS = 10, 300
@@ -30,10 +30,25 @@ class Stage:
     overlap: int
 
     @property
+    def tiles(self) -> list[Window]:
+        """The tiles, row by row."""
+        return [tile for row in self.tile_rows for tile in row]
+
+    @property
     def solved(self) -> Window:
         """The nodes that the tiles cover."""
         first, last = self.tile_rows[0][0], self.tile_rows[-1][-1]
         return Window(first.top, first.left, last.bottom, last.right)
+
+    @property
+    def reach(self) -> Window:
+        """The nodes that the tiles cover with their overlap."""
+        return self.padded(self.solved)
+
+    def movable(self, tile: Window) -> Window:
+        """Return a padded tile less the rim that is held where the lattice goes on beyond it."""
+        inner = tile.grown(-HELD_RIM)
+        return Window(*(edge if edge == limit else inside for edge, limit, inside in zip(tile, self.whole, inner)))
 
     def padded(self, tile: Window) -> Window:
         """Return a tile with its overlap, starting and ending on nodes of the next coarser lattice."""
@@ -41,10 +56,10 @@ class Stage:
         return grown._replace(bottom=grown.bottom | 1, right=grown.right | 1).clipped(self.whole)
 
 
-def plan(shape: tuple[int, int], wanted: Window) -> list[Stage]:
-    """List the stages, finest first, that give a window of a domain of this shape."""
+def plan(domain: Window, raster: Window) -> list[Stage]:
+    """List the stages, finest first, that give a raster within a domain. Their nodes count from its corner."""
     stages: list[Stage] = []
-    rows, columns = shape
+    wanted, (rows, columns) = raster.seen_from(domain), domain.shape
     while not stages or stages[-1].whole.size > COARSEST_NODES:
         whole = Window(0, 0, max(rows | 1, 5), max(columns | 1, 5))
         by_size = ITERATIONS_AT_A_MILLION_NODES * math.sqrt(1e6 / whole.size)
@@ -55,7 +70,7 @@ def plan(shape: tuple[int, int], wanted: Window) -> list[Stage]:
             for top, bottom in _spans(whole.bottom, wanted.top, wanted.bottom)
         ]
         stages.append(Stage(2 ** len(stages), whole, tile_rows, iterations, overlap))
-        wanted = halved(stages[-1].padded(stages[-1].solved))
+        wanted = halved(stages[-1].reach)
         rows, columns = halved(whole).shape
     return stages
 

@@ -11,37 +11,44 @@ from .links import Links
 FEWEST_SQUARES = 12  # a patch of fewer whole squares is too small for the coarse grid to have got it right
 
 
-def refine(coarse: Floats, links: Links | None) -> Floats:
-    """Interpolate cubically to 2n − 1 nodes each way, given the fine links if any is cut.
+def refine(coarse: Floats, links: Links) -> Floats:
+    """Interpolate a stack of fields cubically to 2n − 1 nodes each way, given the links between those nodes.
 
     Beside a fault it extrapolates, so planes stay planes. Nodes with nothing sound to go by are NaN.
     """
-    if links is None:
-        return _refine_columns(_refine_columns(coarse.T, None).T, None)
-    coarse = np.where(_well_resolved(links), coarse, np.nan)
-    return _refine_columns(_refine_columns(coarse.T, links.east[::2].T).T, links.south)
-
-
-def _refine_columns(coarse: Floats, is_open: Mask | None) -> Floats:
-    fine = np.empty((2 * len(coarse) - 1, coarse.shape[1]), np.float32)
-    fine[::2] = coarse
-    rise = np.full((len(coarse) + 1, coarse.shape[1]), np.nan, np.float32)  # with a missing link at each end
-    np.subtract(coarse[1:], coarse[:-1], out=rise[1:-1])
-    if is_open is not None:
-        rise[1:-1][~(is_open[:-1:2] & is_open[1::2])] = np.nan
-    before, here, after = rise[:-2], rise[1:-1], rise[2:]
-    middle = coarse[:-1] + here / 2 + (before - after) / 16
-
-    row, column = np.nonzero(np.isnan(middle))
-    before, here, after = before[row, column], here[row, column], after[row, column]
-    above, below = coarse[row, column], coarse[row + 1, column]
-    from_above, from_below = above + before / 2, below - after / 2
-    if is_open is not None:
-        from_above[~is_open[2 * row, column]] = from_below[~is_open[2 * row + 1, column]] = np.nan
-    bend = np.nan_to_num(np.fmax(here - before, after - here))  # at most one of the two is there
-    middle[row, column] = np.where(np.isnan(here), np.fmax(from_above, from_below), above + here / 2 - bend / 8)
-    fine[1::2] = middle
+    if not links.is_whole:
+        coarse = np.where(_well_resolved(links), coarse, np.float32(np.nan))
+    along_rows, along_columns = _Refiner(links.east[::2].T), _Refiner(links.south)
+    fine = np.empty((len(coarse), *links.east.shape), np.float32)
+    for field, result in zip(coarse, fine):
+        turned = np.ascontiguousarray(field.T)
+        result[::2, ::2], result[::2, 1::2] = field, along_rows.between(turned).T
+        result[1::2] = along_columns.between(result[::2])
     return fine
+
+
+class _Refiner:
+    """Finds the values half-way between each row and the next."""
+
+    def __init__(self, is_open: Mask) -> None:
+        self._from_above, self._from_below = is_open[:-1:2], is_open[1::2]
+        self._cut = np.flatnonzero(~(self._from_above & self._from_below))
+
+    def between(self, coarse: Floats) -> Floats:
+        rise = np.empty((len(coarse) + 1, coarse.shape[1]), np.float32)
+        before, here, after = rise[:-2], rise[1:-1], rise[2:]
+        np.subtract(coarse[1:], coarse[:-1], out=here)
+        rise[0] = rise[-1] = here.flat[self._cut] = np.nan
+        middle = coarse[:-1] + here / 2 + (before - after) / 16
+
+        unsure = np.divmod(np.flatnonzero(np.isnan(middle)), middle.shape[1])
+        before, here, after, above = before[unsure], here[unsure], after[unsure], coarse[unsure]
+        from_above = np.where(self._from_above[unsure], above + before / 2, np.nan)
+        from_below = np.where(self._from_below[unsure], coarse[1:][unsure] - after / 2, np.nan)
+        bend = np.fmax(here - before, after - here)  # at most one of the two is there
+        bend[np.isnan(bend)] = 0
+        middle[unsure] = np.where(np.isnan(here), np.fmax(from_above, from_below), above + here / 2 - bend / 8)
+        return middle
 
 
 def _well_resolved(links: Links) -> Mask:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
+from ..faults.network import edge_extensions
 from ..grid import Grid, Window
 from ..shapes import Lines, Points
 
@@ -18,3 +20,10 @@ class Scene:
     points: Points  # spot heights, and samples of any contour that is not level; none lies in a fault zone
     walls: Lines  # every line that cuts links, with gaps closed; none passes exactly through a node
     zones: Lines  # the fault zones, as polygons
+    throws: Lines = field(default_factory=Lines)  # the walls with a stated throw, as `faults.stated_throw` gives them
+    creases: Lines = field(default_factory=Lines)  # 3D lines that the surface passes through and may fold along
+
+    @cached_property
+    def cuts(self) -> Lines:
+        """Every line that the plate does not bend across."""
+        return Lines.joined(self.walls, self.creases, edge_extensions(self.creases, self.domain))

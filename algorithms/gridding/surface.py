@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, Mask
+from ..checks.quick import warn_of_mistakes
 from ..contour_map import ContourMap
 from ..errors import FaultGridError, counted, listing, place
-from ..faults.sides import sample_side
 from ..geometry.polygons import Cover
-from ..geometry.segments import SegmentIndex
 from ..grid import Grid, Surface, Window
 from ..progress import Progress
+from ..shapes import Lines
+from . import distance, quadrants, two_nearest
 from .blocks import Blocks
+from .lakes import with_lake_levels
 from .layout import require_at_most
 from .prepare import prepare
 from .scene import Scene
-from .smooth import smooth_strips
+from .smooth import contour_crossings, smooth_strips
+from .stranded import Strips, within_blocks
+from .streams import Streams
 from .voids import fill_voids
 
-MAX_CELLS_IN_MEMORY = 60_000_000  # for the options that need the whole raster at once
-# A thin wedge or a corner can hold nodes that no link joins to their block; they are filled from nodes in sight.
-STRANDED_NODES, STRANDED_REACH, STRANDED_ROUNDS = 16, 4.0, 8
-Strips = Iterator[tuple[Window, Floats]]
+MAX_CELLS_IN_MEMORY = 400_000_000  # for the options that need the whole raster at once
 
 
 class Method(Enum):
@@ -44,6 +45,7 @@ class Zone(IntEnum):
     UNDEFINED = 0
     SURFACE = 1
     FAULT = 2
+    INFERRED = 3
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,10 @@ class Settings:
     max_distance: float | None = None  # on the ground
     with_distance: bool = False
     use_bands: bool = True  # off only to measure what the bands gain
+
+    @property
+    def needs_distance(self) -> bool:
+        return self.with_distance or self.max_distance is not None
 
 
 class Strip(NamedTuple):
@@ -74,37 +80,81 @@ def grid_surface(contour_map: ContourMap, grid: Grid, settings: Settings, progre
 
 def grid_strips(contour_map: ContourMap, grid: Grid, settings: Settings, progress: Progress) -> Iterator[Strip]:
     """Grid a map, yielding the result from top to bottom so that it need not fit in memory."""
-    needs_distance = settings.with_distance or settings.max_distance is not None
-    if needs_distance or settings.fill_fault_zones or settings.method is not Method.SMOOTH:
-        require_at_most(grid, MAX_CELLS_IN_MEMORY, " for the averaging methods, distances and filled fault zones")
+    _refuse_what_cannot_work(contour_map, grid, settings)
+    contour_map = with_lake_levels(contour_map, grid, _draft, progress)
     scene = prepare(contour_map, grid, progress.part(0, 0.05))
-    blocks = Blocks(scene)
-    distance = None
-    if needs_distance:
-        from .distance import distance_to_data
-
-        distance = distance_to_data(scene, progress.part(0.05, 0.5))
-    strips = _heights(scene, blocks, settings, progress.part(0.5 if needs_distance else 0.05, 1))
-    boundary = Cover(grid.in_cells(contour_map.boundary), grid.window) if len(contour_map.boundary) else None
-    zones = Cover(scene.zones, grid.window)
+    streams = Streams(grid.in_cells(contour_map.streams), scene.domain) if len(contour_map.streams) else None
+    if streams:
+        scene = replace(scene, creases=Lines.joined(scene.creases, streams.beds(scene.contours)))
+    blocks, zones = Blocks(scene), Cover(scene.zones, grid.window)
+    half_way = 0.5 if settings.needs_distance else 0.05
+    to_data = distance.distance_to_data(scene, progress.part(0.05, half_way)) if settings.needs_distance else None
+    strips = _heights(scene, blocks, settings, progress.part(half_way, 1))
     if len(scene.walls):
-        strips = _within_blocks(strips, scene, blocks, zones)
-    if settings.fill_fault_zones:
+        strips = within_blocks(strips, scene, blocks, zones)
+    lakes = Cover(grid.in_cells(contour_map.lakes), grid.window)
+    if len(contour_map.lakes):
+        strips = ((window, np.where(lakes.mask(window), lakes.heights(window), heights)) for window, heights in strips)
+    if streams or settings.fill_fault_zones:
         heights = np.vstack([heights for _, heights in strips])
-        fill_voids(heights, zones.mask(grid.window))
-        strips = iter([(grid.window, heights)])
+        if settings.fill_fault_zones:
+            fill_voids(heights, zones.mask(grid.window))
+        if streams:
+            streams.carve(heights, lakes.mask(grid.window))
+        strips = ((window, heights[window.within(grid.window)]) for window in grid.window.strips(1 << 22))
+    yield from _classified(strips, contour_map, grid, blocks, zones, to_data, settings.max_distance, progress)
 
+
+def _draft(contour_map: ContourMap, grid: Grid, progress: Progress) -> Surface:
+    return grid_surface(contour_map, grid, Settings(), progress)
+
+
+def _refuse_what_cannot_work(contour_map: ContourMap, grid: Grid, settings: Settings) -> None:
+    if settings.method is not Method.SMOOTH:
+        require_at_most(grid, min(two_nearest.MAX_CELLS, quadrants.MAX_CELLS), " for this method")
+        terrain = len(contour_map.breaklines) + len(contour_map.streams) + len(contour_map.lakes)
+        if terrain or not np.isnan(contour_map.faults.throws).all():
+            raise FaultGridError("Only the Smooth method uses throw, breaklines, streams and lakes. Choose it.")
+    if settings.needs_distance:
+        require_at_most(grid, distance.MAX_CELLS, " for distances")
+    if settings.fill_fault_zones or len(contour_map.streams):
+        require_at_most(grid, MAX_CELLS_IN_MEMORY, " with streams or filled fault zones")
+
+
+def _heights(scene: Scene, blocks: Blocks, settings: Settings, progress: Progress) -> Strips:
+    crossings = contour_crossings(scene, progress.part(0, 0.03))
+    warn_of_mistakes(scene, crossings, progress)
+    progress = progress.part(0.03, 1)
+    if settings.method is Method.SMOOTH:
+        return smooth_strips(scene, blocks, crossings, settings.tension, settings.use_bands, progress)
+    average = two_nearest.two_nearest_contours if settings.method is Method.TWO_NEAREST else quadrants.quadrant_average
+    return iter([(scene.grid.window, average(scene, progress))])
+
+
+def _classified(
+    strips: Strips,
+    contour_map: ContourMap,
+    grid: Grid,
+    blocks: Blocks,
+    zones: Cover,
+    to_data: Floats | None,
+    max_distance: float | None,
+    progress: Progress,
+) -> Iterator[Strip]:
+    """Blank what lies outside the boundary or too far from data, tell the zones apart, and report empty blocks."""
+    boundary = Cover(grid.in_cells(contour_map.boundary), grid.window) if len(contour_map.boundary) else None
+    kind_of_block = np.where(blocks.is_inferred, Zone.INFERRED, Zone.SURFACE).astype(np.uint8)
     empty_blocks: dict[int, str] = {}
     has_surface = False
     for window, heights in strips:
         is_wanted = np.ones(window.shape, bool) if boundary is None else boundary.mask(window)
-        in_zone, is_blank = zones.mask(window), np.isnan(heights)
+        in_zone, is_blank, kinds = zones.mask(window), np.isnan(heights), blocks.paint(kind_of_block, window)
         _note_empty_blocks(empty_blocks, is_blank & is_wanted & ~in_zone, window, blocks, grid)
-        reach = None if distance is None else distance[window.within(grid.window)]
-        if reach is not None and settings.max_distance is not None:
-            is_wanted &= (reach <= settings.max_distance) | in_zone
+        reach = None if to_data is None else to_data[window.within(grid.window)]
+        if reach is not None and max_distance is not None:
+            is_wanted &= (reach <= max_distance) | in_zone
         heights[~is_wanted] = np.nan
-        kinds = (is_wanted & ~is_blank).astype(np.uint8)
+        kinds *= is_wanted & ~is_blank
         has_surface = has_surface or bool(kinds.any())
         kinds[in_zone & is_wanted] = Zone.FAULT
         yield Strip(window, heights, kinds, reach)
@@ -115,44 +165,15 @@ def grid_strips(contour_map: ContourMap, grid: Grid, settings: Settings, progres
     if empty_blocks:
         count, where = counted(len(empty_blocks), "fault block"), listing(empty_blocks.values())
         progress.warn(
-            f"Left {count} with no data as NoData, at {where}. Add a contour or a point to grid such a block."
+            f"Left {count} with no data as NoData, at {where}. To grid such a block, add a contour or a point to it, "
+            "or state the throw of its fault."
         )
 
 
-def _heights(scene: Scene, blocks: Blocks, settings: Settings, progress: Progress) -> Strips:
-    if settings.method is Method.SMOOTH:
-        return smooth_strips(scene, blocks, settings.tension, progress)
-    from .quadrants import quadrant_average
-    from .two_nearest import two_nearest_contours
-
-    average = two_nearest_contours if settings.method is Method.TWO_NEAREST else quadrant_average
-    return iter([(scene.grid.window, average(scene, progress))])
-
-
-def _within_blocks(strips: Strips, scene: Scene, blocks: Blocks, zones: Cover) -> Strips:
-    """Blank fault zones and blocks with no data, and fill stranded nodes."""
-    walls = SegmentIndex(scene.walls, STRANDED_REACH)
-    may_be_stranded = blocks.has_data | (blocks.sizes <= STRANDED_NODES)
-    held = np.empty((0, scene.grid.columns), np.float32)
-    for window, heights in strips:
-        heights[~blocks.paint(blocks.has_data, window) | zones.mask(window)] = np.nan
-        window, heights = window._replace(top=window.top - len(held)), np.vstack([held, heights])
-        row, column = np.nonzero(np.isnan(heights) & blocks.paint(may_be_stranded, window) & ~zones.mask(window))
-        for _ in range(STRANDED_ROUNDS):
-            found = sample_side(heights, window.origin, walls, np.column_stack([column, row]) + window.origin).height
-            heights[row, column] = found
-            if np.isnan(found).all():
-                break
-            row, column = row[np.isnan(found)], column[np.isnan(found)]
-        # The last rows wait for the next strip, where a wedge's body may lie.
-        ready = len(heights) if window.bottom == scene.grid.rows else max(0, len(heights) - 32)
-        held = heights[ready:]
-        if ready:
-            yield window._replace(bottom=window.top + ready), heights[:ready]
-
-
-def _note_empty_blocks(notes: dict[int, str], is_empty: np.ndarray, window: Window, blocks: Blocks, grid: Grid) -> None:
-    row, column = np.nonzero(is_empty & ~np.roll(is_empty, 1, axis=1) | is_empty & (np.arange(window.right) == 0))
+def _note_empty_blocks(notes: dict[int, str], is_empty: Mask, window: Window, blocks: Blocks, grid: Grid) -> None:
+    starts_a_run = is_empty.copy()
+    starts_a_run[:, 1:] &= ~is_empty[:, :-1]
+    row, column = np.divmod(np.flatnonzero(starts_a_run), window.right)
     numbers, first = np.unique(blocks.at(column, row + window.top), return_index=True)
     for number, xy in zip(numbers.tolist(), grid.to_map(np.column_stack([column, row + window.top])[first])):
         notes.setdefault(number, place(xy))

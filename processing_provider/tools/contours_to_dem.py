@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from .. import map_parameters, styles
 from ..call import Call
-from ..parameters import POLYGONS, Parameter, advanced, choice, features, flag, number, raster_output
+from ..parameters import LINES, POLYGONS, Parameter, advanced, choice, features, field, flag, number, raster_output
 from ..tool import Group, Tool
 
 
@@ -21,7 +21,7 @@ class ContoursToDem(Tool):
         Grids contours and spot heights into a surface that breaks at faults.
 
         The default method keeps dip up to a fault, rounds summits, and stays between the contours, so that
-        contouring the result gives the input back. It needs no tuning.
+        contouring the result gives the input back. It needs no tuning, and never removes closed hollows.
 
         A fault line is a barrier that may end anywhere; draw cliffs as faults too. A fault polygon is a fault zone,
         and so is the ground between lines named FAULTAGE_x1 and FAULTAGE_x2, or inside a closed line that holds no
@@ -36,6 +36,8 @@ class ContoursToDem(Tool):
             *map_parameters.contours(),
             *map_parameters.points(),
             *map_parameters.faults(),
+            *map_parameters.throw(),
+            flag("DEPTH", "Values are depths", "Values are positive down. This only sets the sense of a throw."),
             features("BOUNDARY", "Boundary", "Ground outside these polygons is NoData.", [POLYGONS]),
             *map_parameters.grid(),
             choice(
@@ -59,16 +61,28 @@ class ContoursToDem(Tool):
                     maxValue=1,
                 ),
                 flag("FILL_FAULT_ZONES", "Fill fault zones", "Put the fault face in fault zones, instead of NoData."),
+                features(
+                    "BREAKLINES", "Breaklines", "3D lines, such as road edges, where the surface may crease.", [LINES]
+                ),
+                features(
+                    "STREAMS", "Streams", "2D lines, drawn either way. The surface never rises downstream.", [LINES]
+                ),
+                features("LAKES", "Lakes", "Polygons of level water. Data inside them are left out.", [POLYGONS]),
+                field(
+                    "LAKE_HEIGHT_FIELD", "Lake height field", "Where empty, it is estimated from the shore.", "LAKES"
+                ),
             ),
             raster_output("OUTPUT", "DEM", "Float32 heights at pixel centres, in any format that GDAL writes."),
-            raster_output("ZONES", "Zones", "0 undefined, 1 surface, 2 fault zone.", optional=True),
+            raster_output(
+                "ZONES", "Zones", "0 undefined, 1 surface, 2 fault zone, 3 inferred from a throw.", optional=True
+            ),
             raster_output("DISTANCE", "Distance to data", "The shortest way round faults.", optional=True),
         ]
 
     def execute(self, call: Call) -> None:
         from ...algorithms.formats.raster import writing_raster
         from ...algorithms.gridding.surface import Method, Settings, grid_strips
-        from ..map_in import map_crs, read_grid, read_map
+        from ..map_in import map_crs, read_grid, read_map, with_terrain
 
         paths = {
             "heights": call.output_file("OUTPUT", styles.heights),
@@ -83,7 +97,7 @@ class ContoursToDem(Tool):
             with_distance=paths["distance"] is not None,
         )
         crs = map_crs(call)
-        contour_map = read_map(call, crs)
+        contour_map = with_terrain(call, read_map(call, crs), crs)
         grid = read_grid(call, contour_map, crs)
         with ExitStack() as files:
             writers = {

@@ -1,0 +1,66 @@
+"""Small maps of planes and hills, as coordinate lists, on a square of side SIZE."""
+
+import numpy as np
+
+SIZE = 200
+EXTENT = f"0,{SIZE},0,{SIZE}"
+SQUARE = np.array([(0, 0), (SIZE, 0), (SIZE, SIZE), (0, SIZE)], float)
+
+
+class Plane:
+    """z = height + east · x + north · y."""
+
+    def __init__(self, height, east, north):
+        self.height, self.gradient = height, np.array([east, north], float)
+
+    def __call__(self, x, y):
+        return self.height + self.gradient[0] * x + self.gradient[1] * y
+
+    def contours(self, polygon=SQUARE, interval=10):
+        """Return the two-vertex contours within a convex polygon, and their heights."""
+        corners = np.asarray(polygon, float)
+        z = self(*corners.T)
+        following, z_following = np.roll(corners, -1, axis=0), np.roll(z, -1)
+        lines, heights = [], []
+        for level in np.arange(np.floor(z.min() / interval) + 1, np.ceil(z.max() / interval)) * interval:
+            edges = (z <= level) != (z_following <= level)
+            share = (level - z[edges]) / (z_following - z)[edges]
+            lines.append(corners[edges] + share[:, None] * (following - corners)[edges])
+            heights.append(float(level))
+        return lines, heights
+
+
+def side_of(fault, x, y):
+    """Positive to the left of a straight line, in map units."""
+    (x0, y0), (x1, y1) = fault
+    return ((x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)) / np.hypot(x1 - x0, y1 - y0)
+
+
+def half(fault, sign, polygon=SQUARE, gap=0.0):
+    """Return the part of a convex polygon more than `gap` to the left (sign 1) or right (-1) of a straight line."""
+    polygon = np.asarray(polygon, float)
+    distance = sign * side_of(fault, *polygon.T) - gap
+    corners = []
+    for here, there, near, far in zip(polygon, np.roll(polygon, -1, axis=0), distance, np.roll(distance, -1)):
+        corners += [here] * bool(near >= 0)
+        if near * far < 0:
+            corners.append(here + near / (near - far) * (there - here))
+    return np.array(corners)
+
+
+def two_blocks(fault, left, right, gap=0.0):
+    """Return the contours and heights of a plane on each side of a straight fault."""
+    (lines, heights), (more, more_heights) = (
+        left.contours(half(fault, 1, gap=gap)),
+        right.contours(half(fault, -1, gap=gap)),
+    )
+    return lines + more, heights + more_heights
+
+
+def ring(radius, centre=(SIZE / 2, SIZE / 2), count=120):
+    angle = np.linspace(0, 2 * np.pi, count + 1) % (2 * np.pi)
+    return np.column_stack([np.cos(angle), np.sin(angle)]) * radius + centre
+
+
+def densified(line, count=50):
+    return np.linspace(line[0], line[-1], count)
