@@ -20,7 +20,7 @@ from ..shapes import Lines, Points
 
 ONE_IN = 5  # of the levels, and of the points, is withheld
 COARSER = 2  # the trial's pixel over the user's, at least, so that checking costs less than gridding
-TRIAL_CELLS = (10_000, 1_000_000)
+TRIAL_CELLS = (10_000, 500_000)  # the fewest and the most; more would measure finer, and take longer
 SAMPLES = 20_000
 CLEAR_OF_FAULTS = 1.5  # trial cells; nearer, interpolation would mix the two walls
 

@@ -31,12 +31,11 @@ def crossing_contours(scene: Scene, segments: Integers) -> list[Finding]:
     kept = np.unique(np.column_stack([lines, xy // ONE_PLACE]), axis=0, return_index=True)[1]
     findings = []
     for ids, heights, place in zip(
-        contours.ids[lines[kept]], contours.heights[lines[kept]], scene.grid.to_map(xy[kept])
+        contours.ids[lines[kept]], contours.heights[lines[kept]], scene.grid.to_map(xy[kept]), strict=True
     ):
-        one, other = (f"{feature} (height {height_text(height)})" for feature, height in zip(ids, heights))
-        findings.append(
-            Finding(Kind.CROSSING, tuple(place), f"Contours {one} and {other} touch or cross.", int(ids[0]))
-        )
+        one, other = (f"{feature} (height {height_text(height)})" for feature, height in zip(ids, heights, strict=True))
+        message = f"Contours {one} and {other} touch or cross."
+        findings.append(Finding(Kind.CROSSING, tuple(place), message, int(ids[0]), other_feature=int(ids[1])))
     return findings
 
 
@@ -56,7 +55,7 @@ def through_faults(scene: Scene) -> list[Finding]:
     advice = "runs through a fault, so the fault has no throw there. End it at the fault, or shorten the fault."
     return [
         Finding(Kind.THROUGH_FAULT, tuple(place), f"Contour {feature} {advice}", feature)
-        for feature, place in zip(contours.ids[before[kept]].tolist(), scene.grid.to_map(xy[kept]))
+        for feature, place in zip(contours.ids[before[kept]].tolist(), scene.grid.to_map(xy[kept]), strict=True)
     ]
 
 
@@ -69,7 +68,7 @@ def _meetings(lines: Lines, segments: Integers) -> tuple[Integers, Integers, Flo
         for part in np.split(np.arange(len(count)), stops):
             entry, rival = ranges(start[part] + 1, count[part])
             found.append(_meet(lines, segment[start[part][entry]], segment[rival]))
-    first, second, xy = map(np.concatenate, zip(*found))
+    first, second, xy = map(np.concatenate, zip(*found, strict=True))
     return first, second, xy
 
 

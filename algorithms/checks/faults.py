@@ -100,5 +100,5 @@ def empty_blocks(scene: Scene, boundary: Lines) -> list[Finding]:
     advice = "has no contour or point, and will be NoData. Add one, or draw it as a polygon if it is a fault zone."
     return [
         Finding(Kind.EMPTY_BLOCK, tuple(place), f"This fault block of {size:,} pixels {advice}")
-        for place, size in zip(grid.to_map(xy[central]), blocks.sizes[block[central]])
+        for place, size in zip(grid.to_map(xy[central]), blocks.sizes[block[central]], strict=True)
     ]

@@ -32,6 +32,7 @@ class Finding(NamedTuple):
     message: str
     feature: int | None = None
     likely_height: float | None = None
+    other_feature: int | None = None
 
 
 def height_text(height: float) -> str:

@@ -26,7 +26,7 @@ from .findings import Finding, Kind, height_text
 from .quick import coarse_pixel
 from .spots import disagreeing_points
 from .strays import spikes
-from .wrong_heights import wrong_heights
+from .wrong_heights import apart_from, wrong_heights
 
 ROUNDS = 8  # of correcting wrong heights; mistakes next to each other take one each
 
@@ -42,7 +42,7 @@ def check_map(contour_map: ContourMap, heightless: ContourMap, grid: Grid, progr
     """Find the mistakes in a map. `heightless` holds the contours and points that were left out of it."""
     findings = [
         Finding(Kind.MISSING_HEIGHT, tuple(xy), f"Point {feature} has no height, and is left out.", feature)
-        for feature, xy in zip(heightless.points.ids.tolist(), heightless.points.xy)
+        for feature, xy in zip(heightless.points.ids.tolist(), heightless.points.xy, strict=True)
     ]
     if len(contour_map.faults):
         faults = replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines))
@@ -60,7 +60,8 @@ def check_map(contour_map: ContourMap, heightless: ContourMap, grid: Grid, progr
 def check_sheet(scene: Scene, heightless: Lines, progress: Progress) -> list[Finding]:
     """Check the contours and points of one sheet: ground that does not overlap itself."""
     contours = scene.contours
-    findings = crossing_contours(scene, contours.segments) + through_faults(scene) + spikes(scene)
+    tangles = crossing_contours(scene, contours.segments)
+    findings = tangles + through_faults(scene) + spikes(scene)
     progress.reach(0.4)
     lines = Lines.joined(contours, cut_at_walls(heightless, scene.walls).pieces) if len(heightless) else contours
     if not len(lines):
@@ -69,7 +70,8 @@ def check_sheet(scene: Scene, heightless: Lines, progress: Progress) -> list[Fin
     walks = walk_every_line(lines, scene.walls, scene.domain)
     neighbours = find_neighbours(walks, len(lines))
     progress.reach(0.8)
-    wrong = wrong_heights(scene, neighbours.take(np.maximum(neighbours.line, neighbours.other) < len(contours)), ROUNDS)
+    with_heights = neighbours.take(np.maximum(neighbours.line, neighbours.other) < len(contours))
+    wrong = apart_from(tangles, wrong_heights(scene, with_heights, ROUNDS))
     if message := coarse_pixel(scene.grid, heights, walks[:2]):
         progress.warn(message)
     for finding in wrong:  # so that its victims are not reported too
@@ -92,7 +94,7 @@ def _outside_zones(contours: Lines, network: Network, grid: Grid) -> tuple[Lines
     advice = "runs into a fault zone, where the horizon is absent. End it at the edge of the zone."
     findings = [
         Finding(Kind.THROUGH_FAULT, tuple(xy), f"Contour {feature} {advice}", feature)
-        for feature, xy in zip(inside.ids.tolist(), grid.to_map(inside.xy))
+        for feature, xy in zip(inside.ids.tolist(), grid.to_map(inside.xy), strict=True)
     ]
     return grid.on_map(pieces.take(~is_inside)) if is_inside.any() else contours, findings
 
@@ -105,7 +107,7 @@ def _missing_heights(lines: Lines, heights: Floats, neighbours: Neighbours, grid
     likely = fill_between(heights, neighbours, np.arange(len(lines)), interval) if interval else heights
     missing = missing[np.unique(lines.ids[missing], return_index=True)[1]]
     middles, findings = grid.on_map(lines.take(missing).midpoints()), []
-    for feature, xy, height in zip(middles.ids.tolist(), middles.xy, likely[missing].tolist()):
+    for feature, xy, height in zip(middles.ids.tolist(), middles.xy, likely[missing].tolist(), strict=True):
         hint = f" Its neighbours suggest {height_text(height)}." if np.isfinite(height) else ""
         message = f"Contour {feature} has no height, and is left out.{hint}"
         findings.append(Finding(Kind.MISSING_HEIGHT, tuple(xy), message, feature, height if hint else None))

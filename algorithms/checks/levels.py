@@ -52,7 +52,7 @@ def corrections(heights: Floats, neighbours: Neighbours, rounds: int) -> Correct
     if interval.is_regular and len(heights) >= ENOUGH_FOR_SPACING:
         turns = _sudden_turns(heights, neighbours, interval)
         found.append(turns.take(is_free[turns.line]))
-    return Corrections(*map(np.concatenate, zip(*found)))
+    return Corrections(*map(np.concatenate, zip(*found, strict=True)))
 
 
 class _Evidence(NamedTuple):

@@ -15,7 +15,7 @@ from ..labelling.neighbours import WALL, Walk, facing, find_neighbours, walk
 from ..progress import Progress
 from .contacts import crossing_contours, through_faults
 from .findings import Finding
-from .wrong_heights import wrong_heights
+from .wrong_heights import apart_from, wrong_heights
 
 CROSSINGS_SAMPLED = (8_000, 100_000)  # along each axis, for the smallest and the largest rasters
 CELLS_PER_CROSSING = 16
@@ -35,10 +35,11 @@ def warn_of_mistakes(scene: Scene, crossings: Sequence[Crossings], progress: Pro
     if len(scene.contours) > MANY_LINES:
         most = min(most, MANY_LINES)
     walks = [walk(scene.contours, lanes.thinned(most), scene.walls) for lanes in crossings]
-    _warn(crossing_contours(scene, _suspect_segments(scene, walks)), progress)
+    tangles = crossing_contours(scene, _suspect_segments(scene, walks))
+    _warn(tangles, progress)
     neighbours = find_neighbours(walks, len(scene.contours))
     # Two contours on their own may just belong to a block that is drawn at a wider interval.
-    _warn(wrong_heights(scene, neighbours.take(~neighbours.is_lone), rounds=2), progress)
+    _warn(apart_from(tangles, wrong_heights(scene, neighbours.take(~neighbours.is_lone), rounds=2)), progress)
     _warn(through_faults(scene), progress)
     if message := coarse_pixel(scene.grid, scene.contours.heights, walks):
         progress.warn(message)
@@ -78,7 +79,7 @@ def _suspect_segments(scene: Scene, walks: Sequence[Walk]) -> Integers:
         at = at[heights[path.line[at]] != heights[path.line[at + 1]]]
         ends = np.array([at, at + 1])
         columns.append((path.crossings.segments[ends], path.side_ahead[ends] * [[1], [-1]], path.gap_ahead[at]))
-    segments, sides, gaps = (np.concatenate(values, axis=-1) for values in zip(*columns))
+    segments, sides, gaps = (np.concatenate(values, axis=-1) for values in zip(*columns, strict=True))
     nearest = np.argpartition(gaps, SEGMENTS_TESTED)[:SEGMENTS_TESTED] if len(gaps) > SEGMENTS_TESTED else slice(None)
     segments, sides, gaps = segments[:, nearest], sides[:, nearest], gaps[nearest]
     lines = contours.owner[segments].astype(np.int64)

@@ -68,7 +68,7 @@ def _accuracy(accuracy: Accuracy | None) -> list[Markup]:
             *(f"{round(value, decimals) + 0:,.{decimals}f}" for value in _statistics(misses)),
         )
         for title, both in (("Fit to the data", accuracy.fit), ("Hold-out error", accuracy.hold_out))
-        for noun, misses in zip(both._fields, both)
+        for noun, misses in zip(both._fields, both, strict=True)
         if len(misses)
     ]
     return [
@@ -110,7 +110,7 @@ def _map(contour_map: ContourMap, grid: Grid, findings: Sequence[Finding]) -> Ma
     places = canvas.to_cells(np.reshape([each.xy for each in shown], (-1, 2))).clip(0, size).round()
     dots = [
         element("circle", element("title", each.message), cx=x, cy=y, r=6 * FINE, fill=COLOURS[each.kind])
-        for each, (x, y) in zip(shown, places)
+        for each, (x, y) in zip(shown, places, strict=True)
     ]
     spots = canvas.to_cells(contour_map.points.xy[:: len(contour_map.points) // MOST_DRAWN + 1])
     width, height = (size + 2 * MARGIN * FINE).round()

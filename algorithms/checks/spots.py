@@ -29,7 +29,7 @@ def disagreeing_points(scene: Scene, heights: Floats, walks: Sequence[Walk], nei
     bands = [
         _band(path, points.xy, beyond, np.append(heights, np.nan), uphill, step) for path in walks for beyond in (0, 1)
     ]
-    lows, highs, are_enclosed = zip(*bands)
+    lows, highs, are_enclosed = zip(*bands, strict=True)
     low, high = np.fmin.reduce(lows), np.fmax.reduce(highs)
     least, greatest = scene.contours.boxes
     if len(tiny := np.flatnonzero(np.all(greatest - least < TINY, axis=1))):
@@ -46,7 +46,7 @@ def disagreeing_points(scene: Scene, heights: Floats, walks: Sequence[Walk], nei
             f"there between {height_text(low[point])} and {height_text(high[point])}.",
             int(points.ids[point]),
         )
-        for point, place in zip(wrong, scene.grid.to_map(points.xy[wrong]))
+        for point, place in zip(wrong, scene.grid.to_map(points.xy[wrong]), strict=True)
     ]
 
 

@@ -44,5 +44,7 @@ def spikes(scene: Scene) -> list[Finding]:
     vertex = vertex[reach[vertex - 1] > SPIKE * np.maximum(usual, length(lines.xy[vertex + 1] - lines.xy[vertex - 1]))]
     return [
         Finding(Kind.STRAY_VERTEX, tuple(xy), f"Contour {feature} has a spike. Move or delete its tip.", feature)
-        for feature, xy in zip(lines.ids[lines.owner[vertex]].tolist(), scene.grid.to_map(lines.xy[vertex]))
+        for feature, xy in zip(
+            lines.ids[lines.owner[vertex]].tolist(), scene.grid.to_map(lines.xy[vertex]), strict=True
+        )
     ]

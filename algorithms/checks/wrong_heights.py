@@ -34,6 +34,12 @@ def wrong_heights(scene: Scene, neighbours: Neighbours, rounds: int) -> list[Fin
     return findings
 
 
+def apart_from(crossings: list[Finding], wrong: list[Finding]) -> list[Finding]:
+    """Drop the wrong heights of contours that cross others: it is their course that puts them out of order."""
+    tangled = {feature for finding in crossings for feature in (finding.feature, finding.other_feature)}
+    return [finding for finding in wrong if finding.feature not in tangled]
+
+
 def _may_be_a_glimpse(scene: Scene, found: Corrections, neighbours: Neighbours) -> Mask:
     """Find the small corrections that may come of seeing through a gap, and that nothing else confirms."""
     contours, line = scene.contours, found.line

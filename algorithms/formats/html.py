@@ -37,7 +37,7 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]], numeric: Seque
 
     def row(cell: str, values: Sequence[object]) -> Markup:
         styles = ({"class_": "number"} if column in numeric else {} for column in range(len(values)))
-        return element("tr", *(element(cell, value, **style) for value, style in zip(values, styles)))
+        return element("tr", *(element(cell, value, **style) for value, style in zip(values, styles, strict=True)))
 
     return element("table", row("th", heads), *(row("td", values) for values in rows))
 

@@ -16,7 +16,7 @@ IN_GAP = 0.4  # of a gap's width: how far off its middle line a label may sit, a
 ON_LINE = 0.1  # a label this many times as far from a line as from a gap sits on that line
 CLEARLY_NEARER = 0.8  # a label more evenly placed than this between two contours belongs to neither
 SPOT_REACH = 4.0  # times the usual distance from a spot point to its label
-BARE_GAP = 1.0  # contour spacings; a wider gap with no label in it may hide anything
+BARE_GAP = 3.0  # contour spacings; a wider gap with no label in it may hide anything
 
 
 class Claims(NamedTuple):

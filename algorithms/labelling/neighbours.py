@@ -90,7 +90,7 @@ def walk_every_line(lines: Lines, walls: Lines, window: Window) -> list[Walk]:
     if not len(missed):
         return walks
     middles = np.mean(lines.take(missed).boxes, axis=0)
-    for axis, (start, stop) in zip(AXES, ((window.left, window.right), (window.top, window.bottom))):
+    for axis, (start, stop) in zip(AXES, ((window.left, window.right), (window.top, window.bottom)), strict=True):
         across = np.unique(middles[:, 1 - axis])
         ticks = _ticks(lines, across, axis)
         crossings = find_crossings(ticks, Window(0, start, len(across), stop), ALONG_ROWS)

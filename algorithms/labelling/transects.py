@@ -27,7 +27,7 @@ def heights_along(
     cut, cut_distance, _ = _crossed(index, faults)
     chains: list[Integers] = [chain[:0]]
     heights: list[Floats] = [np.empty(0)]
-    for number, (name, start) in enumerate(zip(transects.ids, transects.heights)):
+    for number, (name, start) in enumerate(zip(transects.ids, transects.heights, strict=True)):
         along, crossed = distance[transect == number], chain[line[transect == number]]
         stop = cut_distance[(cut == number) & (cut_distance > 0)].min(initial=np.inf)
         if np.any(along >= stop):

@@ -129,6 +129,6 @@ def _write(call: Call, findings: list[Finding], crs: QgsCoordinateReferenceSyste
     for name, kind in FIELDS.items():
         fields.append(QgsField(name, kind))
     rows = np.array([(each.kind.value, each.message, each.feature, each.likely_height) for each in findings], object)
-    columns = dict(zip(FIELDS, rows.reshape(-1, len(FIELDS)).T))
+    columns = dict(zip(FIELDS, rows.reshape(-1, len(FIELDS)).T, strict=True))
     places = encode_points(np.reshape([each.xy for each in findings], (-1, 2)))
     write_features(call, "OUTPUT", Qgis.WkbType.Point, crs, places, columns, check_styles.findings, fields)

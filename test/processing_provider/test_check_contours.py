@@ -58,7 +58,7 @@ def test_a_wrong_height_comes_with_the_likely_one(check, wrong):
 def test_contours_that_touch_or_cross(check, y, places):
     lines = stripes()
     lines[2] = [(0, 200), (400, 200), (500, y), (600, 200), (1000, 200)]
-    found = [tuple(each.geometry().asPoint()) for each in check(lines) if each["kind"] == "crossing contours"]
+    found = [tuple(each.geometry().asPoint()) for each in check(lines)]
     np.testing.assert_allclose(sorted(found), sorted(places))
 
 

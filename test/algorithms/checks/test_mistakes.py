@@ -63,7 +63,9 @@ def test_several_wrong_labels_are_all_found():
     wrong = np.argsort(drawn.contours.lengths)[-40::4]
     z = drawn.contours.z + 30 * np.isin(drawn.contours.owner, wrong)
     findings = findings_for(replace(drawn, contours=replace(drawn.contours, z=z)))
-    assert {each.feature: each.likely_height for each in findings} == dict(zip(wrong, drawn.contours.heights[wrong]))
+    assert {each.feature: each.likely_height for each in findings} == dict(
+        zip(wrong, drawn.contours.heights[wrong], strict=True)
+    )
 
 
 @pytest.mark.parametrize(
@@ -120,7 +122,9 @@ def test_every_pair_of_lines_that_meet_is_reported(seed):
     lines = Lines.of(random.uniform(0, 60, (8, 1, 2)) + random.normal(0, 4, (8, 12, 2)).cumsum(axis=1), range(8))
     met = SegmentIndex(lines, 5).meetings(lines.xy[lines.segments], lines.xy[lines.segments + 1])
     pairs = {
-        pair for pair in zip(lines.owner[lines.segments[met.query]], lines.owner[met.segment]) if pair[0] < pair[1]
+        pair
+        for pair in zip(lines.owner[lines.segments[met.query]], lines.owner[met.segment], strict=True)
+        if pair[0] < pair[1]
     }
     scene = scene_of(ContourMap(lines))
     words = [each.message.split() for each in crossing_contours(scene, scene.contours.segments)]

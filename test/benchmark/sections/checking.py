@@ -64,7 +64,9 @@ def _alarms_row(name, case, checked=None):
 def _planted_row(name, case):
     checked = _check(case)
     rates = planted_trials(checked.sheets[0], case.interval, TRIALS)
-    shares = {title: f"{100 * rate:.1f} %" for title, rate in zip(("Found", "Right value", "Offered"), rates)}
+    shares = {
+        title: f"{100 * rate:.1f} %" for title, rate in zip(("Found", "Right value", "Offered"), rates, strict=True)
+    }
     return _alarms_row(name, case, checked) | shares
 
 
