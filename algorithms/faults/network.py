@@ -93,7 +93,7 @@ def _bridges(lines: Lines, is_polygon: Mask) -> Lines:
     start, stop, line, other = lines.xy[vertex[chosen]], near.xy[chosen], line[chosen], other[chosen]
 
     # A line that was heading for the other is carried straight on; one that has just crossed it needs no bridge.
-    reach = 2 * SNAP * _straight_on(lines, vertex[chosen]) * is_end[chosen, None]
+    reach = 2 * SNAP * straight_on(lines, vertex[chosen]) * is_end[chosen, None]
     hits = index.meetings(start - reach, start + reach)
     is_target = (lines.owner[hits.segment] == other[hits.query]) & (line != other)[hits.query]
     bridge, ahead = hits.query[is_target], 2 * hits.query_fraction[is_target] - 1
@@ -102,7 +102,7 @@ def _bridges(lines: Lines, is_polygon: Mask) -> Lines:
     return bridges.take(np.delete(np.arange(len(bridges)), bridge[ahead < -TOUCH]))
 
 
-def _straight_on(lines: Lines, ends: Integers) -> Floats:
+def straight_on(lines: Lines, ends: Integers) -> Floats:
     """Return the direction in which each line is heading at an end, as a unit vector."""
     line = lines.owner[ends]
     inwards = np.where(ends == lines.first[line], SNAP, lines.lengths[line] - SNAP)

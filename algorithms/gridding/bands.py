@@ -24,11 +24,12 @@ from .scene import Scene
 CLEARANCE = 1e-4  # of a band's width; keeps the ground off the level itself, where a contour would wander
 # How far the ground may be from the plate, for its roughness and its distance from data, and at most in band widths.
 # More spread centres rugged ground in its band; less leaves gentle ground to the plate.
-SPREAD, MOST_SPREAD = 0.94, 0.56
+SPREAD, MOST_SPREAD = 1.0, 0.56
 STRENGTH = 15.0  # of the push, against a plate that spans the same gap
 LEAST_DISTANCE, LEAST_SPACING = 0.3, 0.6  # cells; nothing finer is resolved
 CREDIBLE = 0.02  # the spread, in band widths, below which the plate is believed before an unproved band
-LEAN = 0.4  # past a block's last level little ground goes far, so the outer edge pushes harder than the inner
+FADING = 0.5  # the push dies away as a bell curve inside an edge; a longer tail would terrace even slopes
+LEAN = 0.6  # seas and flood plains lie near the lowest contour, so there the lower edge pushes harder than the upper
 DIVIDED_SPREAD = 0.5  # half-interval contours leave the ground half the room
 
 
@@ -99,7 +100,7 @@ def _limits(regions: Regions, datum: float) -> Limits:
         width=np.where(has_band, regions.high - regions.low, 1),
         has_band=1.0 * has_band,
         is_proved=1.0 * (has_band & regions.is_proved),
-        lean=-LEAN * regions.past_last_level,
+        lean=LEAN * regions.is_lowland,
         room=np.where(regions.is_divided, DIVIDED_SPREAD, 1),
     )
 
@@ -140,6 +141,6 @@ class Bands:
 
 def _edge(clearance: Floats) -> tuple[Floats, Floats]:
     """Return a softened ramp that is 0 far inside an edge and grows with the overshoot beyond it, and its slope."""
-    bounded = np.clip(clearance, -15, 15)
-    lift = 1 + np.exp(-bounded)
-    return np.log(lift) + np.clip(bounded - clearance, 0, np.inf), 1 - 1 / lift
+    bounded, inside = np.clip(clearance, -15, 5), np.clip(clearance, 0, 5)
+    lift = 1 + np.exp(-bounded - FADING * inside * inside)
+    return np.log(lift) + np.clip(bounded - clearance, 0, np.inf), (1 - 1 / lift) * (1 + 2 * FADING * inside)

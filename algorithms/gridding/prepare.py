@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Mask, least_in_each, offsets_of
 from ..contour_map import ContourMap, Faults
 from ..errors import FaultGridError, counted, listing, place
-from ..faults.network import NUDGE, SNAP, TOUCH, Network, build_network
+from ..faults.network import NUDGE, SNAP, TOUCH, Network, build_network, straight_on
 from ..faults.stated_throw import stated_throws
 from ..geometry.crossings import AXES, find_crossings
 from ..geometry.polygons import contains, enclosing
@@ -47,6 +47,7 @@ def prepare(contour_map: ContourMap, grid: Grid, progress: Progress) -> Scene:
         contours, stubs = cut_at_walls(contours, walls)
         if len(trimmed := stubs.ids[stubs.lengths > TOUCH]):
             progress.info(f"Trimmed {counted(len(trimmed), 'contour end')} just past a fault: {listing(trimmed)}.")
+        contours = _carried_to_walls(contours, walls)
         progress.reach(0.8)
         zones = find_zones(network, contours, points, grid)
         contours = contours.take(_outside(zones, contours.midpoints(), "contour", progress)) if len(zones) else contours
@@ -85,6 +86,25 @@ def cut_at_walls(contours: Lines, walls: Lines) -> Cut:
     is_stub[slanting[SegmentIndex(walls, SNAP + TOUCH).nearest(tips).point]] = True
     is_stub |= (stop - start < TOUCH) & (is_first_half | is_second_half)  # where a contour grazes a wall
     return Cut(pieces.take(~is_stub), pieces.take(is_stub))
+
+
+def _carried_to_walls(contours: Lines, walls: Lines) -> Lines:
+    """Run contours that stop within SNAP of a wall straight on to it, so that they close off their bands."""
+    index = SegmentIndex(walls, SNAP)
+    ends = np.concatenate([contours.first[~contours.is_closed], contours.last[~contours.is_closed]])
+    near = index.nearest(contours.xy[ends])
+    ends = ends[near.point[near.distance > TOUCH]]
+    if not len(ends):
+        return contours
+    course = LONGEST_STUB * straight_on(contours, ends)
+    hits = index.meetings(contours.xy[ends], contours.xy[ends] + course)
+    first_hit = least_in_each(hits.query, hits.query_fraction)
+    ends, course = ends[hits.query[first_hit]], course[hits.query[first_hit]] * hits.query_fraction[first_hit, None]
+    line = contours.owner[ends]
+    order = np.argsort(ends)  # where one line's new end and the next one's new start go in at the same place
+    places, added = (ends + (ends == contours.last[line]))[order], (contours.xy[ends] + course)[order]
+    xy, z = np.insert(contours.xy, places, added, axis=0), np.insert(contours.z, places, contours.z[ends[order]])
+    return Lines(xy, z, offsets_of(contours.counts + np.bincount(line, minlength=len(contours))), contours.ids)
 
 
 def find_zones(network: Network, pieces: Lines, points: Points, grid: Grid) -> Lines:

@@ -77,7 +77,7 @@ class Regions:
     is_sealed: Mask  # none of its contours has a loose end, so one line of sight is enough to place a node in it
     is_proved: Mask  # it is sealed, and no further contour can have been left undrawn in it
     is_divided: Mask  # half-interval contours run through part of it
-    past_last_level: Floats  # 1 above its block's highest level, -1 below the lowest, and otherwise 0
+    is_lowland: Mask  # it lies below its block's lowest level, and runs out at the map's edge, not at a fault
 
     def of_runs(self, runs: Runs) -> Integers:
         """Return each run's region."""
@@ -121,20 +121,23 @@ def find_regions(scene: Scene, block_of_contour: Integers, runs: Sequence[Runs])
     np.maximum.at(high, region[upward < 0], height[upward < 0])
     np.maximum.at(reach, region, step)
     is_summit, is_hollow = np.isinf(high) & ~np.isinf(low), np.isinf(low) & ~np.isinf(high)
-    block_of_region, past_last_level = np.zeros(total, np.int64), np.zeros(total)
+    block_of_region, is_past_last_level = np.zeros(total, np.int64), np.zeros(total, bool)
     block_of_region[region] = block
     for way, near, far, is_end in ((1, low, high, is_summit), (-1, high, low, is_hollow)):
         level = way * _next_level(way * height, block, way * near[is_end], block_of_region[is_end], reach[is_end])
         far[is_end] = np.where(np.isnan(level), near[is_end] + way * reach[is_end], level)
-        past_last_level[is_end] = way * np.isnan(level)
+        is_past_last_level[is_end] = np.isnan(level)
 
     is_sealed = np.ones(total, bool)
-    is_sealed[region.reshape(-1, 2)[_has_loose_end(scene)]] = False
+    has_loose_end, ends_on_wall = _kinds_of_end(scene)
+    is_sealed[region.reshape(-1, 2)[has_loose_end]] = False
     is_sealed[region[side[~agrees & (count > 2)]]] = False
     is_open = np.isin(np.arange(total), region[looks_out]) & (is_summit | is_hollow)
+    is_lowland = is_hollow & is_past_last_level & is_open
+    is_lowland[region.reshape(-1, 2)[ends_on_wall]] = False
     is_divided = np.isin(np.arange(total), region[(height > low[region]) & (height < high[region])])
     regions = Regions(
-        np.append(region, np.int32(UNSEEN)), low, high, is_sealed, is_sealed & ~is_open, is_divided, past_last_level
+        np.append(region, np.int32(UNSEEN)), low, high, is_sealed, is_sealed & ~is_open, is_divided, is_lowland
     )
     has_no_band = ~(low < high)
     has_no_band[_contradicted(regions, scene, runs[0])] = True
@@ -177,8 +180,8 @@ def mapped_nodes(contours: Lines) -> Window:
     return Window(top, left, bottom, right)
 
 
-def _has_loose_end(scene: Scene) -> Mask:
-    """Find the contours with an end that meets no wall, no other piece, and not the map's edge."""
+def _kinds_of_end(scene: Scene) -> tuple[Mask, Mask]:
+    """Find the contours with an end that meets no wall, other piece or edge of the map; and those with one on a wall."""
     contours = scene.contours
     ends = contours.xy[np.column_stack([contours.first, contours.last]).ravel()]
     box = mapped_nodes(contours)
@@ -187,9 +190,8 @@ def _has_loose_end(scene: Scene) -> Mask:
         np.rint((ends - box.origin) / TOUCH) @ (1, 2.0**27), return_inverse=True, return_counts=True
     )
     is_loose &= sharing[place] == 1
-    loose = np.flatnonzero(is_loose)
-    is_loose[loose[SegmentIndex(scene.walls, TOUCH).within_reach(ends[loose]).point]] = False
-    return is_loose.reshape(-1, 2).any(axis=1)
+    is_on_wall = np.isin(np.arange(len(ends)), SegmentIndex(scene.walls, TOUCH).within_reach(ends).point)
+    return (is_loose & ~is_on_wall).reshape(-1, 2).any(axis=1), is_on_wall.reshape(-1, 2).any(axis=1)
 
 
 def _contradicted(regions: Regions, scene: Scene, rows: Runs) -> Integers:

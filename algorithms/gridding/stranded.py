@@ -17,7 +17,7 @@ from .scene import Scene
 Strips = Iterator[tuple[Window, Floats]]
 MOST_NODES = 16  # a larger group without data is a block of its own
 REACH, ROUNDS = 4, 8  # cells; each round works from the nodes that the last one filled
-ON_THE_FAULT = 0.5  # cells
+SLIVER_NODES, ON_THE_FAULT = 2, 0.5  # at most so many nodes, within so many cells of a wall
 
 
 def within_blocks(strips: Strips, scene: Scene, blocks: Blocks, zones: Cover) -> Strips:
@@ -31,9 +31,10 @@ def within_blocks(strips: Strips, scene: Scene, blocks: Blocks, zones: Cover) ->
         heights[len(held) :][~(blocks.paint(blocks.is_live, window) & is_ground)[len(held) :]] = np.nan
         stranded = np.flatnonzero(np.isnan(heights) & is_ground & blocks.paint(may_be_stranded, window))
         nodes = _fill_from_sight(heights, window, walls, np.column_stack(np.divmod(stranded, window.right))[:, ::-1])
+        is_alone = blocks.sizes[blocks.at(nodes[:, 0], nodes[:, 1] + window.top)] <= SLIVER_NODES
         # The last rows wait for the next strip, where a wedge's body may lie.
         ready = len(heights) if window.bottom == scene.grid.rows else max(0, len(heights) - REACH * ROUNDS)
-        _fill_slivers(heights, window, walls, nodes[nodes[:, 1] < ready])
+        _fill_slivers(heights, window, walls, nodes[(nodes[:, 1] < ready) & is_alone])
         held = heights[ready:]
         if ready:
             yield window._replace(bottom=window.top + ready), heights[:ready]

@@ -18,7 +18,9 @@ def score(case, heights, scored=True):
     """Score the cells that have both a height and a true one, or those of them in a mask."""
     error = np.where(scored, heights.astype(float) - case.truth, np.nan)
     slope = np.hypot(*np.gradient(error, case.grid.pixel_width))[~beside_faults(case)]
-    band, true_band = (np.floor((z[np.isfinite(error)] - case.offset) / case.interval) for z in (heights, case.truth))
+    band, true_band = (
+        np.floor((z[np.isfinite(error)].astype(float) - case.offset) / case.interval) for z in (heights, case.truth)
+    )
     return Score(rms(error), rms(slope), float(np.mean(band == true_band)))
 
 
