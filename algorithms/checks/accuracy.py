@@ -21,6 +21,7 @@ from ..shapes import Lines, Points
 ONE_IN = 5  # of the levels, and of the points, is withheld
 COARSER = 2  # the trial's pixel over the user's, at least, so that checking costs less than gridding
 TRIAL_CELLS = (10_000, 500_000)  # the fewest and the most; more would measure finer, and take longer
+CELLS_BETWEEN_FAULTS = 16  # with fewer, a coarser trial is both less true and slower
 SAMPLES = 20_000
 CLEAR_OF_FAULTS = 1.5  # trial cells; nearer, interpolation would mix the two walls
 
@@ -45,6 +46,8 @@ def measure_accuracy(scene: Scene, contour_map: ContourMap, settings: Settings, 
     grid = scene.grid
     cells = np.clip(grid.window.size / COARSER**2, min(TRIAL_CELLS[0], grid.window.size), TRIAL_CELLS[1])
     factor = int(np.ceil(np.sqrt(grid.window.size / cells) - 1e-6))
+    between_faults = grid.window.size / max(float(scene.walls.lengths.sum()), 1)
+    factor = min(factor, max(COARSER, int(between_faults / CELLS_BETWEEN_FAULTS)))
     rows, columns = -(-grid.rows // factor), -(-grid.columns // factor)
     trial = replace(
         grid, pixel_width=grid.pixel_width * factor, pixel_height=grid.pixel_height * factor, rows=rows, columns=columns
