@@ -17,7 +17,8 @@ from ..progress import Progress
 NO_DATA = -99999.0  # below any depth on Earth, in metres or feet, and exact in float32 and in text
 NO_DATA_INT16 = -32768
 # Where several drivers claim an extension, the one that people mean by it.
-USUAL_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".grd": "GS7BG", ".nc": "netCDF", ".img": "HFA"}
+# Not GS7BG for Surfer: GDAL 3.12.2 copies as many rows into it as the raster has columns.
+USUAL_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".grd": "GSBG", ".nc": "netCDF", ".img": "HFA"}
 
 
 @contextmanager
