@@ -35,8 +35,11 @@ def read_irap(rows: Rows, progress: Progress) -> Vertices:
 
 def ends_line(rows: Rows) -> Mask:
     """Return which rows hold only 999, or only -999."""
-    x, y, z = map(rows.column, range(3))
-    return (np.abs(x) == NULL) & (y == x) & ((rows.counts == 2) | (rows.counts == 3) & (z == x))
+    is_end = np.abs(rows.column(0)) == NULL
+    marked = rows.take(is_end)
+    x, y, z = map(marked.column, range(3))
+    is_end[is_end] = (y == x) & ((marked.counts == 2) | (marked.counts == 3) & (z == x))
+    return is_end
 
 
 def _is_null_height(z: Floats, starts_line: Mask) -> Mask:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from .vertices import Vertices
 
 LARGEST_FILE = 1_000_000_000  # bytes; reading takes about five times the file in memory
 IRAP_EXTENSIONS = (".pol", ".irap", ".lin")
+PLAIN_SPELLINGS = {"\r\n": "\n", "\r": "\n", "\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " "}
 FORMATS = "Surfer BLN, ZMap+ lines or IRAP/RMS polygons"
 
 
@@ -35,12 +37,13 @@ def read_lines(path: Path, progress: Progress) -> NamedLines:
     """Read a file. A level line has its height at every vertex, and a null height is NaN."""
     title, vertices = _read_vertices(path, _read_text(path), progress)
     is_break = _is_null_place(vertices.xy)
-    starts_line = (vertices.starts_line | np.roll(is_break, 1))[~is_break]
-    first, xy, z = np.flatnonzero(starts_line), vertices.xy[~is_break], vertices.z[~is_break]
-    ids = (np.cumsum(vertices.starts_line) - 1)[~is_break][first]
+    first = np.flatnonzero((vertices.starts_line | np.roll(is_break, 1)) & ~is_break)
+    ids = np.searchsorted(np.flatnonzero(vertices.starts_line), first, "right") - 1
+    first -= np.searchsorted(np.flatnonzero(is_break), first)
+    xy, z = vertices.xy.compress(~is_break, axis=0), vertices.z[~is_break]
     lines = Lines(xy, np.where(is_null_marker(z), np.nan, z), np.append(first, len(z)), ids)
     lines = _keeping(lines, lines.counts > 1, f"{path.name} holds no line of two or more vertices.", progress)
-    level = levels(lines)[lines.owner]
+    level = np.repeat(levels(lines), lines.counts)
     lines = replace(lines, z=np.where(np.isnan(level), lines.z, level))
     return NamedLines(lines, _decoded(vertices.names, path.name, progress), title)
 
@@ -89,11 +92,13 @@ def _read_text(path: Path) -> bytes:
         raise FaultGridError(f"There is no file {path}. Choose one of {FORMATS}.")
     if path.stat().st_size > LARGEST_FILE:
         raise FaultGridError(f"{path.name} is over the limit of {LARGEST_FILE / 1e9:g} GB. Export it in parts.")
-    text = path.read_text("utf-8-sig", "surrogateescape")
-    if "\0" in text:
+    text = b"\n".join([b"", path.read_bytes().removeprefix(BOM_UTF8), b""])
+    if b"\0" in text:
         raise FaultGridError(f"{path.name} is binary or UTF-16. Export it as ASCII, or save it as UTF-8.")
-    text = text.replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
-    return f"\n{text}\n".encode(errors="surrogateescape")
+    for typed, plain in PLAIN_SPELLINGS.items():
+        if typed.encode()[0] in text:  # one byte is found far sooner than several
+            text = text.replace(typed.encode(), plain.encode())
+    return text
 
 
 def _read_vertices(path: Path, text: bytes, progress: Progress) -> tuple[str, Vertices]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NoReturn
 
 import numpy as np
@@ -13,8 +14,10 @@ from ...arrays import Floats, Integers, Mask, ranges
 from ...errors import FaultGridError, counted
 from ...heights import has_decimal_comma
 from ...progress import Progress
+from .decimals import plain_decimals
 
-BYTES_AT_ONCE = 1 << 18  # small enough for the processor's cache
+BYTES_AT_ONCE = 1 << 19  # trades the processor's cache against threads waiting for each other
+SAMPLE_BYTES = 1 << 18
 LONGEST_TEXT, LONGEST_QUOTE = 128, 60  # of a name, and of a row in a message
 LONGEST_HEADING = 1000  # rows
 SPACE, NEWLINE, LETTER = b" \nx"
@@ -43,6 +46,8 @@ class Rows:
 
     def take(self, which: Mask | Integers | slice) -> Rows:
         """Return some of the rows."""
+        if isinstance(which, np.ndarray) and which.dtype == bool and which.all():
+            return self
         return replace(self, first=self.first[which], counts=self.counts[which])
 
     def column(self, position: int) -> Floats:
@@ -59,6 +64,8 @@ class Rows:
 
     def texts(self, before: int, after: int = 0) -> np.ndarray:
         """Return the bytes that each row has between its first `before` fields and its last `after`."""
+        if self.counts.max(initial=0) <= before + after:
+            return np.zeros(len(self), "S1")
         start = self.starts.take(self.first + before, mode="clip")
         end = self.ends.take(self.first + self.counts - 1 - after, mode="clip")
         lengths = np.where(self.counts > before + after, np.minimum(end - start, LONGEST_TEXT), 0)
@@ -79,16 +86,11 @@ class Rows:
 
 def split_rows(file_name: str, text: bytes, progress: Progress, start: int = 0, *, names_first: bool = False) -> Rows:
     """Split a text that starts and ends with a line break, from an offset on. Comments and titles are left out."""
-    simple = _with_decimal_points(file_name, text, start).translate(_SIMPLIFIED)
-    parts: list[tuple[np.ndarray, ...]] = [
-        (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0, bool))
-    ]
-    while start < len(text) - 1:
-        stop = simple.index(NEWLINE, min(start + BYTES_AT_ONCE, len(text) - 1))
-        parts.append(_fields(simple[start : stop + 1], start))
-        progress.reach(stop / len(text))
-        start = stop
-    del simple
+    pointed, cuts = _with_decimal_points(file_name, text, start), [start]
+    while cuts[-1] < len(text) - 1:
+        cuts.append(text.index(NEWLINE, min(cuts[-1] + BYTES_AT_ONCE, len(text) - 1)))
+    pieces = list(pairwise(cuts)) or [(start, start)]
+    parts = progress.map(lambda cut: _fields(pointed[cut[0] : cut[1] + 1].translate(_SIMPLIFIED), cut[0]), pieces)
     starts, ends, values, opens_row = map(np.concatenate, zip(*parts))
     first = np.flatnonzero(opens_row)
     rows = Rows(file_name, text, starts, ends, values, first, np.diff(first, append=len(starts)))
@@ -120,9 +122,13 @@ def quoted_row(file_name: str, text: bytes, offset: int) -> str:
 
 def _with_decimal_points(file_name: str, text: bytes, start: int) -> bytes:
     """Make commas into points if something else separates the numbers."""
-    if text.find(b",", start) < 0 or not (match := _COMMA_IN_FIELD.search(text, start)):
+    if (comma := text.find(b",", start)) < 0:
         return text
-    if not has_decimal_comma([text[start:].decode(errors="replace").replace(" ", ";")]):
+    # Searching is slow. Where commas separate the first rows, and nothing else could, they separate the rest.
+    stop = len(text) if any(mark in text for mark in b";\t|") else comma + SAMPLE_BYTES
+    if not (match := _COMMA_IN_FIELD.search(text, text.rfind(NEWLINE, 0, comma), stop)):
+        return text
+    if not has_decimal_comma([text[start:].replace(b" ", b";").decode(errors="replace")]):
         raise FaultGridError(
             f"{quoted_row(file_name, text, match.start() + 1)} has a comma that could mark decimals or thousands. "
             "Save the file with decimal points and no grouped digits."
@@ -134,17 +140,19 @@ def _fields(simple: bytes, offset: int) -> tuple[Integers, Integers, Floats, Mas
     """Return the start, end and value of each field in some whole rows, and whether it opens its row."""
     letters = np.frombuffer(simple, np.uint8)
     is_filled = letters > SPACE
-    starts, ends = (np.flatnonzero(is_filled[1:] != is_filled[:-1]) + 1).reshape(-1, 2).T
-    opens_row, is_number = np.zeros(len(starts) + 1, bool), np.ones(len(starts), bool)
-    opens_row[np.searchsorted(starts, np.flatnonzero(letters == NEWLINE))] = True
+    starts, ends = np.flatnonzero(is_filled[1:] != is_filled[:-1]).reshape(-1, 2).T.copy() + 1
+    opens_row = letters.take(starts - 1) == NEWLINE
+    if np.count_nonzero(opens_row) != np.count_nonzero(letters[:-1] == NEWLINE):  # some are indented, or blank
+        opens_row = np.zeros(len(starts) + 1, bool)
+        opens_row[np.searchsorted(starts, np.flatnonzero(letters == NEWLINE))] = True
+    values = plain_decimals(simple, starts, ends)
+    is_left = np.isnan(values)
     if LETTER in simple:
-        is_number[np.searchsorted(ends, np.flatnonzero(letters == LETTER), "right")] = False
-        letters = letters.copy()
-        letters[ranges(starts[~is_number], (ends - starts)[~is_number])[1]] = SPACE
-    values = np.full(len(starts), np.nan)
-    if is_number.any():
-        values[is_number] = _numbers(letters.tobytes().replace(b"\n", b" ").decode())
-    return starts + offset, ends + offset, values, opens_row[:-1]
+        is_left[np.searchsorted(ends, np.flatnonzero(letters == LETTER), "right")] = False
+    if is_left.any():  # numbers with an exponent or many digits, each with the byte that ends it
+        left = letters[ranges(starts[is_left], (ends - starts + 1)[is_left])[1]]
+        values[is_left] = _numbers(left.tobytes().replace(b"\n", b" ").decode())
+    return (starts + offset).astype(np.int32), (ends + offset).astype(np.int32), values, opens_row[: len(starts)]
 
 
 def _numbers(text: str) -> Floats:

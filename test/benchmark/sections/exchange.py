@@ -79,7 +79,7 @@ def _write_lines(path, count):
                 file.write(f"{title}, {at + 1}, {code}, 1, {20 * at + 1}, {20 * at + 20},, 1.0E+30,,, 4, 0\n")
             file.write("@\n")
         for line in range(count // VERTICES_IN_LINE):
-            xy = (460_000, 5_930_000) + np.cumsum(random.normal(0, 30, (VERTICES_IN_LINE, 2)), axis=0)
+            xy = np.array([460_000, 5_930_000]) + np.cumsum(random.normal(0, 30, (VERTICES_IN_LINE, 2)), axis=0)
             z = 1500 + 10 * (line % 40)
             head, row, tail = {
                 ".pol": ("", f"%.6f %.6f {z:.6f}\n", "999.000000 999.000000 999.000000\n"),

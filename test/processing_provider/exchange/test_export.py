@@ -10,6 +10,9 @@ from qgis.core import QgsProcessingException, QgsRasterLayer, QgsRasterRange
 
 from faultgrid.algorithms.formats.exchange import values as grid_values
 from faultgrid.algorithms.formats.exchange.fixed_width import Field
+from faultgrid.algorithms.formats.raster import write_raster
+from faultgrid.algorithms.grid import Grid
+from faultgrid.algorithms.progress import Progress
 from faultgrid.test.support import line_layer, read_raster, wkt_layer
 
 from .files import EAST, LINES, NORTH, features, irap, raster, saved, vertices
@@ -118,7 +121,7 @@ def test_faults_are_those_of_the_horizon_in_the_crs_of_the_grid(run, export):
     faults = line_layer([[(117, 0), (117, 1)], [(118, 0), (118, 1)]], "EPSG:4490", horizon=["dem", "base"])
     _, result = export("zmap", parameters={"FAULTS": faults})
     ((_, height, line),) = features(run("importlines", INPUT=result["FAULTS_FILE"])["OUTPUT"])
-    assert (height, line[0]) == (0, pytest.approx((39_500_000, 0), abs=1e-3))
+    assert (height, line[0]) == (0, pytest.approx((39_500_000, 0, 0), abs=1e-3))
 
 
 @pytest.mark.parametrize(("extension", "name"), [("dat", "top_faults.dat"), ("fgr", "top_faults.pol")])
@@ -162,6 +165,14 @@ def test_a_grid_that_cannot_be_put_in_place_leaves_no_fault_file(export, tmp_pat
     with pytest.raises(QgsProcessingException, match=r"top\.zmap"):
         export("zmap", parameters={"FAULTS": line_layer(LINES, None)})
     assert {path.name for path in tmp_path.iterdir()} == {"top.zmap", "dem.tif"}
+
+
+@pytest.mark.parametrize("heights", [HEIGHTS, HEIGHTS.T], ids=["tall", "wide"])
+def test_any_tool_writes_a_whole_surfer_grid(tmp_path, heights):
+    write_raster(tmp_path / "a.grd", Grid(EAST, NORTH, 10, 20, *heights.shape), "", heights, Progress())
+    back = read_raster(tmp_path / "a.grd")
+    np.testing.assert_array_equal(back.values, heights)
+    assert (back.x[0, 0], back.y[0, 0]) == (EAST + 5, NORTH - 10)
 
 
 def test_both_tools_run_from_the_command_line(qgis_process, tmp_path):

@@ -205,6 +205,17 @@ def test_a_file_over_the_limit_is_refused(load, monkeypatch):
         load("a.bln", bln())
 
 
+@settings(max_examples=200)
+@given(st.lists(st.from_regex(r"[-+]?[0-9]{0,17}\.?[0-9]{0,17}|[-+.e019]{1,18}|9{1,15}\.9{0,15}", fullmatch=True)))
+def test_numbers_are_read_as_python_reads_them(fields):
+    fields = list(filter(None, fields))
+    expected = np.full(len(fields), np.nan)
+    for at, field in enumerate(fields):
+        with suppress(ValueError):
+            expected[at] = float(field)
+    np.testing.assert_array_equal(rows.split_rows("", f"\n{' '.join(fields)}\n".encode(), Progress()).values, expected)
+
+
 SCRAPS = [*(bytes([byte]) for byte in b'\n\r\t ,;"@!#+-.e019\xff'), b"", b"999 999 999\n", b"1e999", b"1e30", b"nan"]
 
 
