@@ -40,6 +40,11 @@ def cross(first: Floats, second: Floats) -> Floats:
     return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]
 
 
+def dot(first: Floats, second: Floats) -> Floats:
+    """Return the scalar product of plane vectors."""
+    return first[..., 0] * second[..., 0] + first[..., 1] * second[..., 1]
+
+
 def length(vectors: Floats) -> Floats:
     """Return the length of plane vectors."""
     return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)

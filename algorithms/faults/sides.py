@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Integers, Mask, cross, length
 from ..geometry.segments import SegmentIndex
@@ -54,25 +55,24 @@ def sample_side(heights: Floats, origin: Floats, walls: SegmentIndex, viewpoints
         return Planes(height, gradient, np.sqrt(np.abs(1 / nearest - 1)), spread > LEAST_SPREAD)
 
 
-def nodes_in_sight(walls: SegmentIndex, viewpoints: Floats, step: int = 1) -> tuple[Integers, Mask]:
-    """Return the (n, k) nodes around each viewpoint, one every `step` cells, and which are in reach and in sight."""
-    disc, centres = _disc(walls.reach / step) * step, np.rint(viewpoints / step) * step
-    in_sight = np.empty((len(viewpoints), len(disc)), bool)
-    for first in range(0, len(viewpoints), SAMPLES_AT_ONCE):
-        some = slice(first, first + SAMPLES_AT_ONCE)
-        in_reach = _squared_distances(viewpoints[some] - centres[some], disc) <= walls.reach**2
-        in_sight[some] = (in_reach & ~_hidden(walls, viewpoints[some], centres[some], disc)).T
-    return centres.astype(np.int64)[:, None] + disc, in_sight
+def nearest_in_sight(
+    walls: SegmentIndex, viewpoints: Floats, step: int = 1, origin: ArrayLike = (0, 0)
+) -> tuple[Integers, Mask]:
+    """Return the nearest node that each viewpoint sees within two nodes, and whether there is one.
 
-
-def nearest_in_sight(walls: SegmentIndex, viewpoints: Floats, step: int = 1) -> tuple[Integers, Mask]:
-    """Return the nearest node that each viewpoint sees, one every `step` cells, and whether there is one."""
-    nearest = np.rint(viewpoints / step).astype(np.int64) * step
-    found = walls.visible(viewpoints, nearest[:, None].astype(float))[:, 0]
-    hidden = np.flatnonzero(~found)
-    nodes, in_sight = nodes_in_sight(walls, viewpoints[hidden], step)
-    best = np.where(in_sight, length(nodes - viewpoints[hidden, None]), np.inf).argmin(axis=1)
-    nearest[hidden], found[hidden] = nodes[np.arange(len(hidden)), best], in_sight.any(axis=1)
+    The nodes lie every `step` cells from `origin`, and are counted from there.
+    """
+    place = (viewpoints - origin) / step
+    nearest, found = np.rint(place).astype(np.int64), np.ones(len(place), bool)
+    hidden = np.unique(walls.meetings(viewpoints, nearest * step + np.asarray(origin, float)).query)
+    for span in (np.arange(2), np.arange(-1, 3)):  # the corners of its own square, and then the ring round those
+        nodes = np.floor(place[hidden, None]).astype(np.int64) + np.stack(np.meshgrid(span, span), -1).reshape(-1, 2)
+        distance = length(nodes - place[hidden, None])
+        eyes = np.repeat(viewpoints[hidden], nodes.shape[1], axis=0)
+        distance.flat[walls.meetings(eyes, nodes.reshape(-1, 2) * step + np.asarray(origin, float)).query] = np.inf
+        nearest[hidden] = nodes[np.arange(len(hidden)), distance.argmin(axis=1)]
+        hidden = hidden[distance.min(axis=1) > 2]
+    found[hidden] = False
     return nearest, found
 
 

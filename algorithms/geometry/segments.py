@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, cross, least_in_each, length, offsets_of, ranges
+from ..arrays import Floats, Integers, Mask, cross, dot, least_in_each, length, offsets_of, ranges
 from ..shapes import Lines
 
 BINS_ACROSS = 1024  # at most; more would mean fewer candidates a query, but a larger table
@@ -53,7 +53,9 @@ class SegmentIndex:
 
         owner, middles, _, _ = self._chop(starts, ends)
         around = np.array([y * self._shape[0] + x for x in (-1, 0, 1) for y in (-1, 0, 1)])
-        listed = np.sort((self._bin_of(middles)[:, None] + around) * len(lines.xy) + segments[owner][:, None], axis=None)
+        listed = np.sort(
+            (self._bin_of(middles)[:, None] + around) * len(lines.xy) + segments[owner][:, None], axis=None
+        )
         listed = listed[np.diff(listed, prepend=-1) != 0]  # several times quicker than np.unique, which hashes
         bins, self._listed = np.divmod(listed, max(len(lines.xy), 1))
         self._offsets = offsets_of(np.bincount(bins, minlength=int(self._shape.prod())))
@@ -69,7 +71,7 @@ class SegmentIndex:
         """Pair each point with exactly the segments within reach."""
         point, segment = self.near(xy)
         start, course = self._start_and_course(segment)
-        along = np.sum((xy[point] - start) * course, axis=1) / np.maximum(np.sum(course**2, axis=1), 1e-300)
+        along = dot(xy[point] - start, course) / np.maximum(dot(course, course), 1e-300)
         fraction = np.clip(along, 0, 1)
         closest = start + fraction[:, None] * course
         pairs = Closest(point, segment, fraction, closest, length(closest - xy[point]))
@@ -93,18 +95,6 @@ class SegmentIndex:
             meets &= np.clip(np.floor(query_fraction * pieces[query]), 0, pieces[query] - 1) == piece[pair]
             found.append(Meetings(query[meets] + first, query_fraction[meets], segment[meets], fraction[meets]))
         return Meetings(*map(np.concatenate, zip(*found)))
-
-    def visible(self, viewpoints: Floats, targets: Floats) -> Mask:
-        """Return whether no segment lies between each of n viewpoints and its (n, k) targets, all within reach."""
-        visible = np.ones(targets.shape[:2], bool)
-        step = max(1, QUERIES_AT_ONCE // targets.shape[1])
-        for first in range(0, len(viewpoints), step):
-            pairs = self.within_reach(viewpoints[first : first + step])
-            point = pairs.point + first
-            eye = viewpoints[point][:, None]
-            pair, target = np.nonzero(self._meet(eye, targets[point] - eye, pairs.segment[:, None])[2])
-            visible[point[pair], target] = False
-        return visible
 
     def _meet(self, start: Floats, course: Floats, segment: Integers) -> tuple[Floats, Floats, Mask]:
         other_start, other_course = self._start_and_course(segment)

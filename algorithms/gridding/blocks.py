@@ -13,10 +13,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Integers, Mask
-from ..faults.network import SNAP
 from ..faults.sides import nearest_in_sight
 from ..geometry.crossings import AXES, find_crossings
-from ..geometry.segments import SegmentIndex
 from ..grid import Window
 from ..shapes import Points
 from .bonds import find_bonds
@@ -59,7 +57,7 @@ class Blocks:
         """Every point and the middle of every line with heights, and the block that each lies in."""
         scene = self._scene
         data = Points.joined(scene.contours.midpoints(), scene.points, scene.creases.vertices())
-        nodes, found = nearest_in_sight(SegmentIndex(scene.walls, SNAP), data.xy)
+        nodes, found = nearest_in_sight(scene.wall_index, data.xy)
         found &= self.domain.covers(nodes)
         block = np.full(len(data), NO_BLOCK)
         block[found] = self.at(*nodes[found].T)

@@ -40,12 +40,13 @@ class Level:
     """A lattice with a node every `step` cells. Sequences have one entry along rows and one along columns."""
 
     step: int
+    corner: Floats  # of the domain, in the scene's cell units
     contours: Sequence[Crossings]
     heights: Floats  # of each contour vertex
     points: Points  # in cell units, sorted by y
     cuts: Sequence[Crossings]  # of walls and creases
     cut_heights: Sequence[Floats]  # NaN for a wall
-    cut_index: SegmentIndex | None  # in cell units
+    cut_index: SegmentIndex  # in the scene's cell units
     bonds: Sequence[Bonds]  # empty if no throw is stated
     ground: Integers  # of each run between cuts along the rows
     bands: BandMap | None
@@ -82,22 +83,27 @@ def build_levels(
         steps = [stage.step for stage in stages]
         bands = band_maps(scene, blocks.of_contours, steps, contours, walls, datum, progress.part(0.2, 0.9))
     heights = (scene.contours.z - datum).astype(np.float32)
-    cut_lines = replace(scene.cuts, xy=scene.cuts.xy - corner, z=scene.cuts.z - datum)
+    cut_index = SegmentIndex(scene.cuts, SNAP) if len(scene.creases) else scene.wall_index
     levels = []
     for stage, crossings, faults, band_map, points in zip(
         stages, contours, walls, bands, _points(scene, stages, datum)
     ):
         progress.check()
         step = stage.step
-        cuts = [find_crossings(cut_lines, stage.reach, axis, step) for axis in AXES] if len(scene.creases) else faults
+        cuts = (
+            [find_crossings(scene.cuts, stage.reach, axis, step, corner) for axis in AXES]
+            if len(scene.creases)
+            else faults
+        )
         level = Level(
             step,
+            corner,
             crossings,
             heights,
             points,
             cuts,
-            cut_heights=[lanes.heights_on(cut_lines, step, (0, 0)) for lanes in cuts if len(scene.creases)],
-            cut_index=SegmentIndex(cut_lines, SNAP * step) if len(cut_lines) and len(points) else None,
+            cut_heights=[lanes.heights_on(scene.cuts, step, corner) - datum for lanes in cuts if len(scene.creases)],
+            cut_index=cut_index,
             bonds=[find_bonds(scene, lanes, step, corner) for lanes in faults if len(scene.throws)],
             ground=_ground(cuts[0], step, blocks),
             bands=band_map,

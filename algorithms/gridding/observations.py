@@ -80,9 +80,9 @@ def point_terms(level: Level, tile: Window, links: Links) -> Terms:
     weight = np.full(len(xy), POINT_WEIGHT, np.float32)
     down = links.stride(1)
     cut = np.flatnonzero(~links.squares[corner[:, 1], corner[:, 0]])
-    if len(cut) and level.cut_index is not None:
-        home, found = nearest_in_sight(level.cut_index, points.xy[cut], level.step)
-        home = home // level.step - (tile.left, tile.top)
+    if len(cut) and len(level.cut_index.lines):
+        home, found = nearest_in_sight(level.cut_index, points.xy[cut] + level.corner, level.step, level.corner)
+        home -= tile.left, tile.top
         found &= ((home >= 0) & (home <= last_node)).all(axis=1)
         corner[cut], shares[:, cut], has_slopes = _one_sided(xy[cut], np.clip(home, 0, last_node), links)
         weight[cut] *= found * np.where(has_slopes, 1, UNSUPPORTED)

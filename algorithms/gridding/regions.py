@@ -17,7 +17,6 @@ from scipy.sparse.csgraph import connected_components
 from ..arrays import Floats, Integers, Mask
 from ..faults.network import TOUCH
 from ..geometry.crossings import Crossings
-from ..geometry.segments import SegmentIndex
 from ..grid import Window
 from ..shapes import Lines, Points
 from .scene import Scene
@@ -190,7 +189,8 @@ def _kinds_of_end(scene: Scene) -> tuple[Mask, Mask]:
         np.rint((ends - box.origin) / TOUCH) @ (1, 2.0**27), return_inverse=True, return_counts=True
     )
     is_loose &= sharing[place] == 1
-    is_on_wall = np.isin(np.arange(len(ends)), SegmentIndex(scene.walls, TOUCH).within_reach(ends).point)
+    near = scene.wall_index.within_reach(ends)
+    is_on_wall = np.isin(np.arange(len(ends)), near.point[near.distance <= TOUCH])
     return (is_loose & ~is_on_wall).reshape(-1, 2).any(axis=1), is_on_wall.reshape(-1, 2).any(axis=1)
 
 

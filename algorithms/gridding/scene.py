@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..faults.network import edge_extensions
+from ..faults.network import SNAP, edge_extensions
+from ..geometry.segments import SegmentIndex
 from ..grid import Grid, Window
 from ..shapes import Lines, Points
 
@@ -26,4 +27,11 @@ class Scene:
     @cached_property
     def cuts(self) -> Lines:
         """Every line that the plate does not bend across."""
+        if not len(self.creases):
+            return self.walls
         return Lines.joined(self.walls, self.creases, edge_extensions(self.creases, self.domain))
+
+    @cached_property
+    def wall_index(self) -> SegmentIndex:
+        """Finds the walls within SNAP of a place."""
+        return SegmentIndex(self.walls, SNAP)
