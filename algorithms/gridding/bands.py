@@ -43,6 +43,11 @@ class Limits(NamedTuple):
     lean: Floats  # positive to push up more than down
     room: Floats  # scales the spread
 
+    def confine(self, z: Floats, belief: Floats) -> None:
+        """Put heights back in their bands, in place, as far as those are believed."""
+        inside = np.minimum(np.maximum(z, self.low + self.width * CLEARANCE), self.low + self.width * (1 - CLEARANCE))
+        z += belief * (inside - z)
+
 
 @dataclass(frozen=True)
 class BandMap:
@@ -109,34 +114,28 @@ class Bands:
     """The push of a tile's bands. `distance` is each node's from data, and `spacing` its local mean, both in cells."""
 
     def __init__(self, limits: Limits, distance: Floats, spacing: Floats) -> None:
-        self._limits = limits
+        self.limits = limits
         self._distance, self._spacing = distance + LEAST_DISTANCE, spacing + LEAST_SPACING
         self._leverage = SPREAD * np.sqrt(np.sqrt(self._spacing)) / limits.width
         # A plate gives way as the fourth power of its span.
         self._strength = STRENGTH * np.sqrt(self._distance) / np.square(np.square(self._spacing))
-        self._belief = limits.is_proved
+        self.belief = limits.is_proved
 
     def springs(self, z: Floats, roughness: Floats) -> Springs:
         """Return the push of both edges of each node's band."""
-        limits = self._limits
+        limits = self.limits
         spread_a_cell = self._leverage * np.sqrt(roughness)
         # An unproved band may hide an undrawn contour, so it must not bend ground that is smooth enough to trust.
         doubt = np.square(np.square(spread_a_cell * self._spacing))
-        self._belief = np.maximum(limits.is_proved, limits.has_band * doubt / (doubt + CREDIBLE**4))
+        self.belief = np.maximum(limits.is_proved, limits.has_band * doubt / (doubt + CREDIBLE**4))
         spread = spread_a_cell * self._distance * limits.room
         spread /= np.sqrt(1 + np.square(spread / MOST_SPREAD))
         spread += CLEARANCE
         place = (z - limits.low) / limits.width
         (up, firmness_below), (down, firmness_above) = _edge(place / spread), _edge((1 - place) / spread)
-        strength = self._strength * self._belief
+        strength = self._strength * self.belief
         force = (up - down + limits.lean * (up + down)) * spread * limits.width * strength
         return Springs(force, (firmness_below + firmness_above) * strength)
-
-    def confine(self, z: Floats) -> None:
-        """Put back in its band, in place, whatever the springs have let stray."""
-        low, width = self._limits.low, self._limits.width
-        inside = np.minimum(np.maximum(z, low + width * CLEARANCE), low + width * (1 - CLEARANCE))
-        z += self._belief * (inside - z)
 
 
 def _edge(clearance: Floats) -> tuple[Floats, Floats]:

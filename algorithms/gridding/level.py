@@ -24,6 +24,7 @@ from .links import Links
 from .pyramid import Stage
 from .scene import Scene
 
+SPECK = -(1 << 62)  # the id of a point that stands in for a small contour
 POINTS_A_NODE = 2  # a coarse lattice learns little from more, and would spend most of its time on them
 
 
@@ -147,7 +148,7 @@ def _specks(contours: Lines, corner: Floats, stage: Stage) -> Points:
     least, greatest = ((box - corner) // stage.step for box in contours.boxes)
     small = np.flatnonzero((least[:, 0] == greatest[:, 0]) & (least[:, 1] == greatest[:, 1]))
     middle = (contours.first[small] + contours.last[small] - 1) // 2
-    specks = Points((contours.xy[middle] + contours.xy[middle + 1]) / 2, contours.z[middle], contours.ids[small])
+    specks = Points((contours.xy[middle] + contours.xy[middle + 1]) / 2, contours.z[middle], np.full(len(small), SPECK))
     return _thinned(specks, corner, stage)
 
 

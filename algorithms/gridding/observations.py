@@ -8,7 +8,7 @@ from ..arrays import Floats, Integers, Mask
 from ..faults.sides import nearest_in_sight
 from ..geometry.crossings import AXES, FRACTION_BITS, WHOLE_LINK
 from ..grid import Window
-from .level import Level
+from .level import SPECK, Level
 from .links import Links
 from .plate import Terms
 
@@ -80,6 +80,9 @@ def point_terms(level: Level, tile: Window, links: Links) -> Terms:
     weight = np.full(len(xy), POINT_WEIGHT, np.float32)
     down = links.stride(1)
     cut = np.flatnonzero(~links.squares[corner[:, 1], corner[:, 0]])
+    if level.step > 1:  # a small contour beside a fault can wait for a finer lattice
+        weight[cut] *= points.ids[cut] != SPECK
+        cut = cut[weight[cut] > 0]
     if len(cut) and len(level.cut_index.lines):
         home, found = nearest_in_sight(level.cut_index, points.xy[cut] + level.corner, level.step, level.corner)
         home -= tile.left, tile.top

@@ -30,6 +30,11 @@ class Stage:
     overlap: int
 
     @property
+    def is_brief(self) -> bool:
+        """Whether its iterations are too few to reach beyond the nearest nodes."""
+        return self.iterations <= 2 * FEWEST_ITERATIONS
+
+    @property
     def tiles(self) -> list[Window]:
         """The tiles, row by row."""
         return [tile for row in self.tile_rows for tile in row]

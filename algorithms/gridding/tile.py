@@ -81,8 +81,11 @@ class TileSolver:
         if not is_live.any():
             return is_new
         data = data_terms(self.level, tile, links)
-        bending = links.bending(self.tension.stiffness(self.level.step))
         _measure_distance(fields[1], data, links, DISTANCE_ROUNDS if self.coarse else max(tile.shape) // 2)
+        if self.stage.is_brief and not (data or self.level.bonds or is_new.any()):
+            self._keep_start(tile, fields)
+            return is_new
+        bending = links.bending(self.tension.stiffness(self.level.step))
         bending += [bonds.terms(tile, links, is_live, fields[1]) for bonds in self.level.bonds]
         is_loose = is_new
         if is_new.any():
@@ -90,6 +93,13 @@ class TileSolver:
             is_loose = solve_exactly(fields[0], [*bending, *stretching, *data], is_new)
         self._relax(tile, links, bending, data, fields, is_free & ~is_loose)
         return is_loose
+
+    def _keep_start(self, tile: Window, fields: Floats) -> None:
+        """Far from any data, the interpolated start is as smooth as a few iterations would leave it."""
+        fields[2] += np.log(ROUGHNESS_HANDED_DOWN, dtype=np.float32)
+        if self.level.bands is not None:
+            limits = self.level.bands.of_nodes(tile)
+            limits.confine(fields[0], limits.is_proved)
 
     def _follow(
         self, tile: Window, links: Links, is_live: Mask, levelling: Floats, z: Floats, is_new: Mask, is_free: Mask
@@ -129,7 +139,7 @@ class TileSolver:
                 roughness = (roughness + _roughness(z, bending, links)) / 2
             relaxation.improve(z, self.stage.iterations // 2, bands.springs(z, roughness) if bands else None)
             if bands:
-                bands.confine(z)
+                bands.limits.confine(z, bands.belief)
         np.log(roughness + SMOOTHEST, out=log_roughness)
 
     def _nearest_heights(self, tile: Window, is_loose: Mask) -> Floats:
