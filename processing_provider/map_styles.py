@@ -36,6 +36,14 @@ def wells(layer: QgsVectorLayer) -> None:
     _label(layer, "name", WELL_COLOUR, 8, Qgis.LabelPlacement.AroundPoint)
 
 
+def misties(layer: QgsVectorLayer) -> None:
+    """Draw wells, with each horizon's residual beside them."""
+    wells(layer)
+    settings = layer.labeling().settings()
+    settings.fieldName, settings.isExpression = "horizon || ' ' || format_number(residual, 2)", True
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
+
+
 def spot_heights(layer: QgsVectorLayer) -> None:
     """Draw small dots, with the field `height` beside them."""
     symbol = QgsMarkerSymbol.createSimple({"color": CONTOUR_COLOUR, "outline_style": "no", "size": "1.2"})

@@ -3,26 +3,34 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsProcessingContext,
     QgsProcessingOutputMultipleLayers,
     QgsProcessingParameterFolderDestination,
-    QgsProcessingUtils,
 )
 
 from ...algorithms.errors import FaultGridError, listing
-from .. import map_parameters, model_parameters, styles
+from .. import map_parameters, model_parameters
 from ..call import Call
-from ..parameters import POLYGONS, Parameter, advanced, explained, features_output, field, file_output
+from ..parameters import (
+    POINTS,
+    POLYGONS,
+    Parameter,
+    advanced,
+    explained,
+    features_output,
+    field,
+    file_output,
+    flag,
+    number,
+)
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
     from ...algorithms.contour_map import ContourMap
-    from ...algorithms.grid import Grid, Surface
+    from ...algorithms.grid import Grid
 
 UNNAMED = "horizon"  # what a model of one horizon with no name calls it
 MAX_CELLS = 500_000_000  # in all the horizons, which are held in memory together
@@ -34,13 +42,17 @@ class BuildModel(Tool):
     tool_id = "buildmodel"
     title = "Build horizon model"
     toolbox_group = Group.FAULTS
-    keywords = "3D, stack, horizons, structural model, framework, fault surfaces, mesh"
+    keywords = "3D, stack, horizons, structural model, framework, fault surfaces, mesh, isochore, thickness, well tops"
     manual = """
         Grids several horizons on one grid and joins their faults into 3D surfaces.
 
         A field in each layer says which horizon a feature belongs to. A feature that names none belongs to all, so
         faults with no horizon field cut every horizon in the same place. Faults of one name are joined between
         horizons. The outputs of the DXF import go straight in.
+
+        The order of the horizons is found from their data. Where two cross within a fault block, the log says so and
+        the worse-mapped one gives way. A horizon known only from well tops takes the shape and the faults of its
+        best-mapped neighbour.
 
         The folder gets one GeoTIFF for each horizon, named after it. With depths, these hold depths too; the fault
         sections and the mesh always have Z up.
@@ -53,11 +65,23 @@ class BuildModel(Tool):
             field("HORIZON_FIELD", "Contour horizon field", f"The horizon of each contour. {usual}", "CONTOURS"),
             *map_parameters.faults(),
             field("FAULT_HORIZON_FIELD", "Fault horizon field", f"The horizon of each fault line. {usual}", "FAULTS"),
+            *map_parameters.throw(),
             *map_parameters.points(),
             field("POINTS_HORIZON_FIELD", "Point horizon field", f"The horizon of each point. {usual}", "POINTS"),
             *map_parameters.grid(),
             model_parameters.depth(),
-            *advanced(model_parameters.tolerance()),
+            number("MIN_THICKNESS", "Minimum thickness", "Keeps horizons at least this far apart.", minValue=0),
+            *advanced(
+                flag("KEEP_ORDER", "Keep horizons in order", "If off, crossings are only reported.", default=True),
+                flag(
+                    "CONFORM",
+                    "Well-only horizons follow a neighbour",
+                    "If off, each horizon is gridded from its own data alone, as suits an unconformity.",
+                    default=True,
+                ),
+                field("WELL_FIELD", "Well name field", 'For misties. Empty means the field "name", if any.', "POINTS"),
+                model_parameters.tolerance(),
+            ),
             explained(
                 QgsProcessingParameterFolderDestination("OUTPUT", "Horizons"), "A folder of <horizon>.tif files."
             ),
@@ -67,6 +91,11 @@ class BuildModel(Tool):
                 )
             ),
             file_output("MESH", "Mesh", "A .glb, .obj, .ply or .ts file.", model_parameters.MESH_FILES, optional=True),
+            explained(
+                QgsProcessingParameterFolderDestination("THICKNESS", "Thickness", optional=True, createByDefault=False),
+                "A folder with the vertical thickness of each unit, as <upper>-<lower>.tif.",
+            ),
+            features_output("MISTIES", "Misties", "Each point, with the model less its height.", POINTS, optional=True),
         ]
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
@@ -76,22 +105,30 @@ class BuildModel(Tool):
     def execute(self, call: Call) -> None:
         from ...algorithms.faults.cutoffs import find_cutoffs
         from ...algorithms.grid import Surface
-        from ...algorithms.gridding.stack import grid_stack
+        from ...algorithms.gridding.stack import Rules, grid_stack
         from ...algorithms.model.horizon import Horizon
         from ...algorithms.model.parts import require_meshable
         from ..map_in import map_crs
         from ..model_out import mesh_file, write_model, write_sections
+        from ..stack_out import write_horizons, write_misties, write_thickness
 
+        rules = Rules(call.flag("CONFORM"), call.flag("KEEP_ORDER"), call.number("MIN_THICKNESS") or 0)
+        if rules.min_thickness and not rules.keep_order:
+            raise FaultGridError(f"{call.title('MIN_THICKNESS')} needs {call.title('KEEP_ORDER')} on. Change one.")
         mesh, tolerance, crs = mesh_file(call, "MESH"), call.number("TOLERANCE"), map_crs(call)
         maps = _read_maps(call, crs)
         grid = _common_grid(call, maps, crs)
         if mesh:
             require_meshable([grid.window.size] * len(maps), tolerance)
-        surfaces = grid_stack(maps, grid, call.progress.part(0.05, 0.6))
         sign = -1 if call.flag("DEPTH") else 1
-        _write_horizons(call, surfaces, crs, sign)
+        members = grid_stack(maps, grid, rules, call.progress.part(0.05, 0.6))[::sign]
+        write_horizons(call, members, crs)
+        write_thickness(call, members, crs)
+        write_misties(call, members, crs)
         if mesh or call.is_given("SECTIONS"):
-            horizons = [Horizon(name, Surface(grid, sign * surfaces[name].heights), maps[name].faults) for name in maps]
+            horizons = [
+                Horizon(each.name, Surface(grid, sign * each.heights), each.contour_map.faults) for each in members
+            ]
             cutoffs = find_cutoffs(horizons, call.progress.part(0.62, 0.7))
             write_sections(call, "SECTIONS", cutoffs, crs, call.progress.part(0.7, 0.8), may_be_empty=True)
             if mesh:
@@ -112,9 +149,11 @@ def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, Conto
     if not with_data or not empty:
         return maps
     mismatch = f"Faults lie on {listing(empty)}, but the contours and points are on {listing(with_data)}."
-    if not all(len(each.faults) for each in with_data.values()):  # most likely those faults were meant for it
+    # Most likely those faults were meant for a horizon that has none, unless that one is to inherit some.
+    contoured = [each for each in with_data.values() if len(each.contours)]
+    if not all(len(each.faults) for each in contoured or with_data.values()):
         raise FaultGridError(f"{mismatch} Spell each horizon alike in every layer, or filter those faults out.")
-    call.progress.warn(f"{mismatch} Those faults are left out.")
+    call.progress.warn(f"{mismatch} Left out {listing(empty)}: to model a horizon, give it at least one well top.")
     return with_data
 
 
@@ -137,26 +176,3 @@ def _common_grid(call: Call, maps: dict[str, ContourMap], crs: QgsCoordinateRefe
     grid = read_grid(call, detailed, crs)
     require_at_most(grid, MAX_CELLS // len(maps), f" for each of {len(maps)} horizons")
     return grid
-
-
-def _write_horizons(call: Call, surfaces: dict[str, Surface], crs: QgsCoordinateReferenceSystem, sign: int) -> None:
-    """Write the folder, list its rasters from the top down in DEMS, and have QGIS load them in that order."""
-    import numpy as np
-
-    from ...algorithms.formats.names import distinct, file_stem
-    from ...algorithms.formats.raster import writing_raster
-
-    folder = Path(call.algorithm.parameterAsFileOutput(call.parameters, "OUTPUT", call.context))
-    files = {name: folder / f"{stem}.tif" for name, stem in zip(surfaces, distinct(map(file_stem, surfaces)))}
-    from_top = sorted(surfaces, key=lambda name: -sign * np.nanmean(surfaces[name].heights))
-    for position, name in enumerate(from_top):
-        grid = surfaces[name].grid
-        with writing_raster(call.stage(files[name]), grid, crs.toWkt(), call.progress) as writer:
-            writer.describe(name)
-            writer.write(grid.window, surfaces[name].heights)
-        if project := call.context.project():
-            details = QgsProcessingContext.LayerDetails(name, project, "DEMS", QgsProcessingUtils.LayerHint.Raster)
-            details.forceName, details.layerSortKey, details.groupName = True, -position, "Horizons"
-            call.context.addLayerToLoadOnCompletion(str(files[name]), details)
-            call.style_when_loaded(str(files[name]), styles.heights)
-    call.results.update(OUTPUT=str(folder), DEMS=[str(files[name]) for name in from_top])

@@ -1,0 +1,108 @@
+"""A horizon known only from wells, as its neighbour plus a gridded thickness."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats, Mask
+from ..contour_map import ContourMap, Faults
+from ..errors import counted, listing
+from ..faults.network import build_network
+from ..geometry.polygons import Cover
+from ..grid import Surface
+from ..progress import Progress
+from ..shapes import Lines, Points
+from .member import Evidence, Member
+from .prepare import find_zones
+from .swept import carried, fault_of_each, spread, swept_ground
+
+MOST_WELLS = 1000  # more points than this are a survey, which has a shape of its own
+BETTER = 2  # times as much data; between horizons more alike than this, neither is the better guide
+FEWEST_TO_JUDGE = 5  # wells, to tell that two horizons are not parallel
+UNLIKE = 3.0  # thickness must vary this many times as much as the tops do; any less may be chance
+# Of the wells' spacing: a trend in thickness runs on about this far, then levels, as it must not run to nothing.
+TREND = 0.25
+
+Reader = Callable[[Member, Floats], Floats]  # a horizon's heights at points in cell units
+
+
+def may_follow(contour_map: ContourMap, best: Evidence) -> bool:
+    """Tell whether a horizon has only wells, and far less data than the best-mapped one."""
+    return not len(contour_map.contours) and 0 < len(contour_map.points) <= min(MOST_WELLS, len(best) / BETTER)
+
+
+def choose_leader(neighbours: list[Member], tops: Points, read: Reader) -> Member | None:
+    """Return the best-mapped neighbour that the tops are parallel to; of two much alike, the more nearly parallel."""
+    able = []
+    for neighbour in neighbours:
+        thickness = tops.z - read(neighbour, tops.xy)
+        known = ~np.isnan(thickness)
+        if known.any() and (known.sum() < FEWEST_TO_JUDGE or thickness[known].std() <= UNLIKE * tops.z[known].std()):
+            able.append((neighbour, (thickness[known].std(), np.abs(thickness[known]).mean())))
+    most = max((len(neighbour.evidence) for neighbour, _ in able), default=0)
+    alike = [each for each in able if len(each[0].evidence) * BETTER > most]
+    return min(alike, key=lambda each: each[1])[0] if alike else None
+
+
+def follow(name: str, own: ContourMap, evidence: Evidence, leader: Member, read: Reader, progress: Progress) -> Member:
+    """Hang a horizon from its leader. Thickness runs on unbroken across faults, so a block needs no well."""
+    grid, tops = leader.surface.grid, evidence.points
+    contour_map = replace(own, faults=_with_inherited(own.faults, leader.contour_map.faults))
+    guide = replace(leader, contour_map=contour_map)
+    thickness = tops.z - read(leader, tops.xy)
+    if not np.array_equal(contour_map.faults.lines.xy, leader.contour_map.faults.lines.xy):
+        moved = _with_faults_moved(leader, contour_map, float(np.nanmax(np.abs(thickness))), progress.part(0, 0.6))
+        guide = replace(guide, surface=Surface(grid, moved))
+        again = tops.z - read(guide, tops.xy)
+        thickness = thickness if np.isnan(again).all() else again
+    known = ~np.isnan(thickness)
+    wells = replace(own.points, z=thickness).take(known)
+    spacing = np.sqrt(np.ptp(tops.xy[known], axis=0).max() ** 2 / len(wells))
+    tension = 1 / (1 + (TREND * spacing) ** 2)
+    heights = guide.heights + spread(ContourMap(points=wells), grid, tension, progress.part(0.6, 1))
+    least, greatest = np.abs(wells.z).min(), np.abs(wells.z).max()
+    progress.info(
+        f"Follows {leader.name}, which is {least:.4g} to {greatest:.4g} away in {counted(len(wells), 'well')}."
+    )
+    if not known.all():
+        progress.warn(
+            f"Left out {counted(int(np.sum(~known)), 'point')} in a fault zone or where {leader.name} has no height: "
+            f"{listing(tops.ids[~known])}."
+        )
+    return Member(name, contour_map, evidence, Surface(grid, heights))
+
+
+def _with_inherited(own: Faults, leaders: Faults) -> Faults:
+    """Add the leader's faults that a horizon lacks, unless some of its own lines might be those by another name."""
+    is_particular = ~np.isin(own.lines.ids, leaders.lines.ids)
+    if not is_particular.any():
+        return leaders
+    names, leaders_names = set(fault_of_each(own.take(is_particular))), fault_of_each(leaders)
+    if "" in names or not names <= set(leaders_names):
+        return own
+    is_lacking = np.array([name not in ("", *names) for name in leaders_names], bool)
+    return Faults.joined(own, leaders.take(is_lacking & ~np.isin(leaders.lines.ids, own.lines.ids)))
+
+
+def _with_faults_moved(leader: Member, follower: ContourMap, separation: float, progress: Progress) -> Floats:
+    """Return the leader's surface as it would be with the follower's faults, each block running on up to them."""
+    grid, before, after = leader.surface.grid, leader.contour_map.faults, follower.faults
+    swept = swept_ground(before, after, grid, separation)
+    in_zones = _in_zones(follower, leader)
+    gaps = swept | (np.isnan(leader.heights) & _in_zones(leader.contour_map, leader))
+    if len(follower.boundary):
+        in_zones |= ~Cover(grid.in_cells(follower.boundary), grid.window).mask(grid.window)
+    heights = np.where(in_zones, np.float32(np.nan), leader.heights)
+    return carried(heights, gaps & ~in_zones, after, grid, None, progress)
+
+
+def _in_zones(contour_map: ContourMap, leader: Member) -> Mask:
+    grid = leader.surface.grid
+    if not len(contour_map.faults):
+        return np.zeros(grid.window.shape, bool)
+    network = build_network(replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines)), grid.window)
+    zones = find_zones(network, Lines(), grid.in_cells(contour_map.points), grid)
+    return Cover(zones, grid.window).mask(grid.window)

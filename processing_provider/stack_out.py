@@ -1,0 +1,96 @@
+"""A gridded stack, listed from the top down, to folders of rasters and a layer of misties."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProcessingContext, QgsProcessingUtils
+
+from ..algorithms.errors import counted, place
+from ..algorithms.formats.names import distinct, file_stem
+from ..algorithms.formats.raster import writing_raster
+from ..algorithms.formats.wkb import encode_points
+from ..algorithms.grid import Surface
+from ..algorithms.gridding.member import Member
+from ..algorithms.gridding.ordering import thickness
+from ..algorithms.gridding.stack import misties
+from . import map_styles, styles
+from .call import Call, Style
+from .layers_in import read_table, usual_field
+from .layers_out import write_features
+
+
+def write_horizons(call: Call, members: list[Member], crs: QgsCoordinateReferenceSystem) -> None:
+    """Write OUTPUT, and list its rasters in DEMS."""
+    names, surfaces = [member.name for member in members], [member.surface for member in members]
+    call.progress.info(f"From the top down: {', '.join(names)}.")
+    call.results["DEMS"] = _write_folder(call, "OUTPUT", names, surfaces, crs, styles.heights)
+
+
+def write_thickness(call: Call, members: list[Member], crs: QgsCoordinateReferenceSystem) -> None:
+    """Write THICKNESS, if it is wanted."""
+    if not call.is_given("THICKNESS"):
+        return
+    if len(members) < 2:
+        call.progress.warn(f"There is only one horizon, so {call.title('THICKNESS')} holds nothing.")
+    names = [f"{upper.name}-{lower.name}" for upper, lower in pairwise(members)]
+    step = -1 if call.flag("DEPTH") else 1
+    surfaces = (Surface(pair[0].surface.grid, thickness(*pair[::step])) for pair in pairwise(members))
+    _write_folder(call, "THICKNESS", names, surfaces, crs, styles.distances)
+
+
+def write_misties(call: Call, members: list[Member], crs: QgsCoordinateReferenceSystem) -> None:
+    """Write MISTIES, if it is wanted."""
+    if not call.is_given("MISTIES"):
+        return
+    tops, model, horizons = misties(members)
+    residuals = model - tops.z
+    columns = {
+        "well": _well_names(call, tops.ids.tolist(), crs),
+        "feature": tops.ids,
+        "horizon": horizons,
+        "height": tops.z,
+        "model": model,
+        "residual": residuals,
+    }
+    write_features(call, "MISTIES", Qgis.WkbType.Point, crs, encode_points(tops.xy), columns, map_styles.misties)
+    if not np.isnan(residuals).all():
+        worst = np.nanargmax(np.abs(residuals))
+        call.progress.info(
+            f"The greatest mistie of {counted(len(tops), 'point')} is {residuals[worst]:.3g}, on {horizons[worst]} at "
+            f"{place(tops.xy[worst])}."
+        )
+
+
+def _well_names(call: Call, features: list[int], crs: QgsCoordinateReferenceSystem) -> np.ndarray:
+    source = call.features("POINTS")
+    field = "" if source is None else usual_field(call, source, "WELL_FIELD", "name")
+    if source is None or not field:
+        return np.full(len(features), None, object)
+    table = read_table(call, source, [field], crs)
+    names = dict(zip(table.feature_ids.tolist(), table.texts(field)))
+    return np.array([names[feature] for feature in features], object)
+
+
+def _write_folder(
+    call: Call, key: str, names: list[str], surfaces: Iterable[Surface], crs: QgsCoordinateReferenceSystem, style: Style
+) -> list[str]:
+    """Write a raster for each name, have QGIS load them in that order as a group, and return their paths."""
+    folder = Path(call.algorithm.parameterAsFileOutput(call.parameters, key, call.context))
+    files = [folder / f"{stem}.tif" for stem in distinct(map(file_stem, names))]
+    for position, (name, path, surface) in enumerate(zip(names, files, surfaces)):
+        with writing_raster(call.stage(path), surface.grid, crs.toWkt(), call.progress) as writer:
+            writer.describe(name)
+            writer.write(surface.grid.window, surface.heights)
+        if project := call.context.project():
+            output = "DEMS" if key == "OUTPUT" else key
+            details = QgsProcessingContext.LayerDetails(name, project, output, QgsProcessingUtils.LayerHint.Raster)
+            details.forceName, details.layerSortKey = True, -position
+            details.groupName = call.algorithm.parameterDefinition(key).description()
+            call.context.addLayerToLoadOnCompletion(str(path), details)
+            call.style_when_loaded(str(path), style)
+    call.results[key] = str(folder)
+    return list(map(str, files))
