@@ -22,7 +22,7 @@ NULL_TEXT = "1.0E+30"
 LINES_START = "! Fault lines written by FaultGrid\n"
 COMMENT_ROWS = 10  # as RMS writes; xtgeo skips that many unseen
 _AT_ROW = re.compile(rb'\n[ \t"]*@[^\n]*')
-_DESCRIPTION = re.compile(rb"[^,;]*[,;]\s*\d+\s*[,;]\s*(\d{1,9})\s*[,;]\s*\d*\s*[,;]\s*(\d{1,9})\s*[,;](.*)")
+_DESCRIPTION = re.compile(rb"[^,;]*[,;]\s*\d+\s*[,;]\s*(\d{1,9})\s*[,;][\s\d]*[,;]\s*(\d{1,9})\s*[,;](.*)")
 
 
 class Described(NamedTuple):
