@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from contextlib import ExitStack
 from enum import Enum
 from importlib.util import find_spec
 from inspect import cleandoc
 from pathlib import Path
+from platform import python_version
 from typing import Any, ClassVar
 
-from qgis.core import (
+from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsProcessingException
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -22,6 +24,7 @@ from ..algorithms.errors import FaultGridError
 from .call import Call
 
 ICONS = Path(__file__).parent.parent / "icons"
+OLDEST_PYTHON, OLDEST_GDAL = (3, 10), 3_08_00_00
 
 
 class Group(Enum):
@@ -88,8 +91,8 @@ class Tool(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        if find_spec("scipy") is None:
-            raise QgsProcessingException("FaultGrid needs scipy: install it for the Python that QGIS uses.")
+        if problem := missing_requirement():
+            raise QgsProcessingException(problem)
         try:
             with ExitStack() as pending_files:
                 call = Call(self, parameters, context, feedback, pending_files)
@@ -99,6 +102,20 @@ class Tool(QgsProcessingAlgorithm):
             context.setLayersToLoadOnCompletion({})
             raise QgsProcessingException(_message(error, feedback)) from None
         return call.results
+
+
+def missing_requirement() -> str | None:
+    """Say what this QGIS lacks for the tools to run, if anything."""
+    if find_spec("scipy") is None:
+        return "FaultGrid needs scipy: install it for the Python that QGIS uses."
+    from osgeo import gdal
+
+    if sys.version_info < OLDEST_PYTHON or int(gdal.VersionInfo()) < OLDEST_GDAL:
+        return (
+            f"FaultGrid needs Python 3.10 and GDAL 3.8 or later, but this QGIS has Python {python_version()} and GDAL "
+            f"{gdal.VersionInfo('RELEASE_NAME')}: install a newer build of QGIS."
+        )
+    return None
 
 
 def _message(error: Exception, feedback: QgsProcessingFeedback) -> str:

@@ -47,9 +47,10 @@ def test_the_plugin_imports_only_what_comes_with_qgis():
 
 
 # QGIS's bindings import the numerics themselves where they can, so make them unavailable rather than look for them.
+# They also import shapely if it is installed, which cannot start without numpy.
 LOAD_WITHOUT_NUMERICS = f"""
 import sys
-sys.modules.update(dict.fromkeys({sorted(NUMERICS)}))
+sys.modules.update(dict.fromkeys({sorted(NUMERICS | {"shapely"})}))
 from faultgrid.test.tooling.profile import load_provider
 import faultgrid.plugin
 print(len(load_provider().algorithms()))

@@ -51,45 +51,54 @@ def random_field(seed: int, faults: int = 7, horizons: int = 1, wells: int = 0, 
 
     `paired` is the chance that a fault, other than a branch, is drawn as two cutoffs.
     """
-    random = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     scale = min(1.0, (FAULTS_AT_FULL_SIZE / max(faults, 1)) ** 0.5)
-    folds = [Fold(*_at(*random.uniform(0, SIDE, 2)), SIDE, SIDE, 300)]
+    folds = [Fold(*_at(*generator.uniform(0, SIDE, 2)), SIDE, SIDE, 300)]
     for sign in (1, -1) * 5:
-        widths = random.uniform(600, 1600, 2)
-        folds.append(Fold(*_at(*random.uniform(0, SIDE, 2)), *widths, sign * widths.min() * random.uniform(0.05, 0.12)))
+        widths = generator.uniform(600, 1600, 2)
+        east, north = _at(*generator.uniform(0, SIDE, 2))
+        folds.append(Fold(east, north, widths[0], widths[1], sign * widths.min() * generator.uniform(0.05, 0.12)))
     made: list[Fault] = []
     for number in range(faults):
         name, kind = f"F{number + 1}", number % FAULTS_AT_FULL_SIZE
         if kind in (2, 3):
-            made.append(_branch(random, name, made[-2]))
+            made.append(_branch(generator, name, made[-2]))
         else:
             # Each group's second major fault crosses its first.
-            made.append(_fault(random, name, scale, kind < 2, made[-1] if kind == 1 else None, paired))
-    places = {f"W-{number + 1}": _at(*random.uniform(0, SIDE, 2)) for number in range(wells)}
+            made.append(_fault(generator, name, scale, kind < 2, made[-1] if kind == 1 else None, paired))
+    places = {f"W-{number + 1}": _at(*generator.uniform(0, SIDE, 2)) for number in range(wells)}
     names = tuple(f"H{number + 1}" for number in range(horizons))
     extent = Extent(*_at(0, 0), *_at(SIDE, SIDE))
     return Field(extent, names, -1500, 200, tuple(folds), tuple(made), places, interval=10, spacing=30 * scale**0.4)
 
 
 def _fault(
-    random: np.random.Generator, name: str, scale: float, is_major: bool, crossed: Fault | None, paired: float
+    generator: np.random.Generator, name: str, scale: float, is_major: bool, crossed: Fault | None, paired: float
 ) -> Fault:
-    half_length = SIDE * scale * (random.uniform(0.55, 0.8) if is_major else random.uniform(0.12, 0.25))
-    throw = random.choice([-1, 1]) * scale**0.5 * (random.uniform(50, 80) if is_major else random.uniform(20, 45))
-    centre, azimuth = _at(*SIDE * (0.5 + (1 - 0.4 * scale) * random.uniform(-0.5, 0.5, 2))), random.uniform(0, 360)
+    half_length = SIDE * scale * (generator.uniform(0.55, 0.8) if is_major else generator.uniform(0.12, 0.25))
+    throw = (
+        generator.choice([-1, 1]) * scale**0.5 * (generator.uniform(50, 80) if is_major else generator.uniform(20, 45))
+    )
+    centre, azimuth = (
+        _at(*SIDE * (0.5 + (1 - 0.4 * scale) * generator.uniform(-0.5, 0.5, 2))),
+        generator.uniform(0, 360),
+    )
     if crossed:
-        centre = tuple(crossed.to_map(random.uniform(-0.2, 0.2) * crossed.half_length, 0.0))
-        azimuth = crossed.azimuth + random.uniform(50, 130)
-    bend, dip = random.uniform(-0.05, 0.05) * half_length, random.uniform(50, 70)
-    return Fault(name, centre, azimuth, half_length, throw, 0.8 * half_length, bend, dip, random.random() < paired)
+        centre = tuple(crossed.to_map(generator.uniform(-0.2, 0.2) * crossed.half_length, 0.0))
+        azimuth = crossed.azimuth + generator.uniform(50, 130)
+    bend, dip = generator.uniform(-0.05, 0.05) * half_length, generator.uniform(50, 70)
+    return Fault(name, centre, azimuth, half_length, throw, 0.8 * half_length, bend, dip, generator.random() < paired)
 
 
-def _branch(random: np.random.Generator, name: str, parent: Fault) -> Fault:
+def _branch(generator: np.random.Generator, name: str, parent: Fault) -> Fault:
     """Splay off at a small angle. The ground it moves must end before the parent's tips, or it would tear there."""
-    along, side = random.uniform(-0.25, 0.25) * parent.half_length, int(random.choice([LEFT, RIGHT]))
+    along, side = generator.uniform(-0.25, 0.25) * parent.half_length, int(generator.choice([LEFT, RIGHT]))
     centre = tuple(parent.to_map(along, float(parent.offset(along, side, 0))))
-    azimuth = parent.azimuth + random.choice([0, 180]) + random.choice([-1, 1]) * random.uniform(20, 40)
-    half_length, throw = 0.5 * parent.half_length, parent.throw * random.choice([-1, 1]) * random.uniform(0.4, 0.6)
+    azimuth = parent.azimuth + generator.choice([0, 180]) + generator.choice([-1, 1]) * generator.uniform(20, 40)
+    half_length, throw = (
+        0.5 * parent.half_length,
+        parent.throw * generator.choice([-1, 1]) * generator.uniform(0.4, 0.6),
+    )
     return Fault(name, centre, azimuth, half_length, throw, 0.7 * half_length, parent=parent, parent_side=side)
 
 

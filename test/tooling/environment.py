@@ -19,7 +19,12 @@ ROOT = Path(__file__).resolve().parents[2]
 ENVIRONMENTS = ROOT / ".environments"
 OLDEST_QGIS = (3, 40)
 CONDA_INSTALLER = "py-rattler>=0.20,<1"
-VERSION_PROBE = "import scipy, osgeo, qgis.core; print(qgis.core.Qgis.version())"
+# Prints nothing unless Python and GDAL are as recent as the plugin needs.
+VERSION_PROBE = """
+import sys, scipy, osgeo.gdal, qgis.core
+if sys.version_info >= (3, 10) and int(osgeo.gdal.VersionInfo()) >= 3080000:
+    print(qgis.core.Qgis.version())
+"""
 # Conda packages set their variables in shell scripts, which some write for bash.
 ACTIVATE = 'for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script"; done; exec "$@"'
 
@@ -55,7 +60,7 @@ def parse_version(text):
 
 
 def installed_python(wanted):
-    """The Python of the QGIS on the PATH, or None if that is missing, incomplete or of another version."""
+    """The Python of the QGIS on the PATH, or None if that is missing, incomplete, too old or of another version."""
     command = shutil.which("qgis_process")
     if command is None:
         return None
