@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from qgis.gui import QgisInterface
 
     from .processing_provider.ded_drop import DedDropHandler
+    from .processing_provider.view3d.action import ViewAction
 
 
 class FaultGridPlugin:
@@ -21,6 +22,7 @@ class FaultGridPlugin:
         self._iface = iface
         self._provider: FaultGridProvider | None = None
         self._ded_drop: DedDropHandler | None = None
+        self._view_action: ViewAction | None = None
 
     def initProcessing(self) -> None:
         """Register the tools."""
@@ -31,13 +33,18 @@ class FaultGridPlugin:
     def initGui(self) -> None:
         """Register the tools and the desktop extras."""
         from .processing_provider.ded_drop import DedDropHandler
+        from .processing_provider.view3d.action import ViewAction
 
         self.initProcessing()
+        self._view_action = ViewAction(self._iface)
         self._ded_drop = DedDropHandler(self._iface)
         self._iface.registerCustomDropHandler(self._ded_drop)
 
     def unload(self) -> None:
         """Take away everything that was registered."""
+        if self._view_action is not None:
+            self._view_action.remove()
+            self._view_action = None
         if self._ded_drop is not None:
             self._iface.unregisterCustomDropHandler(self._ded_drop)
             self._ded_drop.cancel()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -26,8 +27,10 @@ from qgis.PyQt.QtCore import QThread
 from ..algorithms.errors import FaultGridError
 from ..algorithms.formats.staging import staged
 from ..algorithms.progress import Progress
+from . import styles
 
 Style = Callable[[Any], None]  # dresses a layer once it is loaded
+ORIGIN = "faultgrid/origin"  # a loaded layer's note of the run that made it, by which the 3D view finds a model
 
 
 class Call:
@@ -53,6 +56,7 @@ class Call:
             threads=_threads(context),
         )
         self._pending_files = pending_files
+        self._started = time.time()
         self._targets: list[Path] = []
         self._sources: list[tuple[QgsProcessingFeatureSource, str]] = []
 
@@ -137,7 +141,12 @@ class Call:
     def style_when_loaded(self, destination: str, style: Style | None) -> None:
         """Have an output styled if QGIS is going to load it."""
         if style and self.context.willLoadLayerOnCompletion(destination):
-            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(_Styler(style))
+            origin: dict[str, Any] = {"run": self._started, "is_surface": style is styles.heights}
+            if self.algorithm.parameterDefinition("DEPTH"):
+                origin["is_depth"] = self.flag("DEPTH")
+            if self.is_given("DEMS"):
+                origin["dems"] = [layer.source() for layer in self.layers("DEMS")]
+            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(_Styler(style, origin))
 
     def _input_files(self) -> list[Path]:
         names: list[str] = []
@@ -157,13 +166,14 @@ class Call:
 class _Styler(QgsProcessingLayerPostProcessorInterface):
     waiting: ClassVar[list[_Styler]] = []  # QGIS loads layers after the tool is gone, and holds no Python reference
 
-    def __init__(self, style: Style) -> None:
+    def __init__(self, style: Style, origin: dict[str, Any]) -> None:
         super().__init__()
-        self._style = style
+        self._style, self._origin = style, origin
         self.waiting.append(self)
 
     def postProcessLayer(self, layer: QgsMapLayer, context: object, feedback: object) -> None:
         self._style(layer)
+        layer.setCustomProperty(ORIGIN, self._origin)
         layer.triggerRepaint()
         self.waiting.remove(self)
 

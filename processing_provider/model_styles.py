@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from qgis._3d import QgsLine3DSymbol, QgsPolygon3DSymbol
 
 FACE_COLOUR, CUTOFF_COLOUR = "#c4483a", "#40120e"
+FLOOR_COLOUR = "#a9aeb4"
 
 
 def sections(layer: QgsVectorLayer) -> None:
@@ -20,10 +21,11 @@ def sections(layer: QgsVectorLayer) -> None:
     layer.setRenderer(QgsSingleSymbolRenderer(fill))
     layer.setOpacity(0.6)
     if _has_3d():
-        from qgis._3d import QgsPolygon3DSymbol
+        from qgis._3d import Qgs3DTypes, QgsPolygon3DSymbol
 
         symbol = QgsPolygon3DSymbol()
         symbol.setAddBackFaces(True)
+        symbol.setCullingMode(Qgs3DTypes.CullingMode.Back)  # or the two sides flicker through each other
         _show_in_3d(layer, symbol, FACE_COLOUR)
 
 
@@ -38,18 +40,30 @@ def cutoffs(layer: QgsVectorLayer) -> None:
         _show_in_3d(layer, symbol, CUTOFF_COLOUR)
 
 
+def floor(layer: QgsVectorLayer) -> None:
+    """Draw a grey plate in 3D that does not block the view from below."""
+    from qgis._3d import Qgs3DTypes, QgsPolygon3DSymbol
+
+    symbol = QgsPolygon3DSymbol()
+    symbol.setCullingMode(Qgs3DTypes.CullingMode.Back)
+    _show_in_3d(layer, symbol, FLOOR_COLOUR)
+
+
 def _has_3d() -> bool:
     return find_spec("qgis._3d") is not None  # QGIS can be built without it
 
 
 def _show_in_3d(layer: QgsVectorLayer, symbol: QgsPolygon3DSymbol | QgsLine3DSymbol, colour: str) -> None:
-    from qgis._3d import QgsPhongMaterialSettings, QgsVectorLayer3DRenderer
+    from qgis._3d import QgsPhongMaterialSettings, QgsVectorLayer3DRenderer, QgsVectorLayer3DTilingSettings
 
     material = QgsPhongMaterialSettings()
-    material.setDiffuse(QColor(colour))
-    material.setAmbient(QColor(colour).darker(170))
+    material.setDiffuse(QColor(colour).darker(200))  # the two add up in full light
+    material.setAmbient(QColor(colour).darker(150))
     material.setSpecular(QColor("black"))
     symbol.setMaterialSettings(material)
     symbol.setAltitudeClamping(Qgis.AltitudeClamping.Absolute)
     symbol.setAltitudeBinding(Qgis.AltitudeBinding.Vertex)
-    layer.setRenderer3D(QgsVectorLayer3DRenderer(symbol))
+    renderer, tiling = QgsVectorLayer3DRenderer(symbol), QgsVectorLayer3DTilingSettings()
+    tiling.setZoomLevelsCount(1)  # QGIS 3.40 loses some of the tiles of an exaggerated layer
+    renderer.setTilingSettings(tiling)
+    layer.setRenderer3D(renderer)

@@ -1,0 +1,113 @@
+"""The chosen layers as layers that QGIS can draw in 3D. None of these joins the project."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsMapLayer,
+    QgsMeshLayer,
+    QgsProcessingUtils,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+from ...algorithms.arrays import Floats
+from ...algorithms.errors import FaultGridError
+from ...algorithms.formats import wkb
+from ...algorithms.formats.meshes import Part, write_mesh
+from ...algorithms.model import scene
+from ...algorithms.progress import Progress
+from .. import model_styles
+from ..model_in import read_dem, transformer
+from .choice import Choice, origin
+
+FLAT_WORLD = "EPSG:3857"  # the 3D view cannot work in degrees
+
+
+class Model(NamedTuple):
+    """What to draw, each under the id of the project's layer that it stands for."""
+
+    horizons: dict[str, QgsMeshLayer]
+    sections: dict[str, QgsVectorLayer]
+    crs: QgsCoordinateReferenceSystem
+    box: Floats  # the least and the greatest x, y and z
+    stretch: float  # of the map's distances over those on the ground
+    doubtful: list[str]  # horizons of which nothing tells whether they hold heights or depths
+
+    @property
+    def exaggeration(self) -> float:
+        *sides, height = self.box[1] - self.box[0]
+        return scene.exaggeration(max(sides) / self.stretch, height)
+
+
+def build(choice: Choice, *, assume_depths: bool = False) -> Model:
+    """Mesh the horizons up to the sections, with Z up."""
+    layers: list[QgsMapLayer] = [*choice.sections, *choice.horizons]
+    own_crs = next((layer.crs() for layer in layers if layer.crs().isValid()), QgsCoordinateReferenceSystem())
+    crs = QgsCoordinateReferenceSystem(FLAT_WORLD) if own_crs.isGeographic() else own_crs
+    cutoffs = [(lines, layer.crs()) for layer in choice.sections for lines in _read_cutoffs(layer)]
+    vertices = [_moved(lines, source, crs).reshape(-1, 3) for lines, source in cutoffs]
+    horizons, doubtful = {}, []
+    for layer in choice.horizons:
+        surface = read_dem(layer)
+        fit = scene.fit_cutoffs(surface, [_moved(lines, source, layer.crs()) for lines, source in cutoffs])
+        if fit is None:
+            is_depth = origin(layer).get("is_depth")
+            if is_doubtful := is_depth is None and np.nanmax(surface.heights) > 0:
+                doubtful.append(layer.name())
+            fit = scene.Fit(np.empty((0, 2, 3)), assume_depths if is_doubtful else bool(is_depth))
+        xyz, triangles = scene.screen_mesh(surface, fit)
+        if not len(triangles):
+            raise FaultGridError(f"{layer.name()} has too few values side by side to draw. Select the other layers.")
+        vertices.append(_moved(xyz, layer.crs(), crs))
+        horizons[layer.id()] = _mesh_layer(layer, vertices[-1], triangles, crs)
+    every = np.vstack(vertices)
+    box = np.array([every.min(axis=0), every.max(axis=0)])
+    stretch = np.cosh(box[:, 1].mean() / 6_378_137) if own_crs.isGeographic() else 1  # Mercator's, at this latitude
+    sections = {layer.id(): _drawable(layer) for layer in choice.sections}
+    return Model(horizons, sections, crs, box, float(stretch), doubtful)
+
+
+def _read_cutoffs(layer: QgsVectorLayer) -> list[Floats]:
+    features = [
+        feature
+        for feature in layer.getFeatures()
+        if feature.hasGeometry() and feature.geometry().constGet().nCoordinates() == 4
+    ]
+    if not features:
+        raise FaultGridError(f'{layer.name()} holds no triangles. Make it again with "Fault sections".')
+    rings = wkb.decode([feature.geometry().asWkb().data() for feature in features]).lines
+    corners = np.column_stack([rings.xy, rings.z]).reshape(-1, 4, 3)[:, :3]
+    upper, lower = (np.array([str(feature[key]) for feature in features], object) for key in ("upper", "lower"))
+    return list(scene.cutoffs_by_horizon(corners, upper, lower).values())
+
+
+def _moved(xyz: Floats, source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem) -> Floats:
+    flat = xyz.reshape(-1, 3)
+    convert = transformer(QgsProject.instance().transformContext(), source, target)
+    return np.column_stack([convert(flat[:, :2]), flat[:, 2]]).reshape(xyz.shape)
+
+
+def _mesh_layer(
+    source: QgsRasterLayer, vertices: Floats, triangles: np.ndarray, crs: QgsCoordinateReferenceSystem
+) -> QgsMeshLayer:
+    path = Path(QgsProcessingUtils.generateTempFilename("horizon.ply"))
+    write_mesh(path, [Part("horizon", vertices, triangles, np.zeros(vertices.shape, np.uint8))], "Z up", Progress())
+    layer = QgsMeshLayer(str(path), source.name(), "mdal")
+    if not layer.isValid():
+        raise FaultGridError('This QGIS cannot read meshes. Use "Export mesh", and open the file in a mesh viewer.')
+    layer.setCrs(crs)
+    return layer
+
+
+def _drawable(sections: QgsVectorLayer) -> QgsVectorLayer:
+    """Return the layer or, if it has no 3D style, a copy with one."""
+    if sections.renderer3D() is None and (copy := sections.clone()) is not None:
+        model_styles.sections(copy)
+        return copy
+    return sections
