@@ -1,0 +1,44 @@
+"""The bundled model "DXF drawings to 3D model", through qgis_process."""
+
+import numpy as np
+import pytest
+import trimesh
+from qgis.core import QgsVectorLayer
+
+from ...algorithms.example import example_field
+from ..drawings import draw_map, new_drawing, save, slope
+from ..support import read_raster
+
+MODEL = "DXF drawings to 3D model"
+
+
+@pytest.mark.usefixtures("qgis_app")
+def test_drawings_of_the_example_field_give_its_horizons_and_faults(qgis_process, tmp_path):
+    field = example_field()
+    paths = [
+        save(draw_map(new_drawing("R12"), field.contour_map(number)), tmp_path / f"{name}.dxf")
+        for number, name in enumerate(field.horizons)
+    ]
+    outputs = {"horizons": tmp_path / "out", "fault_sections": tmp_path / "faults.gpkg", "mesh": tmp_path / "all.glb"}
+    assert qgis_process(MODEL, INPUT=paths, CRS="EPSG:32631", PIXEL_SIZE=30, **outputs).warnings == []
+
+    for number, name in enumerate(field.horizons):
+        values, x, y = read_raster(tmp_path / "out" / f"{name}.tif")
+        truth = field.height(np.column_stack([x.ravel(), y.ravel()]), number)
+        assert np.nanmedian(np.abs(values.ravel() - truth)) < field.interval / 20
+    sections = QgsVectorLayer(str(outputs["fault_sections"]))
+    assert sections.crs().authid() == "EPSG:32631"
+    assert {feature["fault"] for feature in sections.getFeatures()} == set("ABCDE")
+    assert set(trimesh.load(outputs["mesh"]).geometry) == {*field.horizons, *"ABCDE"}
+
+
+def test_a_drawing_needs_no_faults_points_or_crs(qgis_process, tmp_path):
+    qgis_process(MODEL, INPUT=[save(slope(new_drawing()), tmp_path / "top.dxf")], horizons=tmp_path / "out")
+    values, _, y = read_raster(tmp_path / "out" / "top.tif")
+    assert values == pytest.approx(100 + y / 2, abs=0.1)
+
+
+def test_the_model_and_each_of_its_parameters_have_help(provider):
+    model = provider.algorithm(MODEL)
+    assert "FAULTAGE_A" in model.shortHelpString()
+    assert all(model.helpContent().get(parameter.name()) for parameter in model.parameterDefinitions())
