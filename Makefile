@@ -5,11 +5,12 @@ QGIS_PYTHON = $(PYTHON) -I test/tooling/environment.py $(if $(QGIS_VERSION),--qg
 TEST_PYTHON = $(QGIS_PYTHON) --test-packages
 PACKAGE = $(PYTHON) -I test/tooling/package.py
 
-.PHONY: help demo test lint format bench zip install
+.PHONY: help demo screenshots test lint format bench zip install
 .NOTPARALLEL:
 
 help:
-	@echo 'make demo      build a faulted DEM from the example data, and draw it'
+	@echo 'make demo      build the 3D model of the example field, and draw it'
+	@echo 'make screenshots  redraw the pictures in docs/images, through the QGIS desktop (needs xvfb-run)'
 	@echo 'make test      run the tests (ARGS="-k fault" goes to pytest)'
 	@echo 'make lint      check the code with ruff, mypy and Bandit'
 	@echo 'make format    reformat the code and apply the safe fixes'
@@ -20,6 +21,9 @@ help:
 
 demo:
 	@$(QGIS_PYTHON) -- -m faultgrid.test.tooling.demo
+
+screenshots:
+	@$(TEST_PYTHON) -- -m faultgrid.test.tooling.screenshots
 
 test:
 	@$(TEST_PYTHON) -- -m pytest $(ARGS)

@@ -1,10 +1,10 @@
 """Draws a DEM as a structure map with QGIS's own renderers: colour, hillshade, contours, faults and wells."""
 
 import numpy as np
+from osgeo import gdal
 from qgis.core import (
     Qgis,
-    QgsGradientColorRamp,
-    QgsGradientStop,
+    QgsBasicNumericFormat,
     QgsHillshadeRenderer,
     QgsLayoutExporter,
     QgsLayoutItemLabel,
@@ -13,28 +13,22 @@ from qgis.core import (
     QgsLayoutItemScaleBar,
     QgsLayoutSize,
     QgsLegendStyle,
-    QgsLineSymbol,
     QgsMapLayerLegendUtils,
-    QgsMarkerSymbol,
-    QgsPalLayerSettings,
     QgsPrintLayout,
     QgsProject,
     QgsRasterLayer,
-    QgsSingleBandPseudoColorRenderer,
     QgsTextFormat,
     QgsVectorLayer,
-    QgsVectorLayerSimpleLabeling,
 )
 from qgis.PyQt.QtCore import QRectF, QSizeF
 from qgis.PyQt.QtGui import QColor, QPainter
 
+from ...processing_provider import map_styles, styles
 from ..support import read_raster
 
-DEEP_TO_HIGH = ("#3d5aa9", "#3f9bc4", "#72c7a8", "#c6e39a", "#fbe79a", "#f7b267", "#e8704a")
 INK = "#26323c"
-FAULT_RED = "#8f1d18"
 MARGIN, MAP_WIDTH, SIDEBAR_WIDTH = 5, 190, 36  # millimetres
-DOTS_PER_INCH = 150
+DOTS_PER_INCH = 120
 SHADED_SLOPE = 0.3  # the median slope is exaggerated to this: more shows finer relief, but dulls the colours
 
 
@@ -42,8 +36,14 @@ def draw_structure_map(path, title, dem, *, contours, faults, wells):
     """Write a picture to `path`. The vector layers are given as QGIS data sources."""
     raster = read_raster(dem)
     project = QgsProject()
-    colours = colour_layer(dem, raster)
-    layers = [well_layer(wells), fault_layer(faults), contour_layer(contours), shade_layer(dem, raster), colours]
+    colours = styled(QgsRasterLayer(str(dem), "Height"), styles.heights)
+    layers = [
+        styled(QgsVectorLayer(wells, "Wells"), map_styles.wells),
+        styled(QgsVectorLayer(faults, "Faults"), map_styles.faults),
+        styled(QgsVectorLayer(contours, "Contours"), map_styles.contours),
+        shade_layer(dem, raster),
+        colours,
+    ]
     project.addMapLayers(layers)
 
     layout = QgsPrintLayout(project)
@@ -56,16 +56,14 @@ def draw_structure_map(path, title, dem, *, contours, faults, wells):
         raise OSError(f"{path} could not be written.")
 
 
-def colour_layer(dem, raster):
-    layer = QgsRasterLayer(str(dem), "Height")
-    colours = [QColor(name) for name in DEEP_TO_HIGH]
-    stops = [QgsGradientStop(index / (len(colours) - 1), colour) for index, colour in enumerate(colours)]
-    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1)
-    renderer.setClassificationMin(np.floor(np.nanmin(raster.values)))
-    renderer.setClassificationMax(np.ceil(np.nanmax(raster.values)))
-    ramp = QgsGradientColorRamp(colours[0], colours[-1], False, stops[1:-1])
-    renderer.createShader(ramp, Qgis.ShaderInterpolationMethod.Linear, Qgis.ShaderClassificationMethod.Continuous)
-    layer.setRenderer(renderer)
+def draw_colours(path, raster):
+    """Write an RGBA raster as a picture, pixel for pixel."""
+    with gdal.ExceptionMgr(), gdal.config_option("GDAL_PAM_ENABLED", "NO"):
+        gdal.Translate(str(path), str(raster))
+
+
+def styled(layer, style):
+    style(layer)
     return layer
 
 
@@ -80,34 +78,6 @@ def shade_layer(dem, raster):
     layer.brightnessFilter().setBrightness(55)  # level ground should keep its colour
     layer.setOpacity(0.7)
     layer.setBlendMode(QPainter.CompositionMode.CompositionMode_Multiply)
-    return layer
-
-
-def contour_layer(source):
-    symbol = QgsLineSymbol.createSimple({"color": "38,50,60,150", "width": "0.15"})
-    return vector_layer(source, "Contours", symbol)
-
-
-def fault_layer(source):
-    symbol = QgsLineSymbol.createSimple({"color": FAULT_RED, "width": "0.6", "capstyle": "round"})
-    return vector_layer(source, "Faults", symbol)
-
-
-def well_layer(source):
-    symbol = QgsMarkerSymbol.createSimple({"color": INK, "outline_color": "white", "outline_width": "0.3", "size": "2"})
-    layer = vector_layer(source, "Wells", symbol)
-    labels = QgsPalLayerSettings()
-    labels.fieldName = "name"
-    labels.dist = 1.2
-    labels.setFormat(text_format(7))
-    layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
-    layer.setLabelsEnabled(True)
-    return layer
-
-
-def vector_layer(source, name, symbol):
-    layer = QgsVectorLayer(source, name)
-    layer.renderer().setSymbol(symbol)
     return layer
 
 
@@ -152,6 +122,9 @@ def legend(layout, layers):
     *_, dem_node = [item.model().rootGroup().addLayer(layer) for layer in layers]
     QgsMapLayerLegendUtils.setLegendNodeOrder(dem_node, [1])  # the colour bar, without the band's name
     QgsMapLayerLegendUtils.setLegendNodeSymbolSize(dem_node, 1, QSizeF(7, 50))
+    whole_numbers = QgsBasicNumericFormat()
+    whole_numbers.setNumberDecimalPlaces(0)
+    layers[-1].renderer().shader().rasterShaderFunction().legendSettings().setNumericFormat(whole_numbers)
     item.model().refreshLayerLegend(dem_node)
     for component in (QgsLegendStyle.Style.Subgroup, QgsLegendStyle.Style.SymbolLabel):
         item.rstyle(component).setTextFormat(text_format(9))
