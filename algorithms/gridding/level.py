@@ -45,6 +45,7 @@ class Level:
     contours: Sequence[Crossings]
     heights: Floats  # of each contour vertex
     points: Points  # in cell units, sorted by y
+    ceilings: Points  # likewise
     cuts: Sequence[Crossings]  # of walls and creases
     cut_heights: Sequence[Floats]  # NaN for a wall
     cut_index: SegmentIndex  # in the scene's cell units
@@ -58,12 +59,12 @@ class Level:
         east, south = (crossings.open_links(tile) & (ground > 0) for crossings in self.cuts)
         return Links(east, south, aspect), ground
 
-    def points_in(self, tile: Window) -> Points:
-        """Return the points whose nearest node is in a tile."""
+    def points_in(self, points: Points, tile: Window) -> Points:
+        """Return those of the points or ceilings whose nearest node is in a tile."""
         top, left, bottom, right = (np.array(tile) - 0.5) * self.step
-        first, stop = np.searchsorted(self.points.xy[:, 1], [top, bottom])
-        x = self.points.xy[first:stop, 0]
-        return self.points.take(first + np.flatnonzero((x >= left) & (x < right)))
+        first, stop = np.searchsorted(points.xy[:, 1], [top, bottom])
+        x = points.xy[first:stop, 0]
+        return points.take(first + np.flatnonzero((x >= left) & (x < right)))
 
 
 def build_levels(
@@ -85,6 +86,7 @@ def build_levels(
         bands = band_maps(scene, blocks.of_contours, steps, contours, walls, datum, progress.part(0.2, 0.9))
     heights = (scene.contours.z - datum).astype(np.float32)
     cut_index = SegmentIndex(scene.cuts, SNAP) if len(scene.creases) else scene.wall_index
+    ceilings = _from_corner(scene.ceilings, corner, datum)
     levels = []
     for stage, crossings, faults, band_map, points in zip(
         stages, contours, walls, bands, _points(scene, stages, datum)
@@ -102,6 +104,7 @@ def build_levels(
             crossings,
             heights,
             points,
+            ceilings.take(np.arange(0, len(ceilings), step)),
             cuts,
             cut_heights=[lanes.heights_on(scene.cuts, step, corner) - datum for lanes in cuts if len(scene.creases)],
             cut_index=cut_index,
@@ -135,28 +138,30 @@ def _ground(rows: Crossings, step: int, blocks: Blocks) -> Integers:
 
 def _points(scene: Scene, stages: list[Stage], datum: float) -> Iterator[Points]:
     """Yield each stage's spot heights, with those that stand in for small contours."""
-    corner, spots = scene.domain.origin, scene.points.take(np.argsort(scene.points.xy[:, 1]))
+    corner, spots = scene.domain.origin, _from_corner(scene.points, scene.domain.origin, datum)
     for stage in stages:
-        spots = spots if stage.step == 1 else _thinned(spots, corner, stage)
-        points = Points.joined(spots, _specks(scene.contours, corner, stage))
-        points = Points(points.xy - corner, points.z - datum, points.ids)
-        yield points if len(points) == len(spots) else points.take(np.argsort(points.xy[:, 1], kind="stable"))
+        spots = spots if stage.step == 1 else _thinned(spots, stage)
+        specks = _thinned(_from_corner(_specks(scene.contours, corner, stage.step), corner, datum), stage)
+        yield _from_corner(Points.joined(spots, specks), np.zeros(2), 0) if len(specks) else spots
 
 
-def _specks(contours: Lines, corner: Floats, stage: Stage) -> Points:
+def _from_corner(points: Points, corner: Floats, datum: float) -> Points:
+    return Points(points.xy - corner, points.z - datum, points.ids).take(np.argsort(points.xy[:, 1]))
+
+
+def _specks(contours: Lines, corner: Floats, step: int) -> Points:
     """Return a point for each contour that is too small to cross a link."""
-    least, greatest = ((box - corner) // stage.step for box in contours.boxes)
+    least, greatest = ((box - corner) // step for box in contours.boxes)
     small = np.flatnonzero((least[:, 0] == greatest[:, 0]) & (least[:, 1] == greatest[:, 1]))
     middle = (contours.first[small] + contours.last[small] - 1) // 2
-    specks = Points((contours.xy[middle] + contours.xy[middle + 1]) / 2, contours.z[middle], np.full(len(small), SPECK))
-    return _thinned(specks, corner, stage)
+    return Points((contours.xy[middle] + contours.xy[middle + 1]) / 2, contours.z[middle], np.full(len(small), SPECK))
 
 
-def _thinned(points: Points, corner: Floats, stage: Stage) -> Points:
+def _thinned(points: Points, stage: Stage) -> Points:
     """Keep one point in each quarter of a cell, if there are more than the lattice can use."""
     if len(points) <= POINTS_A_NODE * stage.whole.size:
         return points
-    column, row = ((points.xy - corner) * (2 / stage.step)).astype(np.int64).T
+    column, row = (points.xy * (2 / stage.step)).astype(np.int64).T
     chosen = np.full(4 * stage.whole.size, -1)
     chosen[row * (2 * stage.whole.right) + column] = np.arange(len(points))
     return points.take(np.sort(chosen[chosen >= 0]))

@@ -8,6 +8,7 @@ from ..arrays import Floats, Integers, Mask
 from ..faults.sides import nearest_in_sight
 from ..geometry.crossings import AXES, FRACTION_BITS, WHOLE_LINK
 from ..grid import Window
+from ..shapes import Points
 from .level import SPECK, Level
 from .links import Links
 from .plate import Terms
@@ -67,29 +68,29 @@ def data_terms(level: Level, tile: Window, links: Links) -> list[Terms]:
     """Return all the terms that have data in a tile."""
     families = [contour_terms(level, tile, links, axis) for axis in AXES]
     families += [crease_terms(level, tile, links, axis) for axis in AXES if level.cut_heights]
-    return [family for family in (*families, point_terms(level, tile, links)) if len(family.weight)]
+    return [family for family in (*families, point_terms(level, level.points, tile, links)) if len(family.weight)]
 
 
-def point_terms(level: Level, tile: Window, links: Links) -> Terms:
+def point_terms(level: Level, points: Points, tile: Window, links: Links, weight: float = POINT_WEIGHT) -> Terms:
     """Fit each point bilinearly. Where a fault cuts its square, use the nearest node in sight and that node's slopes."""
-    points = level.points_in(tile)
+    points = level.points_in(points, tile)
     xy, last_node = points.xy / level.step - tile.origin, np.array(tile.shape[::-1]) - 1
     corner = np.clip(np.floor(xy), 0, last_node - 1).astype(np.int64)
     x, y = (xy - corner).T.astype(np.float32)
     shares = np.stack([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y])
-    weight = np.full(len(xy), POINT_WEIGHT, np.float32)
+    weights = np.full(len(xy), weight, np.float32)
     down = links.stride(1)
     cut = np.flatnonzero(~links.squares[corner[:, 1], corner[:, 0]])
     if level.step > 1:  # a small contour beside a fault can wait for a finer lattice
-        weight[cut] *= points.ids[cut] != SPECK
-        cut = cut[weight[cut] > 0]
+        weights[cut] *= points.ids[cut] != SPECK
+        cut = cut[weights[cut] > 0]
     if len(cut) and len(level.cut_index.lines):
         home, found = nearest_in_sight(level.cut_index, points.xy[cut] + level.corner, level.step, level.corner)
         home -= tile.left, tile.top
         found &= ((home >= 0) & (home <= last_node)).all(axis=1)
         corner[cut], shares[:, cut], has_slopes = _one_sided(xy[cut], np.clip(home, 0, last_node), links)
-        weight[cut] *= found * np.where(has_slopes, 1, UNSUPPORTED)
-    return Terms((0, 1, down, down + 1), shares, weight, points.z.astype(np.float32), corner @ (1, down))
+        weights[cut] *= found * np.where(has_slopes, 1, UNSUPPORTED)
+    return Terms((0, 1, down, down + 1), shares, weights, points.z.astype(np.float32), corner @ (1, down))
 
 
 def _one_sided(xy: Floats, home: Integers, links: Links) -> tuple[Integers, Floats, Mask]:

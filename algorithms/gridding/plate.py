@@ -6,7 +6,7 @@ Nodes go by flat index. A term couples nodes at most two apart, so the normal ma
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import iadd
 from typing import NamedTuple
@@ -93,6 +93,15 @@ class Springs(NamedTuple):
     stiffness: Floats
 
 
+def pressing(ceilings: Terms, z: Floats) -> Springs:
+    """Return the push of listed terms that act only where the surface is above their target."""
+    active = replace(ceilings, weight=ceilings.weight * (ceilings.misfit(z.ravel()) > 0))
+    stiffness = np.zeros_like(z)
+    for offset, share in zip(active.offsets, active.coefficients):
+        np.add.at(stiffness.ravel(), active.nodes + offset, active.weight * np.abs(share))
+    return Springs(total_force([active], z), stiffness)
+
+
 def total_force(terms: Sequence[Terms], z: Floats) -> Floats:
     """Return the terms' pull on each node."""
     force = np.zeros_like(z)
@@ -133,14 +142,14 @@ class Relaxation:
         self._matrix = _normal_matrix(terms, start.shape)
         self._diagonal = self._matrix.data[0].copy()
 
-    def improve(self, z: Floats, iterations: int, springs: Springs | None = None) -> None:
+    def improve(self, z: Floats, iterations: int, springs: Sequence[Springs] = ()) -> None:
         """Move the free nodes towards the least-squares solution, in place."""
         diagonal = self._matrix.data[0]
         diagonal[:] = self._diagonal
         residual = self._start_force - self._matrix @ (z - self._start).ravel()
-        if springs is not None:
-            residual += springs.force.ravel()
-            diagonal += springs.stiffness.ravel()
+        for force, stiffness in springs:
+            residual += force.ravel()
+            diagonal += stiffness.ravel()
         inverse = self._is_free / (diagonal + np.float32(1e-12))
         change, scratch, direction = np.zeros_like(residual), np.empty_like(residual), inverse * residual
         parts = self._parts

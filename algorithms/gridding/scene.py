@@ -23,6 +23,7 @@ class Scene:
     zones: Lines  # the fault zones, as polygons
     throws: Lines = field(default_factory=Lines)  # the walls with a stated throw, as `faults.stated_throw` gives them
     creases: Lines = field(default_factory=Lines)  # 3D lines that the surface passes through and may fold along
+    ceilings: Points = field(default_factory=Points)  # heights that stream beds should not stand above
 
     @cached_property
     def cuts(self) -> Lines:

@@ -12,7 +12,7 @@ from ..faults.network import TOUCH
 from ..geometry.crossings import AXES, find_crossings
 from ..geometry.segments import SegmentIndex
 from ..grid import Window
-from ..shapes import Lines
+from ..shapes import Lines, Points
 
 CROSSING_WEIGHT = 1e4  # of a contour's height on a stream, against the evenness of its fall
 LEVEL_REACH = 1e-6  # of the relief, over a cell; a reach that falls less lies beyond the last contour
@@ -44,15 +44,13 @@ class Streams:
         self._nodes = np.column_stack(np.divmod(pixels, domain.shape[1])) + domain[:2]  # row and column
         self._steps = np.flatnonzero((np.diff(self._line) == 0) & (np.diff(entry[inside]) < 4))  # visits with a next
 
-    def beds(self, contours: Lines) -> Lines:
-        """Return the reaches between contours as 3D lines that fall evenly, and meet level where they join."""
+    def ceilings(self, contours: Lines) -> Points:
+        """Return the heights of an even fall from contour to contour. Real beds sag below that, and seldom rise above."""
         if not len(self._steps) or not len(contours):
-            return Lines()
+            return Points()
         height = self._even_fall(contours)[self._pixel]
         falls = self._steps[np.abs(np.diff(height)[self._steps]) > LEVEL_REACH * np.ptp(contours.heights)]
-        visits = np.union1d(falls, falls + 1)
-        starts = np.flatnonzero(~np.isin(visits - 1, falls))
-        return Lines(self._xy[visits], height[visits], np.append(starts, len(visits)), self._line[visits[starts]])
+        return Points(self._xy, height, self._line).take(np.union1d(falls, falls + 1))
 
     def carve(self, heights: Floats, is_water: Mask) -> None:
         """Make the raster, in place, never rise downstream nor stand above a stream's banks. Lakes stay as they are."""

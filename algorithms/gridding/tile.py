@@ -13,8 +13,8 @@ from .bands import Bands
 from .blocks import Blocks
 from .level import Ground, Level
 from .links import Links
-from .observations import data_terms
-from .plate import Relaxation, Terms, solve_exactly, total_force
+from .observations import data_terms, point_terms
+from .plate import Relaxation, Terms, pressing, solve_exactly, total_force
 from .pyramid import Stage, halved
 from .refine import refine
 from .tension import Tension
@@ -23,6 +23,7 @@ FIELDS = 3  # handed from each lattice to the next: height, distance to data, an
 UNKNOWN_DISTANCE = 50.0  # cells; for nodes that the coarser lattice says nothing about
 ROUGHNESS_HANDED_DOWN = 0.16  # halving the cell leaves about this much, on natural ground
 DISTANCE_ROUNDS, SPACING_ROUNDS, ROUGHNESS_ROUNDS = 2, 2, 3  # cells that each looks round; coarser lattices see further
+STREAM_WEIGHT = 30.0  # presses a bed down firmly, yet gives way to contours
 SMOOTHEST = np.float32(1e-24)  # keeps the logarithm finite on a plane
 
 
@@ -134,10 +135,15 @@ class TileSolver:
         bands = None
         if self.level.bands is not None:
             bands = Bands(self.level.bands.of_nodes(tile), distance, links.blurred(distance.copy(), SPACING_ROUNDS))
+        ceilings = None
+        if len(self.level.ceilings):
+            ceilings = point_terms(self.level, self.level.ceilings, tile, links, STREAM_WEIGHT)
         for is_second in (False, True):
             if is_second:
                 roughness = (roughness + _roughness(z, bending, links)) / 2
-            relaxation.improve(z, self.stage.iterations // 2, bands.springs(z, roughness) if bands else None)
+            springs = [bands.springs(z, roughness)] if bands else []
+            springs += [pressing(ceilings, z)] if ceilings else []
+            relaxation.improve(z, self.stage.iterations // 2, springs)
             if bands:
                 bands.limits.confine(z, bands.belief)
         np.log(roughness + SMOOTHEST, out=log_roughness)

@@ -16,9 +16,9 @@ def write_map(case, path):
     contours, points, faults = case.contour_map.contours, case.contour_map.points, case.contour_map.faults
     are_polygons = bool(faults.is_polygon.any())
     with ogr.GetDriverByName("GPKG").CreateDataSource(str(path)) as source:
-        _add_layer(source, "contours", encode_lines(contours), "height", contours.heights)
-        _add_layer(source, "points", encode_points(points.xy), "height", points.z)
-        _add_layer(source, "faults", encode_lines(faults.lines, as_polygons=are_polygons), "name", faults.names)
+        add_layer(source, "contours", encode_lines(contours), "height", contours.heights)
+        add_layer(source, "points", encode_points(points.xy), "height", points.z)
+        add_layer(source, "faults", encode_lines(faults.lines, as_polygons=are_polygons), "name", faults.names)
 
 
 def write_doubles(case, path):
@@ -37,7 +37,7 @@ def write_vertices(case, path):
     table = _table(case)
     line = Lines(table[:, :2], table[:, 2], np.array([0, len(table)]), np.zeros(1, int))
     with ogr.GetDriverByName("GPKG").CreateDataSource(str(path)) as source:
-        _add_layer(source, "vertices", encode_lines(line, with_z=True), "height", line.heights)
+        add_layer(source, "vertices", encode_lines(line, with_z=True), "height", line.heights)
 
 
 def write_burnt(case, path, map_path):
@@ -58,7 +58,7 @@ def _table(case):
     return np.column_stack([points.xy, points.z]).astype("<f8")
 
 
-def _add_layer(source, name, geometries, field, values):
+def add_layer(source, name, geometries, field, values):
     if not geometries:
         return
     layer = source.CreateLayer(name, geom_type=ogr.CreateGeometryFromWkb(geometries[0]).GetGeometryType())
