@@ -20,21 +20,37 @@ class Faults:
     names: np.ndarray = field(default_factory=lambda: np.empty(0, object))  # str; "" where there is none
     is_polygon: Mask = field(default_factory=lambda: np.empty(0, bool))
     throws: Floats = field(default_factory=lambda: np.empty(0))  # how much lower the right side is; NaN if unstated
+    is_reverse: Mask = field(default_factory=lambda: np.empty(0, bool))  # the horizon is doubled there, not absent
 
     @classmethod
     def of(
-        cls, lines: Lines, names: ArrayLike = "", is_polygon: ArrayLike = False, throws: ArrayLike = np.nan
+        cls,
+        lines: Lines,
+        names: ArrayLike = "",
+        is_polygon: ArrayLike = False,
+        throws: ArrayLike = np.nan,
+        is_reverse: ArrayLike = False,
     ) -> Faults:
         """Build from a value for each line, or one for all."""
-        columns = np.asarray(names, object), np.asarray(is_polygon, bool), np.asarray(throws, float)
-        return cls(lines, *(np.broadcast_to(column, len(lines)) for column in columns))
+        columns = zip((names, is_polygon, throws, is_reverse), (object, bool, float, bool))
+        return cls(lines, *(np.broadcast_to(np.asarray(column, kind), len(lines)) for column, kind in columns))
+
+    @classmethod
+    def joined(cls, *groups: Faults) -> Faults:
+        """Put several sets of faults into one."""
+        columns = zip(*(group._columns for group in groups))
+        return cls(Lines.joined(*(group.lines for group in groups)), *map(np.concatenate, columns))
+
+    @property
+    def _columns(self) -> tuple[np.ndarray, ...]:
+        return self.names, self.is_polygon, self.throws, self.is_reverse
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def take(self, which: Mask | Integers) -> Faults:
         """Return some of the lines."""
-        return Faults(self.lines.take(which), self.names[which], self.is_polygon[which], self.throws[which])
+        return Faults(self.lines.take(which), *(column[which] for column in self._columns))
 
     def label(self, line: int) -> str:
         """Return what a message calls a line: its name, or else its feature."""
@@ -52,6 +68,7 @@ class ContourMap:
     breaklines: Lines = field(default_factory=Lines)  # with a height at every vertex
     streams: Lines = field(default_factory=Lines)
     lakes: Lines = field(default_factory=Lines)  # polygon rings, with the water's height as z, or NaN to estimate it
+    is_depth: bool = False  # whether the least value is on top
 
     @cached_property
     def data_corners(self) -> Floats:

@@ -137,3 +137,4 @@ class Surface:
 
     grid: Grid
     heights: Floats
+    lower: Floats | None = None  # where reverse faults double the ground, the sheet beneath

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TypeVar
 
 from .errors import FaultGridError
@@ -34,6 +35,10 @@ class Progress:
         """Return the stretch between two fractions of this one."""
         span = self.end - self.start
         return replace(self, start=self.start + start * span, end=self.start + end * span)
+
+    def without_repeats(self) -> Progress:
+        """Return this stretch with a log that says each thing once."""
+        return replace(self, info=cache(self.info), warn=cache(self.warn))
 
     def check(self) -> None:
         """Stop here if the user has cancelled."""

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureSource
 
+from ..algorithms.arrays import Mask
 from ..algorithms.contour_map import ContourMap, Faults
 from ..algorithms.errors import FaultGridError, counted, listing, place
 from ..algorithms.grid import Extent, Grid, Shapes
@@ -21,6 +22,7 @@ DXF_FIELDS = {"Layer", "SubClasses", "Linetype"}  # GDAL gives these to every DX
 USE_IMPORT_DXF = (
     'Read the drawing with "Import contours and faults from DXF" (faultgrid:importdxf), and use its outputs.'
 )
+FAULT_TYPES = ("", "normal", "reverse")
 MOST_WELL_TOPS = 50_000  # a larger set of points is a survey, and not worth sorting to look for stacked tops
 
 
@@ -93,26 +95,29 @@ def read_horizons(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, Co
         boundary = _read_boundary(call, source, crs)
     every_name = chain.from_iterable(each.tolist() for each in (contour_horizons, point_horizons, fault_horizons))
     names = [name for name in dict.fromkeys(every_name) if name]
+    is_depth = call.is_given("DEPTH") and call.flag("DEPTH")
     if len(names) < 2:
-        _refuse_stacked_tops(points)
-        return {"".join(names): ContourMap(contours, points, faults, boundary)}
+        _refuse_stacked_tops(points, sheets=2 if faults.is_reverse.any() else 1)
+        return {"".join(names): ContourMap(contours, points, faults, boundary, is_depth=is_depth)}
     return {
         name: ContourMap(
             contours.take((contour_horizons == name) | (contour_horizons == "")),
             points.take((point_horizons == name) | (point_horizons == "")),
             faults.take((fault_horizons == name) | (fault_horizons == "")),
             boundary,
+            is_depth=is_depth,
         )
         for name in names
     }
 
 
 def read_faults(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> tuple[Faults, np.ndarray]:
-    """Read a layer of faults with FAULT_NAME_FIELD and THROW_FIELD, and each line's horizon from FAULT_HORIZON_FIELD."""
+    """Read a layer of faults with their names, throws and types, and each line's horizon."""
     name_field = usual_field(call, source, "FAULT_NAME_FIELD", "name")
     horizon_field = usual_field(call, source, "FAULT_HORIZON_FIELD", "horizon")
+    type_field = _type_field(call, source)
     throw_field = call.text("THROW_FIELD") if call.is_given("THROW_FIELD") else ""
-    table = read_table(call, source, [name_field, horizon_field, throw_field], crs)
+    table = read_table(call, source, [name_field, horizon_field, throw_field, type_field], crs)
     # A side that is structurally lower has the greater depth.
     throws = (
         table.numbers(throw_field, "fault")[table.lines.ids] * (-1 if call.flag("DEPTH") else 1)
@@ -120,7 +125,34 @@ def read_faults(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenc
         else np.nan
     )
     names, horizons = (table.texts(field)[table.lines.ids] for field in (name_field, horizon_field))
-    return Faults.of(table.by_feature_id(table.lines), names, table.is_ring, throws), horizons
+    is_reverse = _is_reverse(call, table, type_field, source.sourceName())[table.lines.ids]
+    return Faults.of(table.by_feature_id(table.lines), names, table.is_ring, throws, is_reverse), horizons
+
+
+def _type_field(call: Call, source: QgsFeatureSource) -> str:
+    if call.is_given("FAULT_TYPE_FIELD"):
+        return call.text("FAULT_TYPE_FIELD")
+    return next((name for name in source.fields().names() if name.lower() == "type"), "")
+
+
+def _is_reverse(call: Call, table: Table, field: str, layer_name: str) -> Mask:
+    """Read which features are reverse faults. A field that was not chosen counts only if it holds nothing else."""
+    texts = table.texts(field)
+    types = np.array([text.lower() for text in texts], object)
+    unknown, is_reverse = np.flatnonzero([kind not in FAULT_TYPES for kind in types]), types == "reverse"
+    if not len(unknown):
+        if any(types) and not call.is_given("FAULT_TYPE_FIELD"):
+            call.progress.info(f'Using the field "{field}" of {layer_name}.')
+        return is_reverse
+    problem = (
+        f'Fault {table.feature_ids[unknown[0]]} has the type "{texts[unknown[0]]}" in the field "{field}". Write '
+        '"normal" or "reverse", or leave it empty.'
+    )
+    if call.is_given("FAULT_TYPE_FIELD"):
+        raise FaultGridError(problem)
+    if is_reverse.any():
+        call.progress.warn(f"{problem} Until then the field is not used, and no fault is taken as reverse.")
+    return np.zeros(len(types), bool)
 
 
 def read_grid(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> Grid:
@@ -166,14 +198,14 @@ def _refuse_drawing(call: Call, source: QgsFeatureSource) -> None:
         )
 
 
-def _refuse_stacked_tops(points: Points) -> None:
+def _refuse_stacked_tops(points: Points, sheets: int) -> None:
     """Stop at a table of well tops whose horizons are in a field of another name, or in none."""
     if len(points) > MOST_WELL_TOPS:
         return
     places, counts = np.unique(
         np.unique(np.column_stack([points.xy, points.z]), axis=0)[:, :2], axis=0, return_counts=True
     )
-    if np.sum(counts > 1) > max(1, len(places) / 2):
+    if np.sum(counts > sheets) > max(1, len(places) / 2):
         raise FaultGridError(
             f"Most points have several heights at one place, such as {place(places[counts.argmax()])}, so they seem "
             'to be tops of several horizons. Filter or select one, or use "Build horizon model" with their field.'

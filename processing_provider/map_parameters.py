@@ -26,7 +26,7 @@ def points() -> list[Parameter]:
 
 
 def faults() -> list[Parameter]:
-    """Declare FAULTS and FAULT_NAME_FIELD."""
+    """Declare FAULTS, FAULT_NAME_FIELD and FAULT_TYPE_FIELD."""
     return [
         features(
             "FAULTS",
@@ -40,7 +40,17 @@ def faults() -> list[Parameter]:
             'Lines named FAULTAGE_x1 and FAULTAGE_x2 bound a fault zone. Empty means the field "name", if any.',
             "FAULTS",
         ),
+        fault_type(),
     ]
+
+
+def fault_type() -> Parameter:
+    """Declare FAULT_TYPE_FIELD."""
+    help_text = (
+        '"normal" or "reverse". A reverse pair or polygon outlines ground where the horizon is doubled. Empty means '
+        'the field "type", if it holds only those words.'
+    )
+    return field("FAULT_TYPE_FIELD", "Fault type field", help_text, "FAULTS")
 
 
 def throw() -> list[Parameter]:

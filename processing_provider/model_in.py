@@ -9,6 +9,7 @@ import numpy as np
 from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsException
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
+    QgsCoordinateTransformContext,
     QgsCsException,
     QgsLineString,
     QgsProcessingFeatureSource,
@@ -21,8 +22,9 @@ from ..algorithms.contour_map import Faults
 from ..algorithms.errors import FaultGridError, counted, listing
 from ..algorithms.formats import wkb
 from ..algorithms.formats.names import distinct, file_stem
-from ..algorithms.formats.raster_in import band_description, read_surface
+from ..algorithms.formats.raster_in import band_description, linked_lower_sheet, read_surface
 from ..algorithms.grid import Surface
+from ..algorithms.model.beneath import with_lower_sheet
 from ..algorithms.model.horizon import Horizon, faults_near
 from .call import Call
 from .map_in import read_faults
@@ -40,17 +42,47 @@ def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]
     sources = [QgsProcessingFeatureSource(layer, call.context) for layer in layers if isinstance(layer, QgsVectorLayer)]
     for dem, name, faults in zip(dems, names, _faults_on(call, dems, names, sources, crs)):
         surface = read_dem(dem, is_depth=call.flag("DEPTH"))
-        to_model = transformer(call, dem.crs(), crs)
+        to_model = transformer(call.context.transformContext(), dem.crs(), crs)
         horizons.append(Horizon(name, surface, faults_near(faults, surface.grid, name, call.progress), to_model))
         call.progress.check()
-    return horizons, crs
+    return _with_lower_sheets(call, dems, horizons), crs
+
+
+def _with_lower_sheets(call: Call, dems: list[QgsRasterLayer], horizons: list[Horizon]) -> list[Horizon]:
+    """Give each horizon with reverse faults the next of LOWER_SHEETS, or else the one that was made with it."""
+    doubled = [number for number, horizon in enumerate(horizons) if len(horizon.overlaps)]
+    given = call.layers("LOWER_SHEETS") if call.is_given("LOWER_SHEETS") else []
+    if given and len(given) != len(doubled):
+        raise FaultGridError(
+            f"{call.title('LOWER_SHEETS')} holds {counted(len(given), 'raster')}, but reverse faults overlap on "
+            f"{counted(len(doubled), 'horizon')}. Give one for each, and check {call.title('FAULT_TYPE_FIELD')}."
+        )
+    remedy = f"Grid it with a lower sheet (LOWER_SHEET), or give that in {call.title('LOWER_SHEETS')}."
+    for position, number in enumerate(doubled):
+        layer = given[position] if given else _linked_layer(dems[number])
+        lower = (
+            read_dem(layer, is_depth=call.flag("DEPTH"), may_be_empty=True)
+            if isinstance(layer, QgsRasterLayer)
+            else None
+        )
+        horizons[number] = with_lower_sheet(horizons[number], lower, remedy, call.progress)
+    return horizons
+
+
+def _linked_layer(dem: QgsRasterLayer) -> QgsRasterLayer | None:
+    path = linked_lower_sheet(dem.source())
+    if path is None:
+        return None
+    layer = QgsRasterLayer(str(path), path.name, "gdal")
+    layer.setCrs(dem.crs())
+    return layer
 
 
 def read_horizon(call: Call) -> Horizon:
-    """Read INPUT, FAULTS and DEPTH as one horizon."""
+    """Read INPUT, FAULTS and DEPTH as one horizon, seen from above."""
     dem = call.raster("INPUT")
     name, surface = _horizon_name(dem), read_dem(dem, is_depth=call.is_given("DEPTH") and call.flag("DEPTH"))
-    return Horizon(name, surface, faults_near(faults_of_dem(call, dem), surface.grid, name, call.progress))
+    return Horizon(name, surface, faults_near(faults_of_dem(call, dem), surface.grid, name, call.progress)).upper
 
 
 def faults_of_dem(call: Call, dem: QgsRasterLayer) -> Faults:
@@ -59,13 +91,13 @@ def faults_of_dem(call: Call, dem: QgsRasterLayer) -> Faults:
     return _faults_on(call, [dem], [_horizon_name(dem)], [] if source is None else [source], dem.crs())[0]
 
 
-def read_dem(layer: QgsRasterLayer, *, is_depth: bool = False) -> Surface:
+def read_dem(layer: QgsRasterLayer, *, is_depth: bool = False, may_be_empty: bool = False) -> Surface:
     """Read a raster layer's first band as heights that are positive up."""
     if layer.providerType() != "gdal":
         raise FaultGridError(f"{layer.name()} is not a raster that GDAL reads. Export it as a GeoTIFF first.")
     no_data = [(values.min(), values.max()) for values in layer.dataProvider().userNoDataValues(1)]
     surface = read_surface(layer.source(), layer.name(), in_degrees=layer.crs().isGeographic(), no_data=no_data)
-    if np.isnan(surface.heights).all():
+    if not may_be_empty and np.isnan(surface.heights).all():
         raise FaultGridError(f"{layer.name()} holds only NoData. Choose a raster with values.")
     if is_depth:
         np.negative(surface.heights, out=surface.heights)
@@ -73,10 +105,10 @@ def read_dem(layer: QgsRasterLayer, *, is_depth: bool = False) -> Surface:
 
 
 def transformer(
-    call: Call, source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem
+    context: QgsCoordinateTransformContext, source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem
 ) -> Callable[[Floats], Floats]:
     """Return a function that converts (n, 2) coordinates between two CRSs, or leaves them if either is unknown."""
-    transform = QgsCoordinateTransform(source, target, call.context.transformContext())
+    transform = QgsCoordinateTransform(source, target, context)
     if transform.isShortCircuited() or not transform.isValid():
         return np.asarray
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
 
-from .parameters import Parameter, explained, field, flag, number
+from .map_parameters import fault_type
+from .parameters import Parameter, advanced, explained, field, flag, number
 
 MESH_FILES = "glTF binary (*.glb);;Wavefront OBJ (*.obj);;Stanford PLY (*.ply);;GOCAD TSurf (*.ts)"
 
 
 def stack(*, needs_faults: bool = True) -> list[Parameter]:
-    """Declare DEMS, FAULTS, FAULT_NAME_FIELD, FAULT_HORIZON_FIELD and DEPTH."""
+    """Declare DEMS, FAULTS and its fields, DEPTH and LOWER_SHEETS."""
     kinds = Qgis.ProcessingSourceType
     return [
         explained(
@@ -36,7 +37,14 @@ def stack(*, needs_faults: bool = True) -> list[Parameter]:
             "else the same faults on all.",
             "FAULTS",
         ),
+        fault_type(),
         depth(),
+        *advanced(
+            explained(
+                QgsProcessingParameterMultipleLayers("LOWER_SHEETS", "Lower sheets", kinds.Raster, optional=True),
+                "One for each horizon with reverse faults, in the same order. Empty means those made with the horizons.",
+            )
+        ),
     ]
 
 

@@ -7,9 +7,9 @@ from ..algorithms.contour_map import Faults
 from ..algorithms.faults.cutoffs import find_cutoffs
 from ..algorithms.faults.sections import build_sections
 from ..algorithms.geometry.triangulation import edges_of, find_edges
+from ..algorithms.graphs import components
 from ..algorithms.grid import Grid, Surface
 from ..algorithms.model.horizon import Horizon
-from ..algorithms.model.horizon_mesh import components
 from ..algorithms.model.parts import model_parts
 from ..algorithms.progress import Progress
 from ..algorithms.shapes import Lines

@@ -19,6 +19,7 @@ from ..model.horizon import BESIDE, Horizon
 from ..progress import Progress
 from ..shapes import Lines
 from .matching import Guide, Member, Stack, match_strands
+from .strand import LEFT, RIGHT
 
 STEP = 0.02  # cells; where faults meet, a cutoff jumps in height between ribs this far to either side
 SAME_RIB = STEP / 4
@@ -46,6 +47,10 @@ class Sheet:
     def horizons(self) -> Integers:
         """The horizon of each cutoff."""
         return np.repeat([member.horizon for member in self.members], 2)
+
+    def is_beneath(self, column: int) -> bool:
+        """Return whether a cutoff is the edge of a lower sheet, under a reverse fault."""
+        return self.members[column // 2].strand.is_beneath(RIGHT if column % 2 else LEFT)
 
 
 class Cutoffs(NamedTuple):
@@ -94,11 +99,13 @@ def find_cutoffs(horizons: list[Horizon], progress: Progress) -> Cutoffs:
         stations.append(found)
 
     def measure(horizon: int) -> None:
-        own = [stations[wall.sheet][wall.column] for wall in walls[horizon]]
-        for (number, column, _), places, sampled in zip(walls[horizon], own, _sample(horizons[horizon], own)):
-            heights, is_measured = _without_gaps(places, steps[number, column], *sampled)
-            sheets[number].xyz[places.ribs, column, 2] = heights
-            sheets[number].is_measured[places.ribs, column] = is_measured
+        for is_beneath, ground in enumerate((horizons[horizon].upper, horizons[horizon].lower)):
+            edges = [wall for wall in walls[horizon] if sheets[wall.sheet].is_beneath(wall.column) == is_beneath]
+            own = [stations[wall.sheet][wall.column] for wall in edges]
+            for (number, column, _), places, sampled in zip(edges, own, _sample(ground, own) if own else []):
+                heights, is_measured = _without_gaps(places, steps[number, column], *sampled)
+                sheets[number].xyz[places.ribs, column, 2] = heights
+                sheets[number].is_measured[places.ribs, column] = is_measured
 
     list(progress.part(0.4, 1).map(measure, [horizon for horizon, found in enumerate(walls) if found]))
     return Cutoffs(stack, sheets, junctions)
@@ -204,6 +211,18 @@ def _without_gaps(
             heights[blind[fits]] = (heights[source] + rise)[fits]
     is_measured = ~np.isnan(heights)
     return np.interp(wall.distance, wall.distance[is_measured], heights[is_measured], np.nan, np.nan), is_measured
+
+
+def other_sheet(horizon: Horizon, sheet: Sheet, column: int) -> Floats:
+    """Return, at each rib, the height of the lower sheet under a cutoff, or of the upper sheet over it."""
+    ribs = np.flatnonzero(~np.isnan(sheet.cells[:, column, 0]))
+    line, heights = sheet.cells[ribs, column], np.full(len(sheet.along), np.nan)
+    if len(ribs) < 2:
+        return heights
+    places = _stations(slice(None), line, travel(line), is_left=column % 2 == 0)
+    (sampled,) = _sample(horizon.upper if sheet.is_beneath(column) else horizon.lower, [places])
+    heights[ribs] = _without_gaps(places, np.empty(0), *sampled)[0]
+    return heights
 
 
 def cutoff_lines(cutoffs: Cutoffs) -> tuple[Lines, dict[str, np.ndarray]]:

@@ -14,7 +14,8 @@ from ..errors import listing
 from ..geometry.paths import evenly, points_at, signed_area, travel, unit, without_repeats
 from ..model.horizon import Horizon
 from ..progress import Progress
-from .strands import Strand, fault_names, find_strands
+from .strand import Strand
+from .strands import fault_names, find_strands
 
 GUIDE_POINTS = 200  # enough to follow a fault's bends; what lies between them goes by length
 GUIDE_SMOOTHING = 9  # points, an odd number; keeps neighbouring ribs from crossing inside a small bend

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, least_in_each, length
+from ..arrays import Floats, Integers, Mask, dot, least_in_each, length
 from ..contour_map import Faults
+from ..geometry.paths import unit
 from ..geometry.segments import SegmentIndex
 from ..grid import Window
 from ..shapes import Lines
@@ -15,6 +16,7 @@ from .naming import FaultName, alongside, chain, group_by_name
 
 SNAP = 2.0  # cells; a gap or an overshoot up to this is taken for a slip of the hand
 TOUCH = 0.01  # cells; nearer than this, lines meet and there is nothing to report
+HAIRPIN = -0.9  # the cosine of a turn so sharp that the line is doubling back from a tip
 # Moves walls off the nodes and lanes that round coordinates put them on, in no direction that anyone would draw.
 NUDGE = np.array([1.0e-6, np.e * 1e-6])
 
@@ -49,7 +51,7 @@ def build_network(faults: Faults, domain: Window) -> Network:
         np.vstack([joined, joined[:1]])
         for members in traces
         for joined in chain([parts[line] for line in members], SNAP)
-        if _is_loop(joined)
+        if is_loop(joined)
     )
     bridges = _bridges(lines, faults.is_polygon)
     is_paired = np.isin(np.arange(len(lines)), [line for name in paired for line in groups[name]])
@@ -70,15 +72,20 @@ def _ring_between(first: Floats, second: Floats) -> Floats:
     return np.vstack([first, alongside(second, first)[::-1], first[:1]])
 
 
-def _is_loop(line: Floats) -> bool:
+def is_loop(line: Floats) -> bool:
+    """Return whether a line comes back to its start, or nearly."""
     return len(line) > 3 and length(line[0] - line[-1]) <= SNAP < np.ptp(line, axis=0).max() / 2
 
 
 def _bridges(lines: Lines, is_polygon: Mask) -> Lines:
-    """Join each loose end, and each polygon, to every other line within SNAP of it that it does not already cross."""
+    """Join each loose end, hairpin and polygon to every other line within SNAP that it does not already cross."""
     index = SegmentIndex(lines, SNAP)
     ends = np.concatenate([lines.first[~lines.is_closed], lines.last[~lines.is_closed]])
-    vertices = np.concatenate([ends, np.flatnonzero(is_polygon[lines.owner])])
+    course = unit(np.diff(lines.xy, axis=0))
+    is_corner = is_polygon[lines.owner]
+    is_corner[1:-1] |= dot(course[:-1], course[1:]) < HAIRPIN
+    is_corner[ends] = False
+    vertices = np.concatenate([ends, np.flatnonzero(is_corner)])
     near = index.within_reach(lines.xy[vertices])
     vertex, is_end = vertices[near.point], near.point < len(ends)
     line, other = lines.owner[vertex], lines.owner[near.segment]

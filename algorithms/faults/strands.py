@@ -3,53 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Floats, length
-from ..geometry.paths import evenly, signed_area, travel, unit, without_repeats
+from ..geometry.paths import unit, without_repeats
 from ..geometry.polygons import contains
 from ..model.horizon import Horizon
 from ..shapes import Lines
-from .naming import FaultName, alongside, chain
+from .naming import FaultName, chain
 from .network import NUDGE, SNAP
+from .strand import Strand, strand_between, strands_within
 
 IN_LINE = 0.5  # the cosine of the sharpest turn at which two pieces are still one fault
-
-
-@dataclass(frozen=True)
-class Strand:
-    """Left and right are as on the map. A trace runs as drawn, a pair as its line 1, and a polygon northwards."""
-
-    left: Floats
-    right: Floats  # for a trace, the same as the left
-    is_lens: bool = False  # a hole in a fault polygon: the ground lies between the walls
-
-    @cached_property
-    def is_trace(self) -> bool:
-        return bool(np.array_equal(self.left, self.right))
-
-    @cached_property
-    def length(self) -> float:
-        return float(travel(self.left)[-1] + travel(self.right)[-1]) / 2
-
-    @property
-    def ends(self) -> Floats:
-        return (self.left[[0, -1]] + self.right[[0, -1]]) / 2
-
-    @property
-    def is_closed(self) -> bool:
-        return bool(np.array_equal(self.left[0], self.left[-1]))
-
-    def middle(self, count: int) -> Floats:
-        """Return points half-way between the walls."""
-        left = evenly(self.left, count)
-        return left if self.is_trace else (left + evenly(self.right, count)) / 2
-
-    def reversed(self) -> Strand:
-        return Strand(self.right[::-1], self.left[::-1], self.is_lens)
 
 
 def fault_names(horizons: list[Horizon]) -> list[list[str]]:
@@ -88,23 +55,25 @@ def find_strands(horizon: Horizon, names: list[str], like: dict[str, Floats]) ->
                 drawn[FaultName.parse(faults.names[line]).wall].append(parts[line])
         found = []
         if drawn[1] and drawn[2]:
-            found.append(_pair(chain(drawn.pop(1))[0], chain(drawn.pop(2))[0]))
+            found.append(strand_between(chain(drawn.pop(1))[0], chain(drawn.pop(2))[0]))
         rings = [parts[line] for line in lines if faults.is_polygon[line]]
         found += [Strand(trace, trace) for traces in drawn.values() for trace in traces]
-        found = _closing_loops(_joined(found, SNAP), horizon, rings)
+        is_reverse = bool(faults.is_reverse[lines].any())
+        found = _closing_loops(_joined(found, SNAP), horizon, rings, is_reverse=is_reverse)
         found += _from_rings(rings, horizon, like.get(name))
         found = [_bridged(strand, horizon.network.bridges) for strand in _joined(found, np.inf)]
+        if is_reverse:
+            found = [_overlapping(strand, horizon) for strand in found if not strand.is_lens]
         if found:
             strands[name] = sorted(found, key=lambda strand: (strand.is_lens, -strand.length))
     return strands
 
 
-def _pair(first: Floats, second: Floats) -> Strand:
-    first, second = without_repeats(first), without_repeats(alongside(second, first))
-    return Strand(first, second) if signed_area(np.vstack([first, second[::-1]])) > 0 else Strand(second, first)
+def _overlapping(strand: Strand, horizon: Horizon) -> Strand:
+    return strand if strand.is_trace else strand.overlapping(horizon.hanging_side(strand))
 
 
-def _closing_loops(strands: list[Strand], horizon: Horizon, rings: list[Floats]) -> list[Strand]:
+def _closing_loops(strands: list[Strand], horizon: Horizon, rings: list[Floats], *, is_reverse: bool) -> list[Strand]:
     """Close traces that nearly meet themselves, and move those that outline a zone to the rings."""
     kept = []
     zone_vertices = horizon.zone_loops.xy[:, 0]
@@ -114,7 +83,7 @@ def _closing_loops(strands: list[Strand], horizon: Horizon, rings: list[Floats])
             kept.append(strand)
             continue
         loop = np.vstack([line[:-1] if length(line[0] - line[-1]) < 1e-6 else line, line[:1]])
-        if np.isin(loop[:, 0], zone_vertices).mean() > 0.5:
+        if is_reverse or np.isin(loop[:, 0], zone_vertices).mean() > 0.5:
             rings.append(loop)
         else:
             kept.append(Strand(loop, loop))
@@ -122,19 +91,12 @@ def _closing_loops(strands: list[Strand], horizon: Horizon, rings: list[Floats])
 
 
 def _from_rings(rings: list[Floats], horizon: Horizon, like: Floats | None) -> list[Strand]:
-    if not rings:
-        return []
-    from .outlines import split_outline  # loading scipy takes longer than a small model does
-
     strands = []
     for number, ring in enumerate(rings):
         larger = [other for other in rings[:number] + rings[number + 1 :] if np.all(np.ptp(other, 0) > np.ptp(ring, 0))]
         is_lens = bool(larger) and bool(contains(Lines.of(larger), ring).all())
         ends = None if like is None else ring[length(horizon.place(ring) - like[:, None]).argmin(axis=1)]
-        for left, right in split_outline(ring, ends):
-            strand = Strand(right, left, is_lens) if is_lens else Strand(left, right)
-            east, south = np.diff(strand.ends, axis=0)[0]
-            strands.append(strand if (east > 0 if abs(south) < 1e-6 else south < 0) else strand.reversed())
+        strands += strands_within(ring, ends, is_lens=is_lens)
     return strands
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from ..progress import Progress
 
 NO_DATA = -99999.0  # below any depth on Earth, in metres or feet, and exact in float32 and in text
 NO_DATA_INT16 = -32768
+LOWER_SHEET = "FAULTGRID_LOWER_SHEET"  # a metadata item
 # Where several drivers claim an extension, the one that people mean by it.
 # Not GS7BG for Surfer: GDAL 3.12.2 copies as many rows into it as the raster has columns.
 USUAL_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".grd": "GSBG", ".nc": "netCDF", ".img": "HFA"}
@@ -40,6 +42,14 @@ class RasterWriter:
     def describe(self, description: str) -> None:
         """Say what the first band is."""
         self._dataset.GetRasterBand(1).SetDescription(description)
+
+    def link_lower_sheet(self, own: Path, lower: Path) -> None:
+        """Record where the lower sheet will lie, as seen from this raster's own final place."""
+        try:
+            way = os.path.relpath(lower, own.parent)
+        except ValueError:  # on another drive
+            way = str(lower)
+        self._dataset.SetMetadataItem(LOWER_SHEET, Path(way).as_posix())
 
     def write(self, window: Window, values: np.ndarray) -> None:
         """Write (rows, columns) or (bands, rows, columns) values."""

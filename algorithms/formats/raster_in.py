@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from osgeo import gdal
@@ -13,7 +14,7 @@ from ..arrays import Floats
 from ..errors import FaultGridError
 from ..grid import Grid, Surface, Window
 from ..gridding.layout import metres_per_degree
-from .raster import gdal_errors
+from .raster import LOWER_SHEET, gdal_errors
 
 MAX_CELLS = 500_000_000  # the whole band is held in memory
 UNPLACED = (0.0, 1.0, 0.0, 0.0, 0.0, 1.0)  # the geotransform of a raster that has none
@@ -71,6 +72,13 @@ def read_surface(
             raise FaultGridError(f"The CRS of {name} is in degrees, but its coordinates are not. Set the layer's CRS.")
         grid = replace(grid, ground_scale=metres_per_degree((grid.north + grid.extent.south) / 2))
     return Surface(grid, heights)
+
+
+def linked_lower_sheet(source: str) -> Path | None:
+    """Return the file of the lower sheet that was made with a raster, if it is still there."""
+    with gdal_errors(f"read {source}", "Check the file."), gdal.Open(source) as dataset:
+        path = Path(source).parent / (dataset.GetMetadataItem(LOWER_SHEET) or "")
+    return path if path.is_file() else None
 
 
 def band_description(source: str) -> str:

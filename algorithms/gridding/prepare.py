@@ -126,8 +126,9 @@ def _refuse_contours_in_pairs(network: Network, middles: Points, grid: Grid) -> 
         name = network.pair_names[pair[0]]
         raise FaultGridError(
             f"Contours run between {name} and {name.partner}, such as contour {middles.ids[piece[0]]} at "
-            f"{place(grid.to_map(middles.xy[piece[0]]))}, so that ground is no gap. They may be two separate faults "
-            "or a reverse one. If they are separate, give them names that do not differ only by a final 1 and 2."
+            f"{place(grid.to_map(middles.xy[piece[0]]))}, so that ground is no gap. If it is a reverse fault, say "
+            '"reverse" in a field "type" (FAULT_TYPE_FIELD), or end its DXF layer\'s name in _REVERSE. If they are two '
+            "separate faults, give them names that do not differ only by a final 1 and 2."
         )
 
 

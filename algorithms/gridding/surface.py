@@ -13,6 +13,7 @@ from ..arrays import Floats, Integers, Mask
 from ..checks.quick import warn_of_mistakes
 from ..contour_map import ContourMap
 from ..errors import FaultGridError, counted, listing, place
+from ..faults.overlaps import Overlaps, find_overlaps
 from ..geometry.polygons import Cover
 from ..grid import Grid, Surface, Window
 from ..progress import Progress
@@ -21,8 +22,10 @@ from . import distance, quadrants, two_nearest
 from .blocks import Blocks
 from .lakes import with_lake_levels
 from .layout import require_at_most
+from .overlay import Overlay
 from .prepare import prepare
 from .scene import Scene
+from .sheets import Sheets, split_sheets
 from .smooth import contour_crossings, smooth_strips
 from .stranded import Strips, within_blocks
 from .streams import Streams
@@ -71,21 +74,26 @@ class Strip(NamedTuple):
     heights: Floats
     zones: Integers
     distance: Floats | None
+    lower: Floats | None = None  # the lower sheet, if there are reverse faults
 
 
 def grid_surface(contour_map: ContourMap, grid: Grid, settings: Settings, progress: Progress) -> Surface:
     """Grid a map into one array."""
-    return Surface(grid, np.vstack([strip.heights for strip in grid_strips(contour_map, grid, settings, progress)]))
+    upper, lower = zip(*((strip.heights, strip.lower) for strip in grid_strips(contour_map, grid, settings, progress)))
+    return Surface(grid, np.vstack(upper), None if lower[0] is None else np.vstack(lower))
 
 
 def grid_strips(contour_map: ContourMap, grid: Grid, settings: Settings, progress: Progress) -> Iterator[Strip]:
     """Grid a map, yielding the result from top to bottom so that it need not fit in memory."""
     _refuse_what_cannot_work(contour_map, grid, settings)
+    if len(overlaps := find_overlaps(contour_map.faults, grid)):
+        yield from _both_sheets(contour_map, overlaps, settings, progress.without_repeats())
+        return
     contour_map = with_lake_levels(contour_map, grid, _draft, progress)
     scene = prepare(contour_map, grid, progress.part(0, 0.05))
     streams = Streams(grid.in_cells(contour_map.streams), scene.domain) if len(contour_map.streams) else None
     if streams:
-        scene = replace(scene, creases=Lines.joined(scene.creases, streams.beds(scene.contours)))
+        scene = replace(scene, ceilings=streams.ceilings(scene.contours))
     blocks, zones = Blocks(scene), Cover(scene.zones, grid.window)
     half_way = 0.5 if settings.needs_distance else 0.05
     to_data = distance.distance_to_data(scene, progress.part(0.05, half_way)) if settings.needs_distance else None
@@ -103,6 +111,23 @@ def grid_strips(contour_map: ContourMap, grid: Grid, settings: Settings, progres
             streams.carve(heights, lakes.mask(grid.window))
         strips = ((window, heights[window.within(grid.window)]) for window in grid.window.strips(1 << 22))
     yield from _classified(strips, contour_map, grid, blocks, zones, to_data, settings.max_distance, progress)
+
+
+def sheets_of(contour_map: ContourMap, overlaps: Overlaps, progress: Progress) -> Sheets:
+    """Sort a map with reverse faults into the maps of its upper and lower sheets."""
+    return split_sheets(contour_map, overlaps, _draft, progress)
+
+
+def _both_sheets(contour_map: ContourMap, overlaps: Overlaps, settings: Settings, progress: Progress) -> Iterator[Strip]:
+    upper, lower, hanging = sheets_of(contour_map, overlaps, progress)
+    overlay = Overlay(overlaps, hanging, contour_map.boundary)
+    share, beneath = overlay.window.size / (overlay.window.size + overlaps.grid.window.size), np.empty((0, 0))
+    if overlay.window.size:
+        require_at_most(overlay.grid, MAX_CELLS_IN_MEMORY, " round the reverse faults")
+        lower, plain = replace(lower, boundary=Lines()), replace(settings, with_distance=False)
+        beneath = grid_surface(lower, overlay.grid, plain, progress.part(0, share)).heights
+    for strip in grid_strips(upper, overlaps.grid, settings, progress.part(share, 1)):
+        yield strip._replace(lower=overlay.join(strip.window, strip.heights, beneath))
 
 
 def _draft(contour_map: ContourMap, grid: Grid, progress: Progress) -> Surface:

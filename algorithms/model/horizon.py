@@ -11,10 +11,12 @@ import numpy as np
 from ..arrays import Floats, Integers, Mask, length
 from ..contour_map import Faults
 from ..errors import listing
-from ..faults.network import Network, build_network
+from ..faults.network import NUDGE, Network, build_network
+from ..faults.overlaps import Overlaps, find_overlaps
 from ..faults.sides import Planes, sample_side
+from ..faults.strand import LEFT, RIGHT, Strand
 from ..geometry.crossings import AXES, find_crossings
-from ..geometry.paths import evenly, signed_area, travel, unit
+from ..geometry.paths import evenly, points_at, signed_area, travel, unit
 from ..geometry.polygons import Cover
 from ..geometry.segments import SegmentIndex
 from ..grid import Grid, Surface
@@ -25,6 +27,7 @@ REACH = 3.0  # cells; a wider fit steadies the slope, but follows a fold less cl
 FAR_REACH = 7.0  # for corners between faults, where too few nodes are within the usual reach
 ON_THE_LINE = 0.02  # cells; another program may have given such a node to either side
 BESIDE = 1e-3  # cells from a wall to where its side is seen from
+STEPS_COMPARED = 64  # along each wall of an overlap, to tell where the upper sheet ends
 
 
 @dataclass(frozen=True)
@@ -56,14 +59,62 @@ class Horizon:
         return SegmentIndex(self.network.walls, REACH)
 
     @cached_property
+    def overlaps(self) -> Overlaps:
+        return find_overlaps(self.faults, self.surface.grid)
+
+    @cached_property
+    def hanging(self) -> Integers:
+        """The side of each overlap that is on top."""
+        return np.array([self.hanging_side(strand) for strand in self.overlaps.strands], np.int64)
+
+    @property
+    def upper(self) -> Horizon:
+        """The horizon as seen from above, in which a reverse fault is only the edge of its upper sheet."""
+        return self._sheets[0] if len(self.overlaps) else self
+
+    @property
+    def lower(self) -> Horizon:
+        """The horizon as seen from below."""
+        return self._sheets[1] if len(self.overlaps) else self
+
+    @cached_property
+    def _sheets(self) -> list[Horizon]:
+        grid, above, below = self.surface.grid, self.surface.heights, self.surface.lower
+        from_below = np.where(self.in_overlaps(), np.nan if below is None else below, above)
+        return [
+            replace(self, surface=Surface(grid, heights), faults=self.overlaps.faults_of(sides))
+            for heights, sides in ((above, self.hanging), (from_below, -self.hanging))
+        ]
+
+    def in_overlaps(self) -> Mask:
+        """Return whether each node lies where a reverse fault doubles the ground."""
+        window = self.surface.grid.window
+        return Cover(self.overlaps.rings, window).mask(window)
+
+    def hanging_side(self, overlap: Strand) -> int:
+        """Return the side that is on top: the one that runs into the overlap without a step, or else the higher."""
+        outside, steps = [], []
+        for wall, side in ((overlap.left, LEFT), (overlap.right, RIGHT)):
+            places, leftwards = along_wall(wall, STEPS_COMPARED)
+            beyond, within = (self._planes(places + way * BESIDE * leftwards) for way in (side, -side))
+            outside.append(beyond.height)
+            steps.append(np.where(within.is_firm, np.abs(beyond.height - within.height), np.nan))
+        lead = np.nansum(steps[1] - steps[0]) or np.nansum(outside[0] - outside[1])
+        return LEFT if (lead or np.isnan(steps[1]).sum() - np.isnan(steps[0]).sum()) > 0 else RIGHT
+
+    @cached_property
     def zone_loops(self) -> Lines:
         """The closed lines that outline a fault zone, and not a block."""
+        if len(self.overlaps):
+            return self.upper.zone_loops
         loops = self.network.loops
         return loops.take(np.array([self._outlines_a_zone(loop) for loop in loops], bool))
 
     @cached_property
     def zones(self) -> Lines:
         """The rings of all the fault zones."""
+        if len(self.overlaps):
+            return self.upper.zones
         kinds = self.network.polygons, self.network.pairs, self.zone_loops
         return Lines.joined(*(replace(rings, ids=rings.ids * len(kinds) + kind) for kind, rings in enumerate(kinds)))
 
@@ -74,6 +125,9 @@ class Horizon:
 
     def sample(self, viewpoints: Floats) -> Planes:
         """Extrapolate the surface to points in cell units, from their own side of every fault."""
+        return self.upper._planes(viewpoints)
+
+    def _planes(self, viewpoints: Floats) -> Planes:
         planes = sample_side(self.clear_heights, np.zeros(2), self.walls, viewpoints)
         if len(loose := np.flatnonzero(~planes.is_firm)):
             wider = sample_side(self.clear_heights, np.zeros(2), self._far_walls, viewpoints[loose])
@@ -109,6 +163,13 @@ class Horizon:
         is_step = np.abs(inside.height - outside.height) > length(inside.gradient - outside.gradient)
         is_block = is_step | (np.isnan(outside.height) & ~np.isnan(inside.height))
         return bool(is_block.sum() <= len(is_block) / 2)
+
+
+def along_wall(wall: Floats, count: int) -> tuple[Floats, Floats]:
+    """Return evenly spaced places on a wall, clear of its ends, and the direction to the left on the map at each."""
+    distance = (np.arange(count) + 0.5) / count * travel(wall)[-1]
+    behind, places, ahead = (points_at(wall, distance + step) for step in (-BESIDE, 0, BESIDE))
+    return places + NUDGE, unit(ahead - behind)[:, ::-1] * (1, -1)
 
 
 def faults_near(faults: Faults, grid: Grid, name: str, progress: Progress) -> Faults:

@@ -9,14 +9,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Integers, Mask, length
 from ..faults.cutoffs import SAME_RIB, STEP
 from ..geometry.polygons import contains
 from ..geometry.triangulation import edges_of, find_edges, triangulate
+from ..graphs import components
 from .horizon import Horizon
 from .lattice import corners_of, lattice_triangles, squares_among
 from .seams import Seams
@@ -59,12 +58,6 @@ def mesh_horizon(horizon: Horizon, seams: Seams, junctions: Floats, tolerance: f
     )
     joined = joined[np.all(is_node | (corners >= 0), axis=1), ::-1]
     return HorizonMesh(np.vstack([triangles, joined, seams.patches + heights.size], dtype=np.int32), welds)
-
-
-def components(count: int, links: Integers) -> Integers:
-    """Label the groups that (n, 2) links join some items into."""
-    graph = sparse.coo_matrix((np.ones(len(links), bool), links.T), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
 
 
 def _near_walls(horizon: Horizon) -> Mask:

@@ -10,8 +10,10 @@ from ..faults.cutoffs import Cutoffs
 from ..faults.matching import Stack
 from ..faults.sections import Section
 from ..formats.meshes import Part
+from ..graphs import components
 from ..progress import Progress
-from .horizon_mesh import HorizonMesh, components, mesh_horizon
+from .doubled import mesh_doubled, twin_vertices
+from .horizon_mesh import HorizonMesh, mesh_horizon
 from .normals import FAULT_COLOUR, normal_colours
 from .seams import find_seams
 
@@ -33,13 +35,16 @@ def model_parts(cutoffs: Cutoffs, sections: list[Section], tolerance: float | No
     """Return a part for each horizon, then one for each fault, in ground coordinates."""
     stack = cutoffs.stack
     firsts = offsets_of(np.array([len(section.vertices) for section in sections], np.int64))
+    twins, twin_at = _twins(stack, sections, firsts[-1])
 
     def mesh(number: int) -> HorizonMesh:
-        seams = find_seams(stack.horizons[number], number, sections, firsts)
-        return mesh_horizon(stack.horizons[number], seams, cutoffs.junctions[number], tolerance)
+        horizon, junctions = stack.horizons[number], cutoffs.junctions[number]
+        if len(horizon.overlaps):
+            return mesh_doubled(horizon, number, sections, firsts, twin_at, junctions, tolerance)
+        return mesh_horizon(horizon, find_seams(horizon, number, sections, firsts), junctions, tolerance)
 
     meshes = list(progress.part(0, 0.7).map(mesh, range(len(stack.horizons))))
-    separate = np.concatenate([np.empty((0, 3)), *(section.vertices for section in sections)])
+    separate = np.concatenate([np.empty((0, 3)), *(section.vertices for section in sections), *twins])
     welded = components(len(separate), np.concatenate([welds for _, welds in meshes]))
     shared = np.column_stack([np.bincount(welded, values) / np.bincount(welded) for values in separate.T])
 
@@ -56,15 +61,30 @@ def model_parts(cutoffs: Cutoffs, sections: list[Section], tolerance: float | No
     return [part for part in parts if len(part.triangles)]
 
 
+def _twins(stack: Stack, sections: list[Section], first: int) -> tuple[list[Floats], list[Integers]]:
+    """Return, for each section, the vertices over or under its cutoffs, and a table of their numbers."""
+    vertices, tables = [], []
+    for section in sections if any(len(horizon.overlaps) for horizon in stack.horizons) else []:
+        places = twin_vertices(stack.horizons, section)
+        is_there = ~np.isnan(places[..., 2])
+        vertices.append(places[is_there])
+        tables.append(np.where(is_there, first + np.cumsum(is_there).reshape(is_there.shape) - 1, -1))
+        first += len(vertices[-1])
+    return vertices, tables
+
+
 def _horizon_part(stack: Stack, number: int, triangles: Integers, welded: Integers, shared: Floats) -> Part:
-    heights = stack.horizons[number].surface.heights
+    horizon = stack.horizons[number]
+    heights, rows = horizon.surface.heights, horizon.surface.grid.rows
+    if len(horizon.overlaps):
+        heights = np.vstack([heights, horizon.lower.surface.heights])
     on_fault = triangles >= heights.size
     triangles[on_fault] = welded[triangles[on_fault] - heights.size] + heights.size
     used, triangles = _renumbered(triangles, heights.size + len(shared))
     row, column = np.divmod(used[used < heights.size], heights.shape[1])
-    nodes = np.column_stack([stack.on_ground(number, np.column_stack([column, row])), heights[row, column]])
+    nodes = np.column_stack([stack.on_ground(number, np.column_stack([column, row % rows])), heights[row, column]])
     vertices = np.vstack([nodes, shared[used[len(nodes) :] - heights.size]])
-    return Part(stack.horizons[number].name, vertices, triangles, normal_colours(*_normals(vertices, triangles)))
+    return Part(horizon.name, vertices, triangles, normal_colours(*_normals(vertices, triangles)))
 
 
 def _renumbered(triangles: Integers, count: int) -> tuple[Integers, Integers]:

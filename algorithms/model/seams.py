@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import Floats, Integers
-from ..faults.cutoffs import STEP
+from ..arrays import Floats, Integers, Mask
+from ..faults.cutoffs import STEP, Sheet
 from ..faults.sections import Section
 from ..geometry.paths import unit
 from ..geometry.polygons import contains
@@ -17,6 +17,7 @@ from ..geometry.triangulation import edges_of
 from .horizon import Horizon
 
 LONGEST_DETOUR = 20  # times a blunt end's width; bounds the search for a way across the section
+NO_PATCHES = np.empty((0, 3), np.int64)
 
 
 class Seams(NamedTuple):
@@ -26,18 +27,35 @@ class Seams(NamedTuple):
     vertices: Integers  # (n, 2): the sections' vertices there
     patches: Integers  # (m, 3): triangles that close the gap between a zone's blunt end and its section
 
+    @classmethod
+    def joined(cls, groups: list[Seams]) -> Seams:
+        none = cls(np.empty((0, 2, 2)), np.empty((0, 2), np.int64), NO_PATCHES)
+        return cls(*map(np.concatenate, zip(none, *groups)))
+
+    def take(self, which: Mask) -> Seams:
+        return Seams(self.cells[which], self.vertices[which], self.patches)
+
+    def reversed(self) -> Seams:
+        """Return the same stretches with the ground on their other side."""
+        return Seams(self.cells[:, ::-1], self.vertices[:, ::-1], self.patches)
+
+
+def stretches(sheet: Sheet, column: int, vertex_at: Integers) -> Seams:
+    """Return the measured stretches of one cutoff, given the (ribs, cutoffs) vertices; -1 is none."""
+    is_there = sheet.is_measured[:, column] & (vertex_at[:, column] >= 0)
+    ribs = np.flatnonzero(is_there[:-1] & is_there[1:])[:, None] + ((0, 1) if column % 2 else (1, 0))
+    return Seams(sheet.cells[ribs, column], vertex_at[ribs, column], NO_PATCHES)
+
 
 def find_seams(horizon: Horizon, number: int, sections: list[Section], firsts: Integers) -> Seams:
-    """Collect the seams of the horizon with this number. `firsts` counts the vertices before each section's."""
-    seams = [Seams(np.empty((0, 2, 2)), np.empty((0, 2), np.int64), np.empty((0, 3), np.int64))]
-    ends = []
+    """Collect the seams seen from above on a horizon. `firsts` counts the vertices before each section's."""
+    seams, ends = [], []
     for section, first in zip(sections, firsts):
         sheet = section.sheet
         for column in np.flatnonzero(sheet.horizons == number).tolist():
-            starts = np.flatnonzero(sheet.is_measured[:-1, column] & sheet.is_measured[1:, column])
-            ribs = starts[:, None] + ((0, 1) if column % 2 else (1, 0))
-            seams.append(Seams(sheet.cells[ribs, column], section.vertex_at[ribs, column] + first, seams[0].patches))
-            if column % 2:
+            if not sheet.is_beneath(column):
+                seams.append(stretches(sheet, column, section.vertex_at + first))
+            if column % 2 and not sheet.members[column // 2].strand.hanging:
                 ends += [(section, first, place) for place in _blunt_ends(section, column - 1)]
     cells = np.array([section.sheet.cells[place] for section, _, place in ends]).reshape(-1, 2, 2)
     beyond = cells.mean(axis=1) + 2 * STEP * unit(cells[:, 1] - cells[:, 0])[:, ::-1] * (-1, 1)
@@ -45,7 +63,7 @@ def find_seams(horizon: Horizon, number: int, sections: list[Section], firsts: I
         section, first, place = ends[end]
         vertices = section.vertex_at[place]
         seams.append(Seams(cells[end, None], vertices[None] + first, _patch(section, *vertices) + first))
-    return Seams(*map(np.concatenate, zip(*seams)))
+    return Seams.joined(seams)
 
 
 def _blunt_ends(section: Section, left: int) -> list[tuple[list[int], list[int]]]:

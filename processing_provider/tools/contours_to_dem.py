@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from pathlib import Path
 
 from .. import map_parameters, styles
 from ..call import Call
@@ -27,6 +28,9 @@ class ContoursToDem(Tool):
         and so is the ground between lines named FAULTAGE_x1 and FAULTAGE_x2, or inside a closed line that holds no
         data. Fault zones, and blocks with no data, are NoData.
 
+        A pair or polygon of the type "reverse" has both walls' contours inside it. The DEM then holds the upper sheet,
+        and the lower sheet is a further output.
+
         Fault ends within two pixels of another fault are joined to it, and contours that run up to two pixels past a
         fault are trimmed. The log reports both.
         """
@@ -37,7 +41,7 @@ class ContoursToDem(Tool):
             *map_parameters.points(),
             *map_parameters.faults(),
             *map_parameters.throw(),
-            flag("DEPTH", "Values are depths", "Values are positive down. This only sets the sense of a throw."),
+            flag("DEPTH", "Values are depths", "Values are positive down. This sets the sense of a throw, and which sheet is on top."),
             features("BOUNDARY", "Boundary", "Ground outside these polygons is NoData.", [POLYGONS]),
             *map_parameters.grid(),
             choice(
@@ -77,6 +81,9 @@ class ContoursToDem(Tool):
                 "ZONES", "Zones", "0 undefined, 1 surface, 2 fault zone, 3 inferred from a throw.", optional=True
             ),
             raster_output("DISTANCE", "Distance to data", "The shortest way round faults.", optional=True),
+            raster_output(
+                "LOWER_SHEET", "Lower sheet", "The footwall under reverse faults; NoData elsewhere.", optional=True
+            ),
         ]
 
     def execute(self, call: Call) -> None:
@@ -88,6 +95,7 @@ class ContoursToDem(Tool):
             "heights": call.output_file("OUTPUT", styles.heights),
             "zones": call.output_file("ZONES", styles.zones),
             "distance": call.output_file("DISTANCE", styles.distances),
+            "lower": call.output_file("LOWER_SHEET", styles.heights),
         }
         settings = Settings(
             method=Method(call.choice("METHOD")),
@@ -107,6 +115,13 @@ class ContoursToDem(Tool):
                 for name, path in paths.items()
                 if path
             }
+            if "lower" in writers and "heights" in writers:
+                writers["heights"].link_lower_sheet(Path(call.results["OUTPUT"]), Path(call.results["LOWER_SHEET"]))
             for strip in grid_strips(contour_map, grid, settings, call.progress.part(0.05, 0.98)):
                 for name, writer in writers.items():
-                    writer.write(strip.window, getattr(strip, name))
+                    if (values := getattr(strip, name)) is not None:
+                        writer.write(strip.window, values)
+            if "lower" in writers and strip.lower is None:
+                call.progress.warn(
+                    f"The lower sheet is empty, as no pair or polygon is reverse in {call.title('FAULT_TYPE_FIELD')}."
+                )
