@@ -42,7 +42,7 @@ def stack(*, needs_faults: bool = True) -> list[Parameter]:
         *advanced(
             explained(
                 QgsProcessingParameterMultipleLayers("LOWER_SHEETS", "Lower sheets", kinds.Raster, optional=True),
-                "One for each horizon with reverse faults, in the same order. Empty means those made with the horizons.",
+                "One for each horizon with reverse faults, in order. Empty means those made with the horizons.",
             )
         ),
     ]

@@ -87,7 +87,7 @@ class _Data:
 def split_sheets(contour_map: ContourMap, overlaps: Overlaps, draft: Draft, progress: Progress) -> Sheets:
     """Give each datum in an overlap to one sheet, and tell from the heights which is on top."""
     grid = overlaps.grid
-    data = _Data(contour_map, overlaps, cut_at_walls(grid.in_cells(contour_map.contours), overlaps.rings).pieces)
+    data = _Data(contour_map, overlaps, _cut(grid.in_cells(contour_map.contours), overlaps))
     datum, overlap = enclosing(
         overlaps.rings, np.vstack([data.pieces.midpoints().xy, grid.to_cells(contour_map.points.xy)])
     )
@@ -100,6 +100,16 @@ def split_sheets(contour_map: ContourMap, overlaps: Overlaps, draft: Draft, prog
     hanging = _hanging_sides(overlaps, left, right, is_depth=contour_map.is_depth)
     _report(data, sorting, by_height, progress)
     return Sheets(data.sheet(sorting, hanging), data.sheet(sorting, -hanging), hanging)
+
+
+def _cut(contours: Lines, overlaps: Overlaps) -> Lines:
+    """Cut at one wall at a time, or what crosses a narrow overlap would be trimmed as having overshot."""
+    left, right = (overlaps.edges(np.full(len(overlaps), side)) for side in (LEFT, RIGHT))
+    corners = (walls.xy[np.append(walls.first, walls.last)] for walls in (left, right))
+    ends = Lines.between(next(corners), next(corners), np.tile(left.ids, 2))
+    for walls in (left, right, ends.take(ends.lengths > TOUCH)):
+        contours = cut_at_walls(contours, walls).pieces
+    return contours
 
 
 def _by_course(pieces: Lines, inner: Integers, overlap: Integers, overlaps: Overlaps) -> Integers:
@@ -116,7 +126,8 @@ def _by_course(pieces: Lines, inner: Integers, overlap: Integers, overlaps: Over
     near = KDTree(own_places).sparse_distance_matrix(KDTree(places), LONGEST_STUB, output_type="ndarray")
     end, other, gap = near["i"], near["j"], near["v"]
     is_outside = ~np.isin(other // 2 * len(overlaps) + overlap[entry[end]], inner * len(overlaps) + overlap)
-    runs_on = is_outside & (wall[end] != 0) & (_wall_at(places[other, :2], overlap[entry[end]], overlaps) != 0)
+    came_by = _wall_at(places[other, :2], overlap[entry[end]], overlaps)
+    runs_on = is_outside & (wall[end] != 0) & (came_by != 0)
 
     loose = np.flatnonzero(wall == 0)
     others = SegmentIndex(overlaps.grid.in_cells(overlaps.others.lines), SNAP)
@@ -124,7 +135,7 @@ def _by_course(pieces: Lines, inner: Integers, overlap: Integers, overlaps: Over
     links = entry[loose][KDTree(own_places[loose]).query_pairs(LONGEST_STUB, output_type="ndarray")]
     contour = components(len(inner), links[overlap[links[:, 0]] == overlap[links[:, 1]]])
     gaps = np.full((2, contour.max() + 1), np.inf)
-    np.minimum.at(gaps, ((wall[end] == RIGHT)[runs_on].astype(int), contour[entry[end[runs_on]]]), gap[runs_on])
+    np.minimum.at(gaps, ((came_by == RIGHT)[runs_on].astype(int), contour[entry[end[runs_on]]]), gap[runs_on])
     cases = [gaps.max(axis=0) < TOUCH / 100, gaps[0] < gaps[1], gaps[1] < gaps[0]]
     return np.select(cases, [BOTH, LEFT, RIGHT], UNKNOWN)[contour]
 

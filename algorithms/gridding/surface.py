@@ -118,7 +118,9 @@ def sheets_of(contour_map: ContourMap, overlaps: Overlaps, progress: Progress) -
     return split_sheets(contour_map, overlaps, _draft, progress)
 
 
-def _both_sheets(contour_map: ContourMap, overlaps: Overlaps, settings: Settings, progress: Progress) -> Iterator[Strip]:
+def _both_sheets(
+    contour_map: ContourMap, overlaps: Overlaps, settings: Settings, progress: Progress
+) -> Iterator[Strip]:
     upper, lower, hanging = sheets_of(contour_map, overlaps, progress)
     overlay = Overlay(overlaps, hanging, contour_map.boundary)
     share, beneath = overlay.window.size / (overlay.window.size + overlaps.grid.window.size), np.empty((0, 0))

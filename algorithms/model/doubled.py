@@ -21,7 +21,7 @@ from .seams import Seams, find_seams, stretches
 
 
 def twin_vertices(horizons: list[Horizon], section: Section) -> Floats:
-    """Return the (ribs, cutoffs, 3) places over or under a section's cutoffs; z is NaN where there is no such ground."""
+    """Return the (ribs, cutoffs, 3) places over or under a section's cutoffs; z is NaN where there is none."""
     sheet = section.sheet
     twins = sheet.xyz * (1, 1, np.nan)
     for column, number in enumerate(sheet.horizons):
@@ -39,7 +39,7 @@ def mesh_doubled(
     junctions: Floats,
     tolerance: float | None,
 ) -> HorizonMesh:
-    """Triangulate both sheets. The lower one's nodes are counted after the upper's; `twins` is -1 where there is none."""
+    """Triangulate both sheets. The lower one's nodes are counted after the upper's. `twins` numbers the twins."""
     above, below = [find_seams(horizon, number, sections, firsts)], []
     for section, first, twin_at in zip(sections, firsts, twins):
         sheet = section.sheet

@@ -41,7 +41,7 @@ class ContoursToDem(Tool):
             *map_parameters.points(),
             *map_parameters.faults(),
             *map_parameters.throw(),
-            flag("DEPTH", "Values are depths", "Values are positive down. This sets the sense of a throw, and which sheet is on top."),
+            flag("DEPTH", "Values are depths", "Values are positive down. Sets a throw's sense and the upper sheet."),
             features("BOUNDARY", "Boundary", "Ground outside these polygons is NoData.", [POLYGONS]),
             *map_parameters.grid(),
             choice(
