@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 import pytest
+from qgis.core import QgsProcessingException
 
 from .tooling import package
 from .tooling.profile import ROOT, Profile
@@ -64,6 +65,13 @@ def test_the_provider_loads_without_the_numerics(provider, tmp_path):
     )
     assert finished.returncode == 0, finished.stderr
     assert int(finished.stdout) == len(provider.algorithms()) > 0
+
+
+@pytest.mark.parametrize(("limit", "value"), [("OLDEST_PYTHON", (99, 0)), ("OLDEST_GDAL", 99_00_00_00)])
+def test_an_old_python_or_gdal_gets_one_clear_sentence(run, monkeypatch, limit, value):
+    monkeypatch.setattr(f"faultgrid.processing_provider.tool.{limit}", value)
+    with pytest.raises(QgsProcessingException, match=r"has Python 3\.\d+.* and GDAL \d.*install a newer build"):
+        run("exampledata")
 
 
 def test_every_tool_has_an_icon(provider):

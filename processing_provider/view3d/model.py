@@ -54,7 +54,9 @@ def build(choice: Choice, *, assume_depths: bool = False) -> Model:
     vertices = [_moved(lines, source, crs).reshape(-1, 3) for lines, source in cutoffs]
     horizons, doubtful = {}, []
     for layer in choice.horizons:
-        surface = read_dem(layer)
+        surface = read_dem(layer, may_be_empty=True)
+        if np.isnan(surface.heights).all():  # such as the lower sheet of a map with no reverse fault
+            continue
         fit = scene.fit_cutoffs(surface, [_moved(lines, source, layer.crs()) for lines, source in cutoffs])
         if fit is None:
             is_depth = origin(layer).get("is_depth")
@@ -66,6 +68,8 @@ def build(choice: Choice, *, assume_depths: bool = False) -> Model:
             raise FaultGridError(f"{layer.name()} has too few values side by side to draw. Select the other layers.")
         vertices.append(_moved(xyz, layer.crs(), crs))
         horizons[layer.id()] = _mesh_layer(layer, vertices[-1], triangles, crs)
+    if not vertices:
+        raise FaultGridError("The rasters hold only NoData. Select horizons that have values.")
     every = np.vstack(vertices)
     box = np.array([every.min(axis=0), every.max(axis=0)])
     stretch = np.cosh(box[:, 1].mean() / 6_378_137) if own_crs.isGeographic() else 1  # Mercator's, at this latitude

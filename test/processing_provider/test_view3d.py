@@ -134,6 +134,13 @@ def test_with_nothing_to_show_the_message_says_what_to_run():
         choose([fault(), QgsVectorLayer("PolygonZ", "buildings", "memory")], [])
 
 
+def test_an_empty_lower_sheet_is_passed_over():
+    contours = line_layer([[(0, y), (100, y)] for y in (0, 50, 100)], height=[1, 2, 3])
+    outputs = {"OUTPUT": loaded("DEM"), "LOWER_SHEET": loaded("Lower")}
+    layers = load("contourstodem", CONTOURS=contours, HEIGHT_FIELD="height", **outputs)
+    assert list(build(choose(list(layers.values()), [])).horizons) == [layers["DEM"].id()]
+
+
 def test_horizons_get_a_3d_renderer_of_qgis():
     from qgis._3d import Qgs3D
 
