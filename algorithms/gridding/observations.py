@@ -81,9 +81,8 @@ def point_terms(level: Level, points: Points, tile: Window, links: Links, weight
     weights = np.full(len(xy), weight, np.float32)
     down = links.stride(1)
     cut = np.flatnonzero(~links.squares[corner[:, 1], corner[:, 0]])
-    if level.step > 1:  # a small contour beside a fault can wait for a finer lattice
-        weights[cut] *= points.ids[cut] != SPECK
-        cut = cut[weights[cut] > 0]
+    weights[cut] *= points.ids[cut] != SPECK  # a scrap of contour in a corner would bend it more than it tells
+    cut = cut[weights[cut] > 0]
     if len(cut) and len(level.cut_index.lines):
         home, found = nearest_in_sight(level.cut_index, points.xy[cut] + level.corner, level.step, level.corner)
         home -= tile.left, tile.top

@@ -47,7 +47,7 @@ def prepare(contour_map: ContourMap, grid: Grid, progress: Progress) -> Scene:
         contours, stubs = cut_at_walls(contours, walls)
         if len(trimmed := stubs.ids[stubs.lengths > TOUCH]):
             progress.info(f"Trimmed {counted(len(trimmed), 'contour end')} just past a fault: {listing(trimmed)}.")
-        contours = _carried_to_walls(contours, walls)
+        contours = _carried_to_walls(contours, walls, domain)
         progress.reach(0.8)
         zones = find_zones(network, contours, points, grid)
         contours = contours.take(_outside(zones, contours.midpoints(), "contour", progress)) if len(zones) else contours
@@ -88,7 +88,7 @@ def cut_at_walls(contours: Lines, walls: Lines) -> Cut:
     return Cut(pieces.take(~is_stub), pieces.take(is_stub))
 
 
-def _carried_to_walls(contours: Lines, walls: Lines) -> Lines:
+def _carried_to_walls(contours: Lines, walls: Lines, domain: Window) -> Lines:
     """Run contours that stop within SNAP of a wall straight on to it, so that they close off their bands."""
     index = SegmentIndex(walls, SNAP)
     ends = np.concatenate([contours.first[~contours.is_closed], contours.last[~contours.is_closed]])
@@ -100,6 +100,8 @@ def _carried_to_walls(contours: Lines, walls: Lines) -> Lines:
     hits = index.meetings(contours.xy[ends], contours.xy[ends] + course)
     first_hit = least_in_each(hits.query, hits.query_fraction)
     ends, course = ends[hits.query[first_hit]], course[hits.query[first_hit]] * hits.query_fraction[first_hit, None]
+    in_domain = domain.covers(contours.xy[ends] + course)
+    ends, course = ends[in_domain], course[in_domain]
     line = contours.owner[ends]
     order = np.argsort(ends)  # where one line's new end and the next one's new start go in at the same place
     places, added = (ends + (ends == contours.last[line]))[order], (contours.xy[ends] + course)[order]

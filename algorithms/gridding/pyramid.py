@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..grid import Window
 
@@ -88,4 +89,4 @@ def halved(window: Window) -> Window:
 def _spans(size: int, start: int, stop: int) -> list[tuple[int, int]]:
     count = math.ceil(size / TILE_SIDE)
     edges = [*(number * size // count & ~1 for number in range(count)), size]
-    return [(first, last) for first, last in zip(edges, edges[1:]) if first < stop and last > start]
+    return [(first, last) for first, last in pairwise(edges) if first < stop and last > start]
