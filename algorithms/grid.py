@@ -138,3 +138,7 @@ class Surface:
     grid: Grid
     heights: Floats
     lower: Floats | None = None  # where reverse faults double the ground, the sheet beneath
+
+    def negated(self) -> Surface:
+        """Turn depths into heights, or back."""
+        return Surface(self.grid, -self.heights, None if self.lower is None else -self.lower)

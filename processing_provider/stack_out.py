@@ -11,7 +11,7 @@ from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProcessingContext, 
 
 from ..algorithms.errors import counted, place
 from ..algorithms.formats.names import distinct, file_stem
-from ..algorithms.formats.raster import writing_raster
+from ..algorithms.formats.raster import write_raster, writing_raster
 from ..algorithms.formats.wkb import encode_points
 from ..algorithms.grid import Surface
 from ..algorithms.gridding.member import Member
@@ -21,6 +21,8 @@ from . import map_styles, styles
 from .call import Call, Style
 from .layers_in import read_table, usual_field
 from .layers_out import write_features
+
+LOWER_SHEETS = "lower"  # a folder of their own, so that a list of the horizons' files holds only horizons
 
 
 def write_horizons(call: Call, members: list[Member], crs: QgsCoordinateReferenceSystem) -> None:
@@ -85,6 +87,10 @@ def _write_folder(
         with writing_raster(call.stage(path), surface.grid, crs.toWkt(), call.progress) as writer:
             writer.describe(name)
             writer.write(surface.grid.window, surface.heights)
+            if surface.lower is not None:
+                lower = folder / LOWER_SHEETS / path.name
+                writer.link_lower_sheet(path, lower)
+                write_raster(call.stage(lower), surface.grid, crs.toWkt(), surface.lower, call.progress)
         if project := call.context.project():
             output = "DEMS" if key == "OUTPUT" else key
             details = QgsProcessingContext.LayerDetails(name, project, output, QgsProcessingUtils.LayerHint.Raster)

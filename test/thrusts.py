@@ -1,6 +1,7 @@
 """A folded horizon cut by reverse faults, with exact contours of both sheets."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -76,6 +77,7 @@ class Field:
         names += ["N"] * len(self._normal)
         return Faults.of(Lines.of(lines + self._normal), names, is_reverse & as_polygons, is_reverse=is_reverse)
 
+    @cache  # noqa: B019  # the few fields last as long as the tests do
     def contours(self):
         """Return a line for each contour, whole from its wall's own ground to its cutoff."""
         upper, lower = self._traced(True), self._traced(False)

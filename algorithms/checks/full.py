@@ -10,11 +10,13 @@ import numpy as np
 from ..arrays import Floats
 from ..contour_map import ContourMap
 from ..faults.network import SNAP, Network, build_network
+from ..faults.overlaps import find_overlaps
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
 from ..grid import Grid
 from ..gridding.prepare import cut_at_walls, prepare
 from ..gridding.scene import Scene
+from ..gridding.surface import sheets_of
 from ..labelling.between import fill_between
 from ..labelling.neighbours import Neighbours, find_neighbours, walk_every_line
 from ..labelling.slopes import usual_interval
@@ -36,6 +38,7 @@ class Checked(NamedTuple):
 
     findings: list[Finding]
     sheets: list[Scene]
+    from_above: ContourMap  # the map of the first sheet
 
 
 def check_map(contour_map: ContourMap, heightless: ContourMap, grid: Grid, progress: Progress) -> Checked:
@@ -44,17 +47,25 @@ def check_map(contour_map: ContourMap, heightless: ContourMap, grid: Grid, progr
         Finding(Kind.MISSING_HEIGHT, tuple(xy), f"Point {feature} has no height, and is left out.", feature)
         for feature, xy in zip(heightless.points.ids.tolist(), heightless.points.xy, strict=True)
     ]
-    if len(contour_map.faults):
-        faults = replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines))
-        network = build_network(faults, grid.window)
+    overlaps = find_overlaps(contour_map.faults, grid)
+    if len(overlaps.others):
+        network = build_network(replace(overlaps.others, lines=grid.in_cells(overlaps.others.lines)), grid.window)
         contours, in_zones = _outside_zones(contour_map.contours, network, grid)
         contour_map = replace(contour_map, contours=contours)
-        findings += in_zones + fault_gaps(faults, grid)
-    sheets = [prepare(contour_map, grid, progress.part(0.1, 0.4))]
-    for sheet in sheets:
-        findings += check_sheet(sheet, grid.in_cells(heightless.contours), progress.part(0.4, 1))
-        findings += empty_blocks(sheet, grid.in_cells(contour_map.boundary))
-    return Checked(findings, sheets)
+        findings += in_zones
+    if len(contour_map.faults):
+        findings += fault_gaps(replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines)), grid)
+    maps = sheets_of(contour_map, overlaps, progress)[:2] if len(overlaps) else (contour_map,)
+    progress, sheets = progress.without_repeats(), []
+    for number, (sheet_map, unknown) in enumerate(zip(maps, (grid.in_cells(heightless.contours), Lines()))):
+        part = progress.part(number / len(maps), (number + 1) / len(maps))
+        sheets.append(prepare(sheet_map, grid, part.part(0.1, 0.4)))
+        found = check_sheet(sheets[-1], unknown, part.part(0.4, 1))
+        found += empty_blocks(sheets[-1], grid.in_cells(contour_map.boundary))
+        # Outside the overlaps, the lower sheet's mistakes are the upper's over again.
+        known = {(each.kind, each.feature, each.other_feature) for each in findings} if number else set()
+        findings += [each for each in found if (each.kind, each.feature, each.other_feature) not in known]
+    return Checked(findings, sheets, maps[0])
 
 
 def check_sheet(scene: Scene, heightless: Lines, progress: Progress) -> list[Finding]:
@@ -91,7 +102,9 @@ def _outside_zones(contours: Lines, network: Network, grid: Grid) -> tuple[Lines
     inside = middles.take(is_inside)
     grazing = SegmentIndex(zones, SNAP / 8).nearest(inside.xy).point
     inside = inside.take(np.delete(np.arange(len(inside)), grazing))
-    advice = "runs into a fault zone, where the horizon is absent. End it at the edge of the zone."
+    advice = (
+        'runs into a fault zone, where the horizon is absent. End it at the edge, or give the fault the type "reverse".'
+    )
     findings = [
         Finding(Kind.THROUGH_FAULT, tuple(xy), f"Contour {feature} {advice}", feature)
         for feature, xy in zip(inside.ids.tolist(), grid.to_map(inside.xy), strict=True)

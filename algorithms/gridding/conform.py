@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..geometry.polygons import Cover
 from ..grid import Surface
 from ..progress import Progress
 from ..shapes import Lines, Points
+from .doubled import both_moved
 from .member import Evidence, Member
 from .prepare import find_zones
 from .swept import carried, fault_of_each, spread, swept_ground
@@ -38,7 +40,7 @@ def choose_leader(neighbours: list[Member], tops: Points, read: Reader) -> Membe
     """Return the best-mapped neighbour that the tops are parallel to; of two much alike, the more nearly parallel."""
     able = []
     for neighbour in neighbours:
-        thickness = tops.z - read(neighbour, tops.xy)
+        thickness = _thickness(neighbour, tops, read)
         known = ~np.isnan(thickness)
         if known.any() and (known.sum() < FEWEST_TO_JUDGE or thickness[known].std() <= UNLIKE * tops.z[known].std()):
             able.append((neighbour, (thickness[known].std(), np.abs(thickness[known]).mean())))
@@ -52,27 +54,51 @@ def follow(name: str, own: ContourMap, evidence: Evidence, leader: Member, read:
     grid, tops = leader.surface.grid, evidence.points
     contour_map = replace(own, faults=_with_inherited(own.faults, leader.contour_map.faults))
     guide = replace(leader, contour_map=contour_map)
-    thickness = tops.z - read(leader, tops.xy)
+    thickness = _thickness(leader, tops, read)
     if not np.array_equal(contour_map.faults.lines.xy, leader.contour_map.faults.lines.xy):
-        moved = _with_faults_moved(leader, contour_map, float(np.nanmax(np.abs(thickness))), progress.part(0, 0.6))
-        guide = replace(guide, surface=Surface(grid, moved))
-        again = tops.z - read(guide, tops.xy)
+        separation = float(np.nanmax(np.abs(thickness)))
+        move = partial(_with_faults_moved, separation=separation, progress=progress.part(0, 0.6))
+        guide = replace(guide, surface=both_moved(leader, contour_map, move))
+        again = _thickness(guide, tops, read)
         thickness = thickness if np.isnan(again).all() else again
     known = ~np.isnan(thickness)
     wells = replace(own.points, z=thickness).take(known)
     spacing = np.sqrt(np.ptp(tops.xy[known], axis=0).max() ** 2 / len(wells))
     tension = 1 / (1 + (TREND * spacing) ** 2)
-    heights = guide.heights + spread(ContourMap(points=wells), grid, tension, progress.part(0.6, 1))
+    apart = spread(ContourMap(points=wells), grid, tension, progress.part(0.6, 1))
     least, greatest = np.abs(wells.z).min(), np.abs(wells.z).max()
     progress.info(
         f"Follows {leader.name}, which is {least:.4g} to {greatest:.4g} away in {counted(len(wells), 'well')}."
     )
+    lower = None if guide.surface.lower is None else guide.surface.lower + apart
+    member = Member(name, contour_map, evidence, Surface(grid, guide.heights + apart, lower))
     if not known.all():
+        _fill_from_own_tops(member, tops.take(~known), leader.name, progress.part(1, 1))
+    return member
+
+
+def _fill_from_own_tops(member: Member, unused: Points, leader: str, progress: Progress) -> None:
+    """Grid, in place and from the tops alone, any block that has a top but no leader."""
+    grid, is_empty = member.surface.grid, np.isnan(member.heights)
+    if np.ptp(member.contour_map.points.z) > 0:
+        np.copyto(member.heights, spread(member.contour_map, grid, None, progress), where=is_empty)
+    is_lost = np.isnan(member.heights_at(unused.xy))
+    if is_lost.any():
         progress.warn(
-            f"Left out {counted(int(np.sum(~known)), 'point')} in a fault zone or where {leader.name} has no height: "
-            f"{listing(tops.ids[~known])}."
+            f"Left out {counted(int(is_lost.sum()), 'point')} in a fault zone or where {leader} has no height: "
+            f"{listing(unused.ids[is_lost])}."
         )
-    return Member(name, contour_map, evidence, Surface(grid, heights))
+    if not is_lost.all():
+        progress.warn(f"Where {leader} has no height, it is gridded from its points: {listing(unused.ids[~is_lost])}.")
+
+
+def _thickness(leader: Member, tops: Points, read: Reader) -> Floats:
+    """Return the tops less the leader. Where that is doubled, take the sheet that gives the more usual thickness."""
+    thickness = tops.z - read(leader, tops.xy)
+    if leader.surface.lower is None or np.isnan(thickness).all():
+        return thickness
+    nearest = leader.heights_nearest(tops.xy, tops.z - np.nanmedian(thickness))
+    return np.where(np.isnan(nearest), thickness, tops.z - nearest)
 
 
 def _with_inherited(own: Faults, leaders: Faults) -> Faults:

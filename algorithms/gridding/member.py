@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -45,7 +45,8 @@ class Evidence:
         rows, columns = (np.arange(size) / step for size in window.shape)
         coarse = np.stack(np.meshgrid(np.arange(columns[-1] + 1), np.arange(rows[-1] + 1)), axis=-1)
         distances = self._tree.query(coarse * step + window.origin)[0].astype(np.float32)
-        return bilinear(np.maximum(distances - (step - 1), 0), rows, columns)
+        slack = step - 1 + (CONTOUR_SAMPLES / 2 if self.spacing else 0)  # so that it is 0 on every datum
+        return bilinear(np.maximum(distances - slack, 0), rows, columns)
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -64,6 +65,30 @@ class Member:
     @property
     def heights(self) -> Floats:
         return self.surface.heights
+
+    def horizon(self) -> Horizon:
+        """Return it with heights that are positive up."""
+        surface = self.surface.negated() if self.contour_map.is_depth else self.surface
+        return Horizon(self.name, surface, self.contour_map.faults)
+
+    def sheets(self) -> tuple[Member, Member]:
+        """Return it as seen from above, which shares its heights, and from below. Neither has a reverse fault."""
+        if self.surface.lower is None:
+            return self, replace(self, surface=Surface(self.surface.grid, self.heights.copy()))
+        horizon = self.horizon()
+        from_below = np.where(horizon.in_overlaps(), self.surface.lower, self.heights)
+        above, below = (
+            Member(self.name, replace(self.contour_map, faults=faults), self.evidence, Surface(self.surface.grid, z))
+            for faults, z in ((horizon.upper.faults, self.heights), (horizon.lower.faults, from_below))
+        )
+        return above, below
+
+    def heights_nearest(self, cells: Floats, expected: Floats) -> Floats:
+        """Read the surface at points, and where it is doubled, the sheet that is nearer to the expected height."""
+        if self.surface.lower is None:
+            return self.heights_at(cells)
+        above, below = (sheet.heights_at(cells) for sheet in self.sheets())
+        return np.where(np.abs(below - expected) < np.abs(above - expected), below, above)
 
     def heights_at(self, cells: Floats) -> Floats:
         """Read the surface at points, each from its own side of every fault. NaN where there is no surface."""

@@ -14,8 +14,8 @@ from ..grid import Grid
 from ..progress import Progress
 from ..shapes import Points
 from .conform import choose_leader, follow, may_follow
+from .doubled import keep_sheets_in_order
 from .member import Evidence, Member
-from .ordering import keep_in_order
 from .surface import Settings, grid_surface
 
 SAMPLES_COMPARED = 2000  # of a horizon's data, to find its place in the order
@@ -34,14 +34,14 @@ class Rules:
 def grid_stack(maps: dict[str, ContourMap], grid: Grid, rules: Rules, progress: Progress) -> list[Member]:
     """Grid the horizons, and list them from the greatest values down. Every message names its horizon."""
     members = _Builder(maps, grid, rules, progress.part(0, 0.85)).build()
-    keep_in_order(members, rules.min_thickness, progress.part(0.85, 1), may_move=rules.keep_order)
+    keep_sheets_in_order(members, rules.min_thickness, progress.part(0.85, 1), may_move=rules.keep_order)
     return members
 
 
 def misties(members: list[Member]) -> tuple[Points, Floats, np.ndarray]:
     """Return every horizon's points, the model's height at each, and its horizon's name."""
     tops = [member.contour_map.points for member in members]
-    model = [member.heights_at(member.surface.grid.to_cells(own.xy)) for member, own in zip(members, tops)]
+    model = [each.heights_nearest(each.surface.grid.to_cells(own.xy), own.z) for each, own in zip(members, tops)]
     names = np.array([member.name for member in members], object).repeat([len(own) for own in tops])
     return Points.joined(*tops), np.concatenate(model), names
 

@@ -104,9 +104,7 @@ class BuildModel(Tool):
 
     def execute(self, call: Call) -> None:
         from ...algorithms.faults.cutoffs import find_cutoffs
-        from ...algorithms.grid import Surface
         from ...algorithms.gridding.stack import Rules, grid_stack
-        from ...algorithms.model.horizon import Horizon
         from ...algorithms.model.parts import require_meshable
         from ..map_in import map_crs
         from ..model_out import mesh_file, write_model, write_sections
@@ -126,10 +124,7 @@ class BuildModel(Tool):
         write_thickness(call, members, crs)
         write_misties(call, members, crs)
         if mesh or call.is_given("SECTIONS"):
-            horizons = [
-                Horizon(each.name, Surface(grid, sign * each.heights), each.contour_map.faults) for each in members
-            ]
-            cutoffs = find_cutoffs(horizons, call.progress.part(0.62, 0.7))
+            cutoffs = find_cutoffs([member.horizon() for member in members], call.progress.part(0.62, 0.7))
             write_sections(call, "SECTIONS", cutoffs, crs, call.progress.part(0.7, 0.8), may_be_empty=True)
             if mesh:
                 write_model(mesh, cutoffs, crs, tolerance, call.progress.part(0.8, 1))

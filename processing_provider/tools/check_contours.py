@@ -86,7 +86,7 @@ class CheckContours(Tool):
         _write(call, findings, crs)
         if report:
             settings = Settings(Method(call.choice("METHOD")), call.number("TENSION"))
-            accuracy = measure_accuracy(checked.sheets[0], contour_map, settings, call.progress.part(0.6, 1))
+            accuracy = measure_accuracy(checked.sheets[0], checked.from_above, settings, call.progress.part(0.6, 1))
             name = next(
                 source.sourceName() for key in ("CONTOURS", "POINTS") if (source := call.features(key)) is not None
             )
