@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csgraph, csr_matrix
 from scipy.spatial import Delaunay, cKDTree
 
-from ..arrays import Floats, Integers, length, offsets_of, ranges
+from ..arrays import Floats, length
+from ..geometry.marching import march
 from ..geometry.segments import SegmentIndex
 from ..grid import Extent
 from ..shapes import Lines
@@ -36,11 +36,10 @@ def trace_contours(
     if not len(triangles):
         return Lines()
 
-    low, high, level, steps = _march(triangles, band)
-    order, counts = _chain(steps, len(level))
+    low, high, level, offsets = march(triangles, band)
     heights = level * float(interval)
     vertices = _find_level(height, xy[low], xy[high], z[low], z[high], heights)
-    return Lines(vertices[order], heights[order], offsets_of(counts), np.arange(len(counts)))
+    return Lines(vertices, heights, offsets, np.arange(len(offsets) - 1))
 
 
 def _around_corners(banks: Lines, walls: Lines, spacing: float) -> Floats:
@@ -71,34 +70,6 @@ def _lattice(extent: Extent, spacing: float, avoided: Floats) -> Floats:
     staggered = np.where(column % columns == 0, column, column + row % 2 / 2 - 0.25)
     xy = np.column_stack([staggered.ravel() / columns, row.ravel() / rows]) * size + extent[:2]
     return xy[np.isinf(cKDTree(avoided).query(xy, distance_upper_bound=spacing / 2)[0])]
-
-
-def _march(triangles: Integers, band: Integers) -> tuple[Integers, Integers, Integers, Integers]:
-    """Return the low end, high end and level of each crossing of an edge, and the pairs that a triangle joins."""
-    least, greatest = band[triangles].min(axis=1), band[triangles].max(axis=1)
-    triangle, level = ranges(least + 1, greatest - least)
-    here, there = triangles[triangle], np.roll(triangles[triangle], -1, axis=1)
-    # Triangles all run anticlockwise, so a contour enters by the edge that falls and leaves by the one that rises.
-    above_here, above_there = band[here] >= level[:, None], band[there] >= level[:, None]
-    falls, rises = above_here & ~above_there, ~above_here & above_there
-    low, high = np.concatenate([there[falls], here[rises]]), np.concatenate([here[falls], there[rises]])
-    level = np.tile(level, 2)
-    keys = (low * len(band) + high) * (np.ptp(level) + 1) + level
-    _, first, crossing = np.unique(keys, return_index=True, return_inverse=True)
-    return low[first], high[first], level[first], crossing.reshape(2, -1)
-
-
-def _chain(steps: Integers, count: int) -> tuple[Integers, Integers]:
-    """Follow steps from vertex to vertex. Return the vertices line by line, and how many each line has."""
-    graph = csr_matrix((np.ones(steps.shape[1]), tuple(steps.astype(np.int32))), (count, count))
-    _, line = csgraph.connected_components(graph, directed=False)
-    is_entered = np.bincount(steps[1], minlength=count) > 0
-    by_line = np.lexsort((is_entered, line))
-    heads = by_line[offsets_of(np.bincount(line))[:-1]]
-    rank = csgraph.dijkstra(graph, indices=heads, min_only=True)
-    closing = heads[is_entered[heads]]
-    vertex, rank = np.append(np.arange(count), closing), np.append(rank, np.full(len(closing), np.inf))
-    return vertex[np.lexsort((rank, line[vertex]))], np.bincount(line[vertex])
 
 
 def _find_level(height: Height, low: Floats, high: Floats, low_z: Floats, high_z: Floats, level: Floats) -> Floats:

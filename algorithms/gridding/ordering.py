@@ -114,7 +114,7 @@ def _part(better: Member, worse: Member, side: int, room: np.float32, progress: 
 
 def _eased(spare: Floats, freedom: Floats) -> Floats:
     """Return how far two horizons must part, with the crease where they meet rounded by a parabola."""
-    deepest = ndimage.uniform_filter(ndimage.maximum_filter(np.fmax(-spare, 0), 2 * EASING + 1), EASING + 1)
+    deepest = ndimage.uniform_filter(ndimage.maximum_filter(np.fmax(-spare, 0), 4 * EASING + 1), EASING + 1)
     band = np.minimum(deepest, EASING * _slope(spare)) * freedom
     within = np.maximum(band - np.abs(spare), 0)
     return np.maximum(-spare, 0) + within**2 / np.maximum(4 * band, 1e-12)

@@ -35,14 +35,26 @@ class HorizonMesh(NamedTuple):
 
 def mesh_horizon(horizon: Horizon, seams: Seams, junctions: Floats, tolerance: float | None) -> HorizonMesh:
     """Triangulate all of a horizon that has heights."""
+    squares, band = mesh_band(horizon, seams, junctions)
+    triangles = lattice_triangles(horizon.surface.heights, squares, tolerance)
+    return band._replace(triangles=np.vstack([triangles, band.triangles], dtype=np.int32))
+
+
+def weld(vertices: Floats, welds: Integers) -> tuple[Integers, Floats]:
+    """Merge the vertices that (n, 2) welds join. Return each one's new number, and the merged vertices."""
+    welded = components(len(vertices), welds)
+    return welded, np.column_stack([np.bincount(welded, values) / np.bincount(welded) for values in vertices.T])
+
+
+def mesh_band(horizon: Horizon, seams: Seams, junctions: Floats) -> tuple[Mask, HorizonMesh]:
+    """Return the grid's squares that are clear of faults, and triangles for the ground between those and the seams."""
     heights = horizon.surface.heights
     is_near = _near_walls(horizon)
     in_zone = horizon.in_zones()
     is_kept = ~(np.isnan(heights) | is_near | in_zone)
     squares = squares_among(is_kept)
-    triangles = lattice_triangles(heights, squares, tolerance)
     if not len(seams.cells) or not squares.size:
-        return HorizonMesh(triangles, np.empty((0, 2), np.int64))
+        return squares, HorizonMesh(np.empty((0, 3), np.int64), np.empty((0, 2), np.int64))
     band = ~squares_among(~is_near)
     nodes = np.flatnonzero(is_kept & corners_of(band))
     places, ends = _plan_vertices(seams.cells, junctions)
@@ -57,7 +69,7 @@ def mesh_horizon(horizon: Horizon, seams: Seams, junctions: Floats, tolerance: f
         is_node, np.concatenate([np.zeros(len(places), np.int64), nodes])[in_plan], corners + heights.size
     )
     joined = joined[np.all(is_node | (corners >= 0), axis=1), ::-1]
-    return HorizonMesh(np.vstack([triangles, joined, seams.patches + heights.size], dtype=np.int32), welds)
+    return squares, HorizonMesh(np.vstack([joined, seams.patches + heights.size]), welds)
 
 
 def _near_walls(horizon: Horizon) -> Mask:

@@ -10,10 +10,9 @@ from ..faults.cutoffs import Cutoffs
 from ..faults.matching import Stack
 from ..faults.sections import Section
 from ..formats.meshes import Part
-from ..graphs import components
 from ..progress import Progress
 from .doubled import mesh_doubled, twin_vertices
-from .horizon_mesh import HorizonMesh, mesh_horizon
+from .horizon_mesh import HorizonMesh, mesh_horizon, weld
 from .normals import FAULT_COLOUR, normal_colours
 from .seams import find_seams
 
@@ -45,8 +44,7 @@ def model_parts(cutoffs: Cutoffs, sections: list[Section], tolerance: float | No
 
     meshes = list(progress.part(0, 0.7).map(mesh, range(len(stack.horizons))))
     separate = np.concatenate([np.empty((0, 3)), *(section.vertices for section in sections), *twins])
-    welded = components(len(separate), np.concatenate([welds for _, welds in meshes]))
-    shared = np.column_stack([np.bincount(welded, values) / np.bincount(welded) for values in separate.T])
+    welded, shared = weld(separate, np.concatenate([welds for _, welds in meshes]))
 
     parts = []
     for number, (triangles, _) in enumerate(meshes):

@@ -1,0 +1,49 @@
+"""faultgrid:demtocontours."""
+
+from __future__ import annotations
+
+from qgis.core import Qgis
+
+from ...algorithms.errors import counted
+from .. import map_parameters, map_styles
+from ..call import Call
+from ..parameters import LINES, Parameter, advanced, features_output, number, raster
+from ..tool import Group, Tool
+
+
+class DemToContours(Tool):
+    """Contours a faulted surface."""
+
+    tool_id = "demtocontours"
+    title = "DEM and faults to contours"
+    toolbox_group = Group.SURFACES
+    keywords = "contour, isoline, isohypse, isopach, structure map, barrier, cutoff"
+    manual = """
+        Draws contours that run right up to each fault and stop there.
+
+        Each side of a fault is contoured from its own cells alone, so there is no bundle of lines along the fault and
+        no gap before it. Nothing is drawn in a fault zone. Give the faults that the DEM was gridded with.
+
+        Each line is whole from fault to fault, has greater values on its left, and holds its level in "height".
+        """
+
+    def declare(self) -> list[Parameter]:
+        return [
+            raster("INPUT", "DEM", "Heights, depths or thicknesses, in the first band."),
+            *map_parameters.faults(),
+            number("INTERVAL", "Interval", "Empty chooses a round one that gives 10 to 25 levels.", minValue=0),
+            *advanced(number("OFFSET", "Offset", "Levels lie this far above the multiples of the interval.", 0)),
+            features_output("OUTPUT", "Contours", 'Lines with the field "height".', LINES),
+        ]
+
+    def execute(self, call: Call) -> None:
+        from ...algorithms.formats.wkb import encode_lines
+        from ...algorithms.model.contours import contour_horizon
+        from ..layers_out import write_features
+        from ..model_in import read_horizon
+
+        interval, offset = call.number("INTERVAL"), call.number("OFFSET") or 0
+        lines = contour_horizon(read_horizon(call), interval, offset, call.progress.part(0.1, 0.8))
+        crs, columns = call.raster("INPUT").crs(), {"height": lines.heights}
+        write_features(call, "OUTPUT", Qgis.WkbType.LineString, crs, encode_lines(lines), columns, map_styles.contours)
+        call.progress.info(f"Drew {counted(len(lines), 'contour')}.")
