@@ -29,6 +29,7 @@ STRENGTH = 15.0  # of the push, against a plate that spans the same gap
 LEAST_DISTANCE, LEAST_SPACING = 0.3, 0.6  # cells; nothing finer is resolved
 CREDIBLE = 0.02  # the spread, in band widths, below which the plate is believed before an unproved band
 FADING = 0.5  # the push dies away as a bell curve inside an edge; a longer tail would terrace even slopes
+SLIGHT = 0.03  # of a band's width
 LEAN = 0.6  # seas and flood plains lie near the lowest contour, so there the lower edge pushes harder than the upper
 DIVIDED_SPREAD = 0.5  # half-interval contours leave the ground half the room
 
@@ -42,11 +43,14 @@ class Limits(NamedTuple):
     is_proved: Floats
     lean: Floats  # positive to push up more than down
     room: Floats  # scales the spread
+    slack: Floats  # how far outside an unproved band the ground may be, and still be put back
 
     def confine(self, z: Floats, belief: Floats) -> None:
         """Put heights back in their bands, in place, as far as those are believed."""
         inside = np.minimum(np.maximum(z, self.low + self.width * CLEARANCE), self.low + self.width * (1 - CLEARANCE))
-        z += belief * (inside - z)
+        change = inside - z
+        # Where the springs have left the ground far outside a band on an incomplete map, it is the band that is wrong.
+        z += np.maximum(self.is_proved, belief / (1 + np.square(np.square(change / self.slack)))) * change
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,7 @@ def _limits(regions: Regions, datum: float) -> Limits:
         is_proved=1.0 * (has_band & regions.is_proved),
         lean=LEAN * regions.is_lowland,
         room=np.where(regions.is_divided, DIVIDED_SPREAD, 1),
+        slack=np.where(regions.is_complete | ~has_band, np.inf, SLIGHT * (regions.high - regions.low)),
     )
 
 

@@ -8,13 +8,12 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Integers, Mask
 from ..faults.sides import nearest_in_sight
 from ..geometry.crossings import AXES, find_crossings
+from ..graphs import components
 from ..grid import Window
 from ..shapes import Points
 from .bonds import find_bonds
@@ -30,9 +29,9 @@ class Blocks:
         domain = self.domain = scene.domain
         self._rows, self._columns = (find_crossings(scene.walls, domain, axis) for axis in AXES)
         row, start, stop = self._rows.runs()
-        count, self._of_run = connected_components(self._touching_runs(row, start), directed=False)
-        self.sizes: Integers = np.bincount(self._of_run, stop - start, count).astype(np.int64)
-        self.has_data: Mask = np.full(count, not len(scene.walls))
+        self._of_run = components(len(row), self._touching_runs(row, start))
+        self.sizes: Integers = np.bincount(self._of_run, stop - start).astype(np.int64)
+        self.has_data: Mask = np.full(len(self.sizes), not len(scene.walls))
         self._scene = scene
         self.of_contours: Integers = np.zeros(len(scene.contours), np.int64)
         if len(scene.walls):
@@ -70,9 +69,7 @@ class Blocks:
             nodes = np.floor(find_bonds(scene, walls, 1, np.zeros(2)).links.xy).astype(np.int64)
             ends = np.array([nodes, nodes + np.eye(2, dtype=int)[walls.axis]])
             sides.append([self.at(*end.T) for end in ends[:, self.domain.covers(ends).all(axis=0)]])
-        first, second = np.concatenate(sides, axis=1)
-        graph = sparse.coo_matrix((np.ones(len(first), bool), (first, second)), shape=(len(self.sizes),) * 2)
-        group = connected_components(graph, directed=False)[1]
+        group = components(len(self.sizes), np.concatenate(sides, axis=1).T)
         return np.isin(group, group[self.has_data])
 
     @cached_property
@@ -87,7 +84,7 @@ class Blocks:
         """Give each node of a part of the domain its block's value."""
         return self._rows.paint(values[self._of_run], part)
 
-    def _touching_runs(self, row: Integers, start: Integers) -> sparse.coo_matrix:
+    def _touching_runs(self, row: Integers, start: Integers) -> Integers:
         """Link runs in neighbouring rows. Where two touch, they first do so at a run's start or just past a cut."""
         domain, cuts = self.domain, self._columns
         upper = np.concatenate([row, row - 1, np.floor(cuts.positions).astype(np.int64)])
@@ -95,5 +92,4 @@ class Blocks:
         inside = (upper >= domain.top) & (upper < domain.bottom - 1) & (column < domain.right)
         upper, column = upper[inside], column[inside]
         is_open = cuts.run_at(column, upper) == cuts.run_at(column, upper + 1)
-        runs = [self._rows.run_at(upper[is_open] + below, column[is_open]) for below in (0, 1)]
-        return sparse.coo_matrix((np.ones(len(runs[0]), bool), runs), shape=(len(row), len(row)))
+        return np.column_stack([self._rows.run_at(upper[is_open] + below, column[is_open]) for below in (0, 1)])

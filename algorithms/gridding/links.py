@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Floats, Mask
 from ..geometry.crossings import AXES
+from ..graphs import components
 from .plate import Parts, Terms
 
 BARRED = np.float32(1e9)  # the length of a cut link
@@ -62,8 +61,7 @@ class Links:
         # Runs in neighbouring rows first touch at the start of one of them, or just past a cut.
         upper = np.flatnonzero(south & (is_start | _next(is_start, down) | ~np.roll(south, 1)))
         runs = np.searchsorted(starts, [upper, upper + down], "right") - 1
-        graph = sparse.coo_matrix((np.ones(len(upper), bool), tuple(runs)), shape=(len(starts),) * 2)
-        return Parts(starts, connected_components(graph, directed=False)[1], self.east.size)
+        return Parts(starts, components(len(starts), runs.T), self.east.size)
 
     def bending(self, stiffness: float = 1.0) -> list[Terms]:
         """Return z_xx² + 2 z_xy² + z_yy², less every difference that uses a cut link.

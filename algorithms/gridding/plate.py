@@ -37,10 +37,10 @@ class Terms:
 
     def misfit(self, z: Floats) -> Floats:
         """Return each term's value less its target. Neighbours are subtracted first, which float32 does exactly."""
-        first = z[self._at(0)]
+        first = z[self.places(0)]
         parts = [] if self.target is None else [sum(self.coefficients) * first - self._trimmed(self.target)]
         for offset, coefficient in zip(self.offsets[1:], self.coefficients[1:]):
-            parts.append(z[self._at(offset)] - first)
+            parts.append(z[self.places(offset)] - first)
             parts[-1] *= coefficient
         return reduce(iadd, parts)
 
@@ -61,7 +61,7 @@ class Terms:
 
     def rows_touching(self, chosen: Mask) -> tuple[Integers, Floats, Floats]:
         """Return the terms that involve chosen nodes, times the root of their weight: nodes, coefficients, targets."""
-        touches = np.logical_or.reduce([chosen[self._at(offset)] for offset in self.offsets])
+        touches = np.logical_or.reduce([chosen[self.places(offset)] for offset in self.offsets])
         which = np.flatnonzero(touches & (self._trimmed(self.weight) > 0))
         root = np.sqrt(self.weight[which], dtype=float)
         coefficients = np.array(self.coefficients, float).T
@@ -69,21 +69,22 @@ class Terms:
         target = np.zeros(len(which)) if self.target is None else self.target[which]
         return nodes[:, None] + self.offsets, coefficients * root[:, None], target * root
 
-    def _at(self, offset: int) -> slice | Integers:
+    def places(self, offset: int) -> slice | Integers:
+        """Return the node at one of the offsets, for every term."""
         return slice(offset, offset - self.offsets[-1] or None) if self.nodes is None else self.nodes + offset
 
     def _trimmed(self, values: Floats) -> Floats:
-        return values[self._at(0)] if self.nodes is None else values
+        return values[self.places(0)] if self.nodes is None else values
 
     def _add(self, total: Floats, offset: int, factor: float | Floats, values: Floats) -> None:
         if self.nodes is not None:
             np.add.at(total, self.nodes + offset, factor * values)
         elif factor == 1:
-            total[self._at(offset)] += values
+            total[self.places(offset)] += values
         elif factor == -1:
-            total[self._at(offset)] -= values
+            total[self.places(offset)] -= values
         else:
-            total[self._at(offset)] += factor * values
+            total[self.places(offset)] += factor * values
 
 
 class Springs(NamedTuple):
@@ -98,7 +99,7 @@ def pressing(ceilings: Terms, z: Floats) -> Springs:
     active = replace(ceilings, weight=ceilings.weight * (ceilings.misfit(z.ravel()) > 0))
     stiffness = np.zeros_like(z)
     for offset, share in zip(active.offsets, active.coefficients):
-        np.add.at(stiffness.ravel(), active.nodes + offset, active.weight * np.abs(share))
+        np.add.at(stiffness.ravel(), active.places(offset), active.weight * np.abs(share))
     return Springs(total_force([active], z), stiffness)
 
 

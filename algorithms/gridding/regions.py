@@ -11,12 +11,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Floats, Integers, Mask
 from ..faults.network import TOUCH
 from ..geometry.crossings import Crossings
+from ..graphs import components
 from ..grid import Window
 from ..shapes import Lines, Points
 from .scene import Scene
@@ -24,6 +23,7 @@ from .scene import Scene
 NO_SIDE = -1  # a run that ends at a wall or at the edge
 UNSEEN, DISPUTED = 0, 1  # regions without a band: no contour is in line of sight, or those in sight disagree
 SKIPS_A_LEVEL = 1.5  # times a side's usual step to its neighbours
+STRAY_RUNS = 2  # so few between sides at odds are rounding, where contours all but touch
 SPREADING_ROUNDS = 6  # how far "which side is up" is passed along between contours of one height
 
 
@@ -73,75 +73,85 @@ class Regions:
     of_side: Integers  # with one more entry, UNSEEN, for NO_SIDE to index
     low: Floats  # NaN for no band
     high: Floats
-    is_sealed: Mask  # none of its contours has a loose end, so one line of sight is enough to place a node in it
+    is_sealed: Mask  # none of its contours has a loose end, so a line of sight cannot have come through a gap
+    is_complete: Mask  # nor has any contour in its fault block, so all of the block has been mapped
     is_proved: Mask  # it is sealed, and no further contour can have been left undrawn in it
     is_divided: Mask  # half-interval contours run through part of it
     is_lowland: Mask  # it lies below its block's lowest level, and runs out at the map's edge, not at a fault
 
     def of_runs(self, runs: Runs) -> Integers:
-        """Return each run's region."""
+        """Return each run's region, negated where the run may lead out into unmapped ground."""
         at_start, at_stop = self.of_side[runs.at_start], self.of_side[runs.at_stop]
         region = at_start.copy()
         differ = np.flatnonzero(at_start != at_stop)
-        region[differ] = self._settled(at_start[differ], at_stop[differ])
+        seen, other = np.maximum(at_start[differ], at_stop[differ]), np.minimum(at_start[differ], at_stop[differ])
+        signed = np.where(self.is_complete[seen], seen, -seen)
+        region[differ] = np.where((other == UNSEEN) & self.is_sealed[seen], signed, DISPUTED)
         return region
 
     def of_nodes(self, along_rows: Integers, along_columns: Integers) -> Integers:
-        """Return each node's region, from those of the two runs through it."""
-        region = along_rows.copy()
-        differ = np.flatnonzero(along_rows != along_columns)
-        region.flat[differ] = self._settled(along_rows.flat[differ], along_columns.flat[differ])
+        """Return each node's region: that of both its runs, or of a sure one if the other sees no contour."""
+        region = np.abs(along_rows)
+        differ = np.flatnonzero(region != np.abs(along_columns))
+        first, second = along_rows.flat[differ], along_columns.flat[differ]
+        seen = np.maximum(first, second)
+        region.flat[differ] = np.where((np.minimum(first, second) == UNSEEN) & self.is_sealed[seen], seen, DISPUTED)
         return region
-
-    def _settled(self, first: Integers, second: Integers) -> Integers:
-        """Choose between two answers that differ. A lone one stands only where it cannot have come through a gap."""
-        answer = np.maximum(first, second)
-        return np.where((np.minimum(first, second) == UNSEEN) & self.is_sealed[answer], answer, DISPUTED)
 
 
 def find_regions(scene: Scene, block_of_contour: Integers, runs: Sequence[Runs]) -> Regions:
     """Work out the regions and their bands, each from its own fault block alone. The first runs are along rows."""
     height, block = np.repeat(scene.contours.heights, 2), np.repeat(block_of_contour + 1, 2)
     facing = facing_sides(runs)
-    looks_out = facing.side[facing.other == NO_SIDE]
-    side, other, count = (values[facing.other != NO_SIDE] for values in facing)
-    rise = height[other] - height[side]
-    upward = _upward(side, other, count, rise, len(height))
+    region, upward, step, is_disputed = _group_sides(facing, height, block)
+    count = int(region.max(initial=DISPUTED)) + 1
 
-    agrees = np.where(rise == 0, upward[side] == upward[other], (rise * upward[side] > 0) & (rise * upward[other] < 0))
-    step = _usual_steps(side, count * (agrees & (rise != 0)), np.abs(rise), block)
-    agrees &= (upward[side] != 0) & (np.abs(rise) <= SKIPS_A_LEVEL * np.minimum(step[side], step[other]))
-    graph = sparse.coo_matrix((np.ones(agrees.sum(), bool), (side[agrees], other[agrees])), shape=(len(height),) * 2)
-    total, region = connected_components(graph, directed=False)
-    region, total = np.where(upward == 0, DISPUTED, region + 2).astype(np.int32), total + 2
+    def any_side(sides: Mask | Integers) -> Mask:
+        return np.bincount(region[sides], minlength=count) > 0
 
-    low, high, reach = np.full(total, np.inf), np.full(total, -np.inf), np.zeros(total)
+    low, high, usual_step = np.full(count, np.inf), np.full(count, -np.inf), np.zeros(count)
     np.minimum.at(low, region[upward > 0], height[upward > 0])
     np.maximum.at(high, region[upward < 0], height[upward < 0])
-    np.maximum.at(reach, region, step)
+    np.maximum.at(usual_step, region, step)
     is_summit, is_hollow = np.isinf(high) & ~np.isinf(low), np.isinf(low) & ~np.isinf(high)
-    block_of_region, is_past_last_level = np.zeros(total, np.int64), np.zeros(total, bool)
-    block_of_region[region] = block
+    its_block, is_past_last_level = np.zeros(count, np.int64), np.zeros(count, bool)
+    its_block[region] = block
     for way, near, far, is_end in ((1, low, high, is_summit), (-1, high, low, is_hollow)):
-        level = way * _next_level(way * height, block, way * near[is_end], block_of_region[is_end], reach[is_end])
-        far[is_end] = np.where(np.isnan(level), near[is_end] + way * reach[is_end], level)
+        level = way * _next_level(way * height, block, way * near[is_end], its_block[is_end], usual_step[is_end])
+        far[is_end] = np.where(np.isnan(level), near[is_end] + way * usual_step[is_end], level)
         is_past_last_level[is_end] = np.isnan(level)
 
-    is_sealed = np.ones(total, bool)
-    has_loose_end, ends_on_wall = _kinds_of_end(scene)
-    is_sealed[region.reshape(-1, 2)[has_loose_end]] = False
-    is_sealed[region[side[~agrees & (count > 2)]]] = False
-    is_open = np.isin(np.arange(total), region[looks_out]) & (is_summit | is_hollow)
-    is_lowland = is_hollow & is_past_last_level & is_open
-    is_lowland[region.reshape(-1, 2)[ends_on_wall]] = False
-    is_divided = np.isin(np.arange(total), region[(height > low[region]) & (height < high[region])])
+    has_loose_end, ends_on_wall = (np.repeat(kind, 2) for kind in _kinds_of_end(scene))
+    is_sealed = ~any_side(has_loose_end | is_disputed)
+    is_open = any_side(facing.side[facing.other == NO_SIDE]) & (is_summit | is_hollow)
     regions = Regions(
-        np.append(region, np.int32(UNSEEN)), low, high, is_sealed, is_sealed & ~is_open, is_divided, is_lowland
+        of_side=np.append(region, np.int32(UNSEEN)),
+        low=low,
+        high=high,
+        is_sealed=is_sealed,
+        is_complete=~np.isin(its_block, block[has_loose_end]),
+        is_proved=is_sealed & ~is_open,
+        is_divided=any_side((height > low[region]) & (height < high[region])),
+        is_lowland=is_hollow & is_past_last_level & is_open & ~any_side(ends_on_wall),
     )
     has_no_band = ~(low < high)
     has_no_band[_contradicted(regions, scene, runs[0])] = True
     low[has_no_band] = high[has_no_band] = np.nan
     return regions
+
+
+def _group_sides(facing: Facing, height: Floats, block: Integers) -> tuple[Integers, Floats, Floats, Mask]:
+    """Return each side's region, whether it is upward, its usual step, and whether it often faces a side at odds."""
+    side, other, count = (values[facing.other != NO_SIDE] for values in facing)
+    rise = height[other] - height[side]
+    upward = _upward(side, other, count, rise, len(height))
+    agrees = np.where(rise == 0, upward[side] == upward[other], (rise * upward[side] > 0) & (rise * upward[other] < 0))
+    step = _usual_steps(side, count * (agrees & (rise != 0)), np.abs(rise), block)
+    agrees &= (upward[side] != 0) & (np.abs(rise) <= SKIPS_A_LEVEL * np.minimum(step[side], step[other]))
+    group = components(len(height), np.column_stack([side, other])[agrees])
+    region = np.where(upward == 0, DISPUTED, DISPUTED + 1 + group)
+    is_disputed = np.isin(np.arange(len(height)), side[~agrees & (count > STRAY_RUNS)])
+    return region.astype(np.int32), upward, step, is_disputed
 
 
 def _upward(side: Integers, other: Integers, count: Integers, rise: Floats, sides: int) -> Floats:

@@ -47,9 +47,9 @@ class Tension:
 
         return beyond(tile.left, tile.right, left, right) + beyond(tile.top, tile.bottom, top, bottom)[:, None]
 
-    def for_ground(self, tile: Window, step: int, roughness: Floats, links: Links, z: Floats) -> Floats:
-        """Add tension where the ground is rough for its slope, since there a slope says little about the next."""
+    def for_ground(self, roughness: Floats, links: Links, z: Floats) -> Floats:
+        """Return the tension to add where the ground is rough for its slope, which then says little about the next."""
         if self.chosen is not None:
-            return self.imposed(tile, step)
+            return np.zeros_like(z)
         scale = roughness * (ON_ROUGH_GROUND / AT_MOST) + links.slope_squared(z) + np.float32(1e-20)
-        return self.imposed(tile, step) + ON_ROUGH_GROUND * roughness / scale
+        return ON_ROUGH_GROUND * roughness / scale

@@ -48,124 +48,115 @@ class TileSolver:
 
     def __call__(self, core: Window) -> Floats:
         """Return the FIELDS of a tile. On the finest lattice, heights that nothing settles are NaN."""
-        tile = self.stage.padded(core)
-        links, ground = self.level.links(tile, self.aspect)
-        is_live = ground != Ground.NOTHING
-        fields = self._start(tile, links, is_live)
-        z, is_new = fields[0], np.isnan(fields[0])
-        z[is_new] = 0
-        is_free = np.zeros(tile.shape, bool)
-        is_free[self.stage.movable(tile).within(tile)] = True
-        is_free &= is_live
+        tile = _Tile(self, self.stage.padded(core))
+        tile.fit_data()
+        tile.hang_the_rest()
+        tile.settle_loose_nodes()
+        return tile.fields[(slice(None), *core.within(tile.window))]
 
-        levelling = self.tension.levelling(tile, self.level.step)
-        is_near = levelling == 0
-        is_loose = self._fit(
-            tile,
-            links if is_near.all() else links.within(is_near),
-            is_live & is_near,
-            fields,
-            is_new & is_near,
-            is_free & is_near,
-        )
-        follows = is_live & (~is_near | (ground == Ground.THROW))
-        if follows.any():
-            is_loose = is_loose & ~follows | self._follow(
-                tile, links, is_live, levelling, z, is_new & follows, is_free & follows
-            )
-        if is_loose.any():
-            z[is_loose] = np.nan if self.level.step == 1 else self._nearest_heights(tile, is_loose)
-        return fields[(slice(None), *core.within(tile))]
 
-    def _fit(self, tile: Window, links: Links, is_live: Mask, fields: Floats, is_new: Mask, is_free: Mask) -> Mask:
-        """Fit the plate to the data. Return the new nodes that nothing ties down."""
-        if not is_live.any():
-            return is_new
-        data = data_terms(self.level, tile, links)
-        _measure_distance(fields[1], data, links, DISTANCE_ROUNDS if self.coarse else max(tile.shape) // 2)
-        if self.stage.is_brief and not (data or self.level.bonds or is_new.any()):
-            self._keep_start(tile, fields)
-            return is_new
-        bending = links.bending(self.tension.stiffness(self.level.step))
-        bending += [bonds.terms(tile, links, is_live, fields[1]) for bonds in self.level.bonds]
-        is_loose = is_new
-        if is_new.any():
-            stretching = links.stretching(self.tension.imposed(tile, self.level.step))
-            is_loose = solve_exactly(fields[0], [*bending, *stretching, *data], is_new)
-        self._relax(tile, links, bending, data, fields, is_free & ~is_loose)
-        return is_loose
+class _Tile:
+    """The work in hand on one tile and its overlap."""
 
-    def _keep_start(self, tile: Window, fields: Floats) -> None:
-        """Far from any data, the interpolated start is as smooth as a few iterations would leave it."""
-        fields[2] += np.log(ROUGHNESS_HANDED_DOWN, dtype=np.float32)
-        if self.level.bands is not None:
-            limits = self.level.bands.of_nodes(tile)
-            limits.confine(fields[0], limits.is_proved)
-
-    def _follow(
-        self, tile: Window, links: Links, is_live: Mask, levelling: Floats, z: Floats, is_new: Mask, is_free: Mask
-    ) -> Mask:
-        """Hang ground without data, far out or across a stated throw, from the fitted ground, which does not give."""
-        bonds = [bonds.terms(tile, links, is_live) for bonds in self.level.bonds]
-        terms = [*links.bending(), *links.stretching(levelling + self.tension.imposed(tile, self.level.step)), *bonds]
-        is_loose = solve_exactly(z, terms, is_new) if is_new.any() else is_new
-        Relaxation(terms, z, is_free & ~is_loose, links.parts(bool(bonds))).improve(z, self.stage.iterations)
-        return is_loose
-
-    def _start(self, tile: Window, links: Links, is_live: Mask) -> Floats:
-        if self.coarse is None:
-            fields = np.full((FIELDS, *tile.shape), np.nan, np.float32)
+    def __init__(self, solver: TileSolver, window: Window) -> None:
+        self.solver, self.level, self.window = solver, solver.level, window
+        self.links, self.ground = self.level.links(window, solver.aspect)
+        self.is_live = self.ground != Ground.NOTHING
+        if solver.coarse is None:
+            self.fields = np.full((FIELDS, *window.shape), np.nan, np.float32)
         else:
-            fields = refine(self.coarse.fields[(slice(None), *halved(tile).within(self.coarse.window))], links)
-        fields[0, ~is_live] = 0
-        return fields
+            parents = halved(window).within(solver.coarse.window)
+            self.fields = refine(solver.coarse.fields[(slice(None), *parents)], self.links)
+        self.z, self.distance, self.log_roughness = self.fields
+        self.is_new = np.isnan(self.z) & self.is_live  # the coarser lattice says nothing about these
+        self.z[self.is_new | ~self.is_live] = 0
+        self.is_loose = self.is_new.copy()  # and nothing has settled these yet
+        self.is_free = np.zeros(window.shape, bool)
+        self.is_free[solver.stage.movable(window).within(window)] = True
+        self.is_free &= self.is_live
+        self.tension = solver.tension.imposed(window, self.level.step)
+        self.levelling = solver.tension.levelling(window, self.level.step)
 
-    def _relax(
-        self, tile: Window, links: Links, bending: list[Terms], data: list[Terms], fields: Floats, is_free: Mask
-    ) -> None:
-        """Iterate in two rounds: with the coarser lattice's roughness, and then with this one's mixed in."""
-        z, distance, log_roughness = fields
-        roughness = np.exp(np.clip(log_roughness, -60, 30)) * ROUGHNESS_HANDED_DOWN
-        if (is_new := np.isnan(roughness)).any():
-            roughness[is_new] = _roughness(z, bending, links)[is_new]
-        tension = self.tension.for_ground(tile, self.level.step, roughness, links, z)
-        relaxation = Relaxation(
-            [*bending, *links.stretching(tension), *data], z, is_free, links.parts(bool(self.level.bonds))
-        )
-        bands = None
+    def fit_data(self) -> None:
+        """Fit the plate to the data, leaving out the ground far from them."""
+        is_near = self.is_live & (self.levelling == 0)
+        if not is_near.any():
+            return
+        level, stage = self.level, self.solver.stage
+        links = self.links.within(is_near) if self.levelling.any() else self.links
+        data = data_terms(level, self.window, links)
+        self._measure_distance(data, links)
+        if stage.is_brief and not (data or level.bonds or self.is_new.any()):
+            self._keep_start()
+            return
+        bending = links.bending(self.solver.tension.stiffness(level.step))
+        bending += [bonds.terms(self.window, links, is_near, self.distance) for bonds in level.bonds]
+        if self.is_new.any():
+            self._solve_new([*bending, *links.stretching(self.tension), *data], is_near)
+        self._relax(links, bending, data, self.is_free & is_near & ~self.is_loose)
+
+    def hang_the_rest(self) -> None:
+        """Hang ground without data, far out or across a stated throw, from the fitted ground, which does not give."""
+        hangs = self.is_live & ((self.levelling > 0) | (self.ground == Ground.THROW))
+        if not hangs.any():
+            return
+        bonds = [bonds.terms(self.window, self.links, self.is_live) for bonds in self.level.bonds]
+        terms = [*self.links.bending(), *self.links.stretching(self.tension + self.levelling), *bonds]
+        self._solve_new(terms, hangs)
+        relaxation = Relaxation(terms, self.z, self.is_free & hangs & ~self.is_loose, self.links.parts(bool(bonds)))
+        relaxation.improve(self.z, self.solver.stage.iterations)
+
+    def settle_loose_nodes(self) -> None:
+        """Start ground that this lattice cuts off from its block's data at the height of those data."""
+        if self.level.step == 1:
+            self.z[self.is_loose] = np.nan
+        elif self.is_loose.any():
+            blocks = self.solver.blocks
+            nodes = (np.argwhere(self.is_loose) + self.window[:2]) * self.level.step + blocks.domain[:2]
+            self.z[self.is_loose] = blocks.nearest_height(nodes[:, ::-1]) - self.solver.datum
+
+    def _solve_new(self, terms: list[Terms], among: Mask) -> None:
+        if (unknown := self.is_new & among).any():
+            self.is_loose[unknown] = solve_exactly(self.z, terms, unknown)[unknown]
+
+    def _keep_start(self) -> None:
+        """Far from any data, the interpolated start is as smooth as a few iterations would leave it."""
+        self.log_roughness += np.log(ROUGHNESS_HANDED_DOWN, dtype=np.float32)
         if self.level.bands is not None:
-            bands = Bands(self.level.bands.of_nodes(tile), distance, links.blurred(distance.copy(), SPACING_ROUNDS))
-        ceilings = None
-        if len(self.level.ceilings):
-            ceilings = point_terms(self.level, self.level.ceilings, tile, links, STREAM_WEIGHT)
+            limits = self.level.bands.of_nodes(self.window)
+            limits.confine(self.z, limits.is_proved)
+
+    def _relax(self, links: Links, bending: list[Terms], data: list[Terms], is_free: Mask) -> None:
+        """Iterate in two rounds: with the coarser lattice's roughness, and then with this one's mixed in."""
+        level, z = self.level, self.z
+        roughness = np.exp(np.clip(self.log_roughness, -60, 30)) * ROUGHNESS_HANDED_DOWN
+        if (is_unknown := np.isnan(roughness)).any():
+            roughness[is_unknown] = _roughness(z, bending, links)[is_unknown]
+        stretching = links.stretching(self.tension + self.solver.tension.for_ground(roughness, links, z))
+        relaxation = Relaxation([*bending, *stretching, *data], z, is_free, links.parts(bool(level.bonds)))
+        bands = None
+        if level.bands is not None:
+            spacing = links.blurred(self.distance.copy(), SPACING_ROUNDS)
+            bands = Bands(level.bands.of_nodes(self.window), self.distance, spacing)
+        beds = [point_terms(level, level.ceilings, self.window, links, STREAM_WEIGHT)] if len(level.ceilings) else []
         for is_second in (False, True):
             if is_second:
                 roughness = (roughness + _roughness(z, bending, links)) / 2
-            springs = [bands.springs(z, roughness)] if bands else []
-            springs += [pressing(ceilings, z)] if ceilings else []
-            relaxation.improve(z, self.stage.iterations // 2, springs)
+            springs = [pressing(bed, z) for bed in beds] + ([bands.springs(z, roughness)] if bands else [])
+            relaxation.improve(z, self.solver.stage.iterations // 2, springs)
             if bands:
                 bands.limits.confine(z, bands.belief)
-        np.log(roughness + SMOOTHEST, out=log_roughness)
+        np.log(roughness + SMOOTHEST, out=self.log_roughness)
 
-    def _nearest_heights(self, tile: Window, is_loose: Mask) -> Floats:
-        """Start ground that this lattice cuts off from its block's data at the height of those data."""
-        nodes = (np.argwhere(is_loose) + tile[:2])[:, ::-1] * self.level.step
-        return self.blocks.nearest_height(nodes + self.blocks.domain[1::-1]) - self.datum
-
-
-def _measure_distance(distance: Floats, data: list[Terms], links: Links, rounds: int) -> None:
-    """Turn the coarser lattice's distances into this one's, in place, with what the data here add."""
-    distance[np.isnan(distance)] = UNKNOWN_DISTANCE / 2
-    np.abs(2 * distance, out=distance)
-    for family in data:
-        for offset, share in zip(family.offsets, family.coefficients):
-            np.minimum.at(
-                distance.ravel(),
-                family.nodes + offset,
-                np.abs(1 - share) + (family.weight == 0) * np.float32(UNKNOWN_DISTANCE),
-            )
-    links.shortened(distance, rounds)
+    def _measure_distance(self, data: list[Terms], links: Links) -> None:
+        """Turn the coarser lattice's distances into this one's, with what the data here add."""
+        np.abs(2 * self.distance, out=self.distance)
+        self.distance[np.isnan(self.distance)] = UNKNOWN_DISTANCE
+        for family in data:
+            unused = (family.weight == 0) * np.float32(UNKNOWN_DISTANCE)
+            for offset, share in zip(family.offsets, family.coefficients):
+                np.minimum.at(self.distance.ravel(), family.places(offset), np.abs(1 - share) + unused)
+        links.shortened(self.distance, DISTANCE_ROUNDS if self.solver.coarse else max(self.window.shape) // 2)
 
 
 def _roughness(z: Floats, bending: list[Terms], links: Links) -> Floats:
