@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from .arrays import Floats, Mask
+from .arrays import Floats, Integers, Mask
 from .shapes import Lines, Points
 
 Shapes = TypeVar("Shapes", Lines, Points)
@@ -66,7 +66,7 @@ class Window(NamedTuple):
         """Return the window with rows and columns counted from another's first node."""
         return Window(self.top - outer.top, self.left - outer.left, self.bottom - outer.top, self.right - outer.left)
 
-    def covers(self, xy: Floats) -> Mask:
+    def covers(self, xy: Floats | Integers) -> Mask:
         """Return whether each point lies among the nodes."""
         x, y = xy[..., 0], xy[..., 1]
         return (x >= self.left) & (x <= self.right - 1) & (y >= self.top) & (y <= self.bottom - 1)
@@ -118,7 +118,7 @@ class Grid:
         cells[..., 1] = (self.north - xy[..., 1]) / self.pixel_height - 0.5
         return cells
 
-    def to_map(self, cells: Floats) -> Floats:
+    def to_map(self, cells: Floats | Integers) -> Floats:
         """Convert cell units to map coordinates."""
         return (cells + 0.5) * (self.pixel_width, -self.pixel_height) + (self.west, self.north)
 

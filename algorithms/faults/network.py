@@ -45,7 +45,7 @@ def build_network(faults: Faults, domain: Window) -> Network:
         _ring_between(*(chain([parts[line] for line in groups[wall]])[0] for wall in (name, name.partner)))
         for name in pair_names
     )
-    traces = [[line] for line in np.flatnonzero(~faults.is_polygon & (faults.names == ""))]
+    traces = [[line] for line in np.flatnonzero(~faults.is_polygon & (faults.names == "")).tolist()]
     traces += [members for name, members in groups.items() if name not in paired]
     loops = Lines.of(
         np.vstack([joined, joined[:1]])
@@ -74,7 +74,7 @@ def _ring_between(first: Floats, second: Floats) -> Floats:
 
 def is_loop(line: Floats) -> bool:
     """Return whether a line comes back to its start, or nearly."""
-    return len(line) > 3 and length(line[0] - line[-1]) <= SNAP < np.ptp(line, axis=0).max() / 2
+    return len(line) > 3 and bool(length(line[0] - line[-1]) <= SNAP < np.ptp(line, axis=0).max() / 2)
 
 
 def _bridges(lines: Lines, is_polygon: Mask) -> Lines:

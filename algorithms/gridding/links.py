@@ -47,7 +47,8 @@ class Links:
 
     def within(self, kept: Mask) -> Links:
         """Return only the links between some nodes."""
-        return Links(*(self.along(axis) & kept & _next(kept, self.stride(axis)) for axis in AXES), self.aspect)
+        east, south = (self.along(axis) & kept & _next(kept, self.stride(axis)) for axis in AXES)
+        return Links(east, south, self.aspect)
 
     def parts(self, are_coupled: bool) -> Parts:
         """Return the groups of nodes that links hold together; or one for all, if something else couples them."""

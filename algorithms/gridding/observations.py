@@ -102,5 +102,5 @@ def _one_sided(xy: Floats, home: Integers, links: Links) -> tuple[Integers, Floa
     lean = np.where(looks_back, home - xy, xy - home) * (forward | backward)
     own = looks_back @ (1, 2)  # the home node's place among the square's four corners
     shares = np.zeros((4, len(xy)))
-    shares[own, each], shares[own ^ 1, each], shares[own ^ 2, each] = 1 - lean.sum(axis=1), *lean.T
+    shares[own, each], shares[own ^ 1, each], shares[own ^ 2, each] = 1 - lean.sum(axis=1), lean[:, 0], lean[:, 1]
     return home - looks_back, shares, (forward | backward).all(axis=1)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import iadd
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -69,8 +69,8 @@ class Terms:
         target = np.zeros(len(which)) if self.target is None else self.target[which]
         return nodes[:, None] + self.offsets, coefficients * root[:, None], target * root
 
-    def places(self, offset: int) -> slice | Integers:
-        """Return the node at one of the offsets, for every term."""
+    def places(self, offset: int) -> Any:
+        """Return the node at one of the offsets for every term, as a slice or as indices."""
         return slice(offset, offset - self.offsets[-1] or None) if self.nodes is None else self.nodes + offset
 
     def _trimmed(self, values: Floats) -> Floats:

@@ -184,5 +184,5 @@ def _report_faults(faults: Faults, network: Network, grid: Grid, domain: Window,
         crossings = find_crossings(faults.lines, domain, axis)
         cuts_a_link[faults.lines.owner[crossings.segments[domain.covers(crossings.xy)]]] = True
     if not cuts_a_link.all():
-        idle = listing(map(faults.label, np.flatnonzero(~cuts_a_link)))
+        idle = listing(map(faults.label, np.flatnonzero(~cuts_a_link).tolist()))
         progress.warn(f"Some faults cut nothing, as they lie off the map or within one pixel: {idle}. Check their CRS.")

@@ -54,7 +54,7 @@ class Facing(NamedTuple):
 
     side: Integers
     other: Integers
-    count: Integers
+    runs: Integers
 
 
 def facing_sides(runs: Sequence[Runs]) -> Facing:
@@ -175,7 +175,7 @@ def _usual_steps(side: Integers, count: Integers, step: Floats, block: Integers)
 
 
 def _next_level(levels: Floats, level_blocks: Integers, height: Floats, block: Integers, step: Floats) -> Floats:
-    """Return a block's next level up, or NaN. One nearer than the local step is a half-interval contour, and is passed."""
+    """Return a block's next level up, or NaN, passing over half-interval ones that are nearer than the local step."""
     known = np.append(np.unique(level_blocks + 1j * levels), np.inf)  # complex numbers sort by block, then by level
     above = known[np.searchsorted(known, block + 1j * (height + 0.9 * step), "right")]
     return np.where(above.real == block, above.imag, np.nan)
@@ -190,7 +190,7 @@ def mapped_nodes(contours: Lines) -> Window:
 
 
 def _kinds_of_end(scene: Scene) -> tuple[Mask, Mask]:
-    """Find the contours with an end that meets no wall, other piece or edge of the map; and those with one on a wall."""
+    """Find the contours with an end that meets no wall, other piece or map edge; and those with one on a wall."""
     contours = scene.contours
     ends = contours.xy[np.column_stack([contours.first, contours.last]).ravel()]
     box = mapped_nodes(contours)

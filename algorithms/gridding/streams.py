@@ -25,7 +25,8 @@ class Streams:
     def __init__(self, lines: Lines, domain: Window) -> None:
         self._lines = lines
         every_line = np.arange(len(lines))
-        line, distance = [every_line, every_line], [np.zeros(len(lines)), lines.lengths]
+        line: list[Integers] = [every_line, every_line]
+        distance = [np.zeros(len(lines)), lines.lengths]
         corners = domain.origin - 0.5
         for axis in AXES:  # the edges of the pixels are the lanes of a lattice half a cell out
             edges = find_crossings(lines, Window(0, 0, domain.shape[0] + 1, domain.shape[1] + 1), axis, 1, corners)

@@ -172,7 +172,7 @@ def test_only_the_prefix_pairs_lines_and_contours_between_a_pair_stop_the_run(gr
     walls = [[(60, 0), (60, 200)], [(140, 0), (140, 200)]]
     dem = grid(*LEFT.contours(), FAULTS=line_layer(walls, name=["F1", "F2"]))
     assert np.abs(dem.z - LEFT(dem.x, dem.y)).max() < 0.1
-    with pytest.raises(QgsProcessingException, match="two separate faults or a reverse one"):
+    with pytest.raises(QgsProcessingException, match="reverse fault.*two separate faults"):
         grid(*LEFT.contours(), FAULTS=line_layer(walls, name=["FAULTAGE_F1", "FAULTAGE_F2"]))
 
 
