@@ -8,6 +8,7 @@ import numpy as np
 from ..algorithms.contour_map import ContourMap, Faults
 from ..algorithms.example.contouring import trace_contours
 from ..algorithms.faults.naming import chain
+from ..algorithms.geometry.paths import subdivided, travel
 from ..algorithms.grid import Extent, Grid
 from ..algorithms.gridding.prepare import cut_at_walls
 from ..algorithms.shapes import Lines
@@ -35,13 +36,13 @@ class Thrust:
     def taper(self, y):
         return np.cos(np.pi / 2 * np.clip((y - 800) / self.half_length, -1, 1)) ** 2
 
-    def cutoff(self, y, is_hanging):
-        heave = self.throw * self.taper(y) * 3**0.5
-        return self.x + self.bend * np.sin(y / 400) + self.vergence * heave * (0.5 if is_hanging else -0.5)
-
     def wall(self, is_hanging):
         y = np.linspace(max(0, 800 - self.half_length), min(1600, 800 + self.half_length), 81)
-        return np.column_stack([self.cutoff(y, is_hanging), y])
+        shift = self.vergence * self.throw * self.taper(y) * 3**0.5 * (0.5 if is_hanging else -0.5)
+        return np.column_stack([self.x + self.bend * np.sin(y / 400) + shift, y])
+
+    def cutoff(self, y, is_hanging):
+        return np.interp(y, *self.wall(is_hanging).T[::-1])
 
     def lift(self, x, y, is_upper):
         is_hanging = self.vergence * (self.cutoff(y, is_upper) - x) > 0
@@ -98,7 +99,8 @@ class Field:
 
     def _traced(self, is_upper):
         walls = Lines.of([*(thrust.wall(is_upper) for thrust in self.thrusts), *self._normal])
-        # Between its vertices a wall is up to 2 cm off the exact cutoff.
         steps = [np.array([0.05, 0.05]) * (way, -way) for way in (1, -1)]
-        banks = Lines.of(line + step for line in walls.resampled(10) for step in steps)
+        banks = Lines.of(
+            line + step for line in (subdivided(wall, np.diff(travel(wall)), 10) for wall in walls) for step in steps
+        )
         return trace_contours(lambda xy: self.height(*xy.T, is_upper), EXTENT, 20, walls, banks, INTERVAL)

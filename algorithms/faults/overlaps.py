@@ -38,6 +38,11 @@ class Overlaps:
         """A ring for each overlap, whose id is its number."""
         return Lines.of(np.vstack([strand.left, strand.right[::-1], strand.left[:1]]) for strand in self.strands)
 
+    @cached_property
+    def walls(self) -> Lines:
+        """The left and the right wall of each overlap in turn."""
+        return Lines.of(wall for strand in self.strands for wall in (strand.left, strand.right))
+
     def edges(self, sides: Integers) -> Lines:
         """Return where the sheet from each overlap's LEFT or RIGHT side ends, which is at the far wall."""
         return Lines.of(strand.right if side == LEFT else strand.left for strand, side in zip(self.strands, sides))

@@ -36,6 +36,7 @@ MOST_DRAFT_CELLS = 1_000_000
 DRAFT_MARGIN = 8  # draft cells round the overlaps
 ROUNDS = 4  # of drafting; each reaches further into a wide overlap whose contours all run along it
 CLEAR = 0.5  # a datum is clearly on a sheet when within this share of the way from it to half-way between them
+CRUMB = 0.5  # cells
 SAMPLES = 9  # along a contour or an overlap
 
 
@@ -142,7 +143,7 @@ def _by_course(pieces: Lines, inner: Integers, overlap: Integers, overlaps: Over
 
 def _wall_at(xy: Floats, overlap: Integers, overlaps: Overlaps) -> Integers:
     """Return whether each place is at the LEFT or the RIGHT wall of its overlap, or 0 at neither."""
-    walls = Lines.of(wall for strand in overlaps.strands for wall in (strand.left, strand.right))
+    walls = overlaps.walls
     near = SegmentIndex(walls, SNAP + TOUCH).within_reach(xy)
     near = near.take(walls.owner[near.segment] // 2 == overlap[near.point])
     near = near.take(least_in_each(near.point, near.distance))
@@ -214,13 +215,15 @@ def _draft_grid(data: _Data) -> Grid:
 
 
 def _rejoined(pieces: Lines) -> Lines:
-    """Mend the cuts between pieces that are on the same sheet."""
+    """Mend the cuts between pieces that are on the same sheet, and drop the crumbs where a contour wavers over a wall."""
     runs_on: Mask = np.zeros(len(pieces), bool)
     apart = length(pieces.xy[pieces.first[1:]] - pieces.xy[pieces.last[:-1]])
     runs_on[1:] = (np.diff(pieces.ids) == 0) & (apart < TOUCH / 100)
     counts = np.bincount(np.cumsum(~runs_on) - 1, pieces.counts - runs_on).astype(np.int64)
     xy, z = (np.delete(values, pieces.first[runs_on], axis=0) for values in (pieces.xy, pieces.z))
-    return Lines(xy, z, offsets_of(counts), pieces.ids[~runs_on])
+    lines = Lines(xy, z, offsets_of(counts), pieces.ids[~runs_on])
+    is_cut = np.isin(lines.ids, lines.ids[1:][np.diff(lines.ids) == 0])
+    return lines.take(~(is_cut & (lines.lengths < CRUMB)))
 
 
 def _report(data: _Data, sorting: _Sorted, by_height: Integers, progress: Progress) -> None:

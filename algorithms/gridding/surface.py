@@ -79,7 +79,12 @@ class Strip(NamedTuple):
 
 def grid_surface(contour_map: ContourMap, grid: Grid, settings: Settings, progress: Progress) -> Surface:
     """Grid a map into one array."""
-    upper, lower = zip(*((strip.heights, strip.lower) for strip in grid_strips(contour_map, grid, settings, progress)))
+    return surface_of(grid_strips(contour_map, grid, settings, progress), grid)
+
+
+def surface_of(strips: Iterator[Strip], grid: Grid) -> Surface:
+    """Put all of a grid's strips together."""
+    upper, lower = zip(*((strip.heights, strip.lower) for strip in strips))
     return Surface(grid, np.vstack(upper), None if lower[0] is None else np.vstack(lower))
 
 
@@ -123,7 +128,8 @@ def _both_sheets(
 ) -> Iterator[Strip]:
     upper, lower, hanging = sheets_of(contour_map, overlaps, progress)
     overlay = Overlay(overlaps, hanging, contour_map.boundary)
-    share, beneath = overlay.window.size / (overlay.window.size + overlaps.grid.window.size), np.empty((0, 0))
+    share = overlay.window.size / (overlay.window.size + overlaps.grid.window.size)
+    beneath: Floats = np.empty((0, 0))
     if overlay.window.size:
         require_at_most(overlay.grid, MAX_CELLS_IN_MEMORY, " round the reverse faults")
         lower, plain = replace(lower, boundary=Lines()), replace(settings, with_distance=False)

@@ -52,7 +52,11 @@ class Horizon:
         """The same walls that gridding makes of these faults."""
         if not len(self.faults):
             return Network(Lines(), Lines(), Lines(), [], Lines(), Lines(), [])
-        return build_network(self.faults_in_cells, self.surface.grid.window)
+        faults, grid = self.faults_in_cells, self.surface.grid
+        if len(self.overlaps):  # the ground runs on through their blunt ends
+            others = replace(self.overlaps.others, lines=grid.in_cells(self.overlaps.others.lines))
+            faults = Faults.joined(others, Faults.of(self.overlaps.walls))
+        return build_network(faults, grid.window)
 
     @cached_property
     def walls(self) -> SegmentIndex:

@@ -67,7 +67,8 @@ def test_both_sheets_are_within_a_twentieth_of_an_interval_and_mesh_without_crac
     # A fault that cuts the lower sheet too has no vertices there, so that edge is open.
     x, y, _ = cracks(parts, GRID).T
     assert len(x) <= (32 if field.cross_throw else 0)
-    assert np.all(np.abs(y - 703 - 0.1 * x) < 0.5) and field.in_overlap(x, y, -0.5).all()
+    assert np.all(np.abs(y - 703 - 0.1 * x) < 0.5)
+    assert field.in_overlap(x, y, -0.5).all()
     doubled = sum(abs(signed_area(ring)) for ring in field.faults(as_polygons=True).lines)
     assert plan_areas(parts[0]).min() > -1e-6
     assert plan_areas(parts[0]).sum() == pytest.approx(1990 * 1590 + doubled, abs=0.02 * doubled + 500)
@@ -89,7 +90,7 @@ def test_contours_may_be_drawn_in_pieces_that_end_short_or_past(slip):
     if slip < 0:
         pieces = pieces.stretches(np.arange(len(pieces)), np.full(len(pieces), -slip), pieces.lengths + slip)
     else:
-        line, xy, heading = pieces.ends(5)
+        _, xy, heading = pieces.ends(5)
         pieces.xy[np.append(pieces.first, pieces.last)] = xy + slip * heading
     pieces = Lines(pieces.xy, pieces.z, pieces.offsets, np.arange(len(pieces)))
     assert worst_miss(field, gridded(ContourMap(pieces, faults=field.faults()))) < ALLOWED
