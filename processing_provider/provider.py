@@ -12,11 +12,13 @@ from .tools.assign_heights import AssignHeights
 from .tools.build_model import BuildModel
 from .tools.check_contours import CheckContours
 from .tools.contours_to_dem import ContoursToDem
+from .tools.dem_to_contours import DemToContours
 from .tools.example_data import ExampleData
 from .tools.export_ded import ExportDed
 from .tools.export_grid import ExportGrid
 from .tools.export_mesh import ExportMesh
 from .tools.fault_sections import FaultSections
+from .tools.fault_throw import FaultThrow
 from .tools.import_ded import ImportDed
 from .tools.import_dxf import ImportDxf
 from .tools.import_lines import ImportLines
@@ -24,11 +26,13 @@ from .tools.normal_map import NormalMap
 
 TOOLS = [
     ContoursToDem,
+    DemToContours,
     ExampleData,
     AssignHeights,
     CheckContours,
     BuildModel,
     FaultSections,
+    FaultThrow,
     NormalMap,
     ExportMesh,
     ExportDed,

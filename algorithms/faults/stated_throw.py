@@ -30,17 +30,17 @@ def stated_throws(faults: Faults, contours: Lines, points: Points) -> Lines:
     lines = replace(faults.lines, xy=faults.lines.xy + NUDGE)
     tips = _Tips(lines, contours, points)
     tapered = []
-    for members, sides, throw in _with_throw(faults, lines):
+    for members, sides, throw in with_throw(faults, lines):
         is_free = tips.are_free(np.mean([side[[0, -1]] for side in sides], axis=0), members)
         tapered += [_tapered(side, throw / len(sides), is_free) for side in sides]
     return Lines.joined(*tapered)
 
 
-def _with_throw(faults: Faults, lines: Lines) -> list[tuple[list[int], list[Floats], float]]:
+def with_throw(faults: Faults, lines: Lines) -> list[tuple[list[int], list[Floats], float]]:
     """List each fault's lines, its one or two sides running the way that its throw is signed, and the throw."""
     parts, lengths = list(lines), lines.lengths
     is_ring = faults.is_polygon | lines.is_closed
-    found = [([ring], _between_tips(parts[ring]), faults.throws[ring]) for ring in np.flatnonzero(is_ring)]
+    found = [([ring], _between_tips(parts[ring]), faults.throws[ring]) for ring in np.flatnonzero(is_ring).tolist()]
     groups = group_by_name(np.where(is_ring, "", faults.names))
     groups |= {FaultName(f"\0{line}", 0): [line] for line in np.flatnonzero(~is_ring & (faults.names == ""))}
     for name, members in groups.items():

@@ -104,6 +104,7 @@ class BuildModel(Tool):
 
     def execute(self, call: Call) -> None:
         from ...algorithms.faults.cutoffs import find_cutoffs
+        from ...algorithms.gridding.achieved_throw import report_stated_throws
         from ...algorithms.gridding.stack import Rules, grid_stack
         from ...algorithms.model.parts import require_meshable
         from ..map_in import map_crs
@@ -120,6 +121,8 @@ class BuildModel(Tool):
             require_meshable([grid.window.size] * len(maps), tolerance)
         sign = -1 if call.flag("DEPTH") else 1
         members = grid_stack(maps, grid, rules, call.progress.part(0.05, 0.6))[::sign]
+        for member in members:
+            report_stated_throws(member.surface, member.contour_map, call.progress, member.name)
         write_horizons(call, members, crs)
         write_thickness(call, members, crs)
         write_misties(call, members, crs)

@@ -88,6 +88,7 @@ class ContoursToDem(Tool):
 
     def execute(self, call: Call) -> None:
         from ...algorithms.formats.raster import writing_raster
+        from ...algorithms.gridding.achieved_throw import reporting_throws
         from ...algorithms.gridding.surface import Method, Settings, grid_strips
         from ..map_in import map_crs, read_grid, read_map, with_terrain
 
@@ -117,7 +118,8 @@ class ContoursToDem(Tool):
             }
             if "lower" in writers and "heights" in writers:
                 writers["heights"].link_lower_sheet(Path(call.results["OUTPUT"]), Path(call.results["LOWER_SHEET"]))
-            for strip in grid_strips(contour_map, grid, settings, call.progress.part(0.05, 0.98)):
+            strips = grid_strips(contour_map, grid, settings, call.progress.part(0.05, 0.98))
+            for strip in reporting_throws(strips, contour_map, grid, call.progress):
                 for name, writer in writers.items():
                     if (values := getattr(strip, name)) is not None:
                         writer.write(strip.window, values)

@@ -30,7 +30,8 @@ def run(bench):
     return tables
 
 
-def _speed(bench):
+def large_stack(bench):
+    """Return the DEMS and FAULTS of the large field, and the GeoPackage of each horizon's map."""
     field, folder = random_field(1, faults=100, horizons=5, paired=0.3), bench.cases.folder(LARGE)
     grid = field.grid(3)
 
@@ -42,7 +43,12 @@ def _speed(bench):
 
     dems = [kept(folder / f"{number}.tif", partial(write_dem, number)) for number in range(5)]
     maps = [kept(folder / f"{number}.gpkg", partial(write_lines, number)) for number in range(5)]
-    stack = {"DEMS": dems, "FAULTS": [f"{path}|layername=faults" for path in maps]}
+    return {"DEMS": dems, "FAULTS": [f"{path}|layername=faults" for path in maps]}, maps
+
+
+def _speed(bench):
+    stack, maps = large_stack(bench)
+    dems = stack["DEMS"]
     top = {"CONTOURS": f"{maps[0]}|layername=contours", "HEIGHT_FIELD": "height", "PIXEL_SIZE": 3}
     jobs = {
         "Gridding one horizon": ("contourstodem", {**top, "FAULTS": stack["FAULTS"][0]}, "dem.tif"),

@@ -1,0 +1,143 @@
+"""Line charts as SVG. Every style is an attribute, so a figure looks the same when copied out of its page."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Mask
+from .html import Markup, element
+
+INK, FAINT, RULE = "#26323c", "#5d6b76", "#dde2e6"
+FONT_SIZE = 12
+LETTER_WIDTH = 0.56 * FONT_SIZE  # about the mean, for laying out names
+
+
+@dataclass(frozen=True)
+class Axes:
+    """A rectangle of a figure, in screen pixels, and the values at its left, right, bottom and top edges."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.height
+
+    def x(self, values: Floats | float) -> Floats:
+        """Convert values to pixels from the figure's left edge."""
+        return np.asarray(np.interp(values, self.x_range, (self.left, self.right)).round(1))
+
+    def y(self, values: Floats | float) -> Floats:
+        """Convert values to pixels from the figure's top edge."""
+        return np.asarray(np.interp(values, self.y_range, (self.bottom, self.top)).round(1))
+
+    def line(self, x: Floats, y: Floats, colour: str, width: float = 1.6, **style: object) -> Markup:
+        """Draw a line that breaks where `y` is NaN."""
+        steps = "".join(f"M{self._pixels(x[run], y[run])}" for run in runs(~np.isnan(y)))
+        return element("path", d=steps, fill="none", stroke=colour, stroke_width=width, **style)
+
+    def band(self, x: Floats, upper: Floats, lower: Floats, fill: str) -> Markup:
+        """Fill between two lines, where both are known."""
+        steps = "".join(
+            f"M{self._pixels(x[run], upper[run])} {self._pixels(x[run][::-1], lower[run][::-1])}z"
+            for run in runs(~np.isnan(upper + lower))
+        )
+        return element("path", d=steps, fill=fill)
+
+    def frame(self, y_title: str, x_title: str = "", y_sign: int = 1) -> list[Markup]:
+        """Draw the border, rules and scales. With no `x_title`, the chart shares the scale of the one below."""
+        x_ticks, y_ticks = ticks(*self.x_range, self.width / 70), ticks(*self.y_range, self.height / 26)
+        marks = [f"M{x} {self.bottom}v4" for x in self.x(x_ticks)] + [f"M{self.left} {y}h-4" for y in self.y(y_ticks)]
+        rules = "".join(f"M{self.left} {y}H{self.right}" for y in self.y(y_ticks))
+        parts = [
+            element("path", d=rules, stroke=INK, stroke_opacity=0.1),
+            element(
+                "path",
+                d=f"M{self.left} {self.top}H{self.right}V{self.bottom}H{self.left}z{''.join(marks)}",
+                fill="none",
+                stroke=FAINT,
+            ),
+            *(text(_tick(y_sign * tick), self.left - 8, float(self.y(tick)) + 4, "end") for tick in y_ticks),
+            text(y_title, -(self.top + self.bottom) / 2, 14, "middle", transform="rotate(-90)"),
+        ]
+        if x_title:
+            parts += [text(_tick(tick), float(self.x(tick)), self.bottom + 18, "middle") for tick in x_ticks]
+            parts.append(text(x_title, (self.left + self.right) / 2, self.bottom + 36, "middle"))
+        return parts
+
+    def _pixels(self, x: Floats, y: Floats) -> str:
+        """Write a path's places, with only the first, last and extremes of those that crowd one pixel's width."""
+        x, y = self.x(x), self.y(y)
+        is_first = np.diff(x // 2, prepend=-1) != 0
+        starts, column = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+        order = np.lexsort((y, column))
+        kept = np.unique(np.concatenate([[0, len(x) - 1], order[starts], order[np.roll(is_first, -1)]]))
+        return ("%g " * (2 * len(kept)) % tuple(np.column_stack([x, y])[kept].ravel().tolist())).rstrip()
+
+
+def figure(label: str, width: float, height: float, *parts: Markup) -> Markup:
+    """Wrap the parts of a figure, on white."""
+    return element(
+        "svg",
+        element("rect", width=width, height=height, fill="white"),
+        *parts,
+        viewBox=f"0 0 {width} {height}",
+        width=width,
+        font_family="Helvetica, Arial, sans-serif",
+        font_size=FONT_SIZE,
+        fill=INK,
+        stroke_linejoin="round",
+        role="img",
+        aria_label=label,
+    )
+
+
+def text(words: str, x: float, y: float, anchor: str = "start", **style: object) -> Markup:
+    """Write words with their baseline at a place."""
+    return element("text", words, x=round(x, 1), y=round(y, 1), text_anchor=anchor, **style)
+
+
+def legend(entries: list[tuple[Markup, str]], left: float, top: float, width: float) -> tuple[list[Markup], float]:
+    """Set symbols 24 wide and 12 high with their names in rows. Also return the bottom of the last row."""
+    parts, x = [], left
+    for symbol, name in entries:
+        span = 46 + LETTER_WIDTH * sum(1 if letter < "\u2e80" else 1.8 for letter in name)  # Chinese is wider
+        if x > left and x + span > left + width:
+            x, top = left, top + 20
+        parts.append(element("g", symbol, text(name, 30, 10), transform=f"translate({x:.0f} {top:.0f})"))
+        x += span
+    return parts, top + 20
+
+
+def ticks(least: float, greatest: float, most: float) -> Floats:
+    """Return round values in a range, no more than `most` steps across it."""
+    rough = (greatest - least) / most
+    steps = 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
+    step = steps[np.argmax(steps >= rough)]
+    return np.arange(np.ceil(least / step), np.floor(greatest / step) + 1) * step
+
+
+def padded(values: Floats, share: float, least: float = 0.5) -> tuple[float, float]:
+    """Return the range of some values, with a margin each way."""
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    margin = max(share * (high - low), (least - (high - low)) / 2)
+    return low - margin, high + margin
+
+
+def runs(is_in: Mask) -> list[slice]:
+    """Return each unbroken stretch of a mask."""
+    return [slice(*ends) for ends in np.flatnonzero(np.diff(is_in, prepend=False, append=False)).reshape(-1, 2)]
+
+
+def _tick(value: float) -> str:
+    return f"{round(value, 9) + 0:,.10g}".replace("-", "−")

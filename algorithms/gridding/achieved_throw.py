@@ -1,0 +1,90 @@
+"""Comparing the throw that was stated for a fault with the throw that its gridded surface has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import tee
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, cross
+from ..contour_map import ContourMap
+from ..errors import listing
+from ..faults.cutoffs import find_cutoffs
+from ..faults.matching import Stack
+from ..faults.network import SNAP
+from ..faults.stated_throw import with_throw
+from ..faults.strands import fault_names
+from ..faults.throw import Profile, measure_throw
+from ..geometry.paths import evenly, travel
+from ..grid import Grid, Surface
+from ..model.horizon import Horizon
+from ..progress import Progress
+from .surface import MAX_CELLS_IN_MEMORY, Strip, surface_of
+
+MUCH = 0.25  # of the stated throw; a surface guided by the throw alone comes closer than this
+LITTLE = 0.02  # of the surface's range of heights, for a fault stated to have no throw
+
+
+def reporting_throws(
+    strips: Iterator[Strip], contour_map: ContourMap, grid: Grid, progress: Progress
+) -> Iterator[Strip]:
+    """Pass strips on. If a throw is stated, keep them too, and report it after the last."""
+    if np.isnan(contour_map.faults.throws).all():
+        return strips
+    if grid.window.size > MAX_CELLS_IN_MEMORY:
+        progress.info("The achieved throw is not reported, as the grid is too large to hold in memory.")
+        return strips
+
+    def kept() -> Iterator[Strip]:
+        passed, held = tee(strips)
+        yield from passed
+        report_stated_throws(surface_of(held, grid), contour_map, progress)
+
+    return kept()
+
+
+def report_stated_throws(surface: Surface, contour_map: ContourMap, progress: Progress, horizon_name: str = "") -> None:
+    """Log each stated throw beside the greatest that the map's surface achieves, and warn where they differ much."""
+    faults, on = contour_map.faults, f" on {horizon_name}" * bool(horizon_name)
+    if np.isnan(faults.throws).all():
+        return
+    if contour_map.is_depth:  # back to heights, and so to the throws as the user signed them
+        surface, faults = surface.negated(), replace(faults, throws=-faults.throws)
+    horizon, quiet = Horizon("", surface, faults), Progress(is_cancelled=progress.is_cancelled)
+    cutoffs, names = find_cutoffs([horizon], quiet), fault_names([horizon])[0]
+    profiles: dict[str, list[Profile]] = {}
+    for fault in measure_throw(cutoffs, quiet):
+        profiles.setdefault(fault.fault, []).extend(fault.profiles)
+    little, overruled = LITTLE * (np.nanmax(surface.heights) - np.nanmin(surface.heights)), []
+    for lines, sides, throw in with_throw(faults, horizon.faults_in_cells.lines):
+        achieved = _greatest_beside(cutoffs.stack, sides[0], profiles.get(names[lines[0]], []))
+        name, sign = names[lines[0]] + on, 1 if throw in faults.throws[lines] else -1  # a line may have been turned
+        stated = f"stated {sign * throw + 0:g}"
+        if np.isnan(achieved):
+            progress.info(f"Throw of {name}: {stated}, but not measured, as the surface is not on both its sides.")
+            continue
+        both = f"{stated}, achieved {round(sign * achieved, 1 if abs(throw) >= 10 else 2) + 0:g}"
+        progress.info(f"Throw of {name}: {both}.")
+        if abs(achieved - throw) > (MUCH * abs(throw) or little):
+            overruled.append(f"{name} ({both})")
+    if overruled:
+        progress.warn(
+            f"The data overrule the stated throw of {listing(overruled)}. Check the heights beside each fault, and the "
+            "throw's sign: positive where the right-hand side, looking along the line, is lower."
+        )
+
+
+def _greatest_beside(stack: Stack, side: Floats, profiles: list[Profile]) -> float:
+    """Return the greatest throw along a line in cell units, signed by that line's direction; NaN if there is none."""
+    line = stack.on_ground(0, evenly(side, int(min(travel(side)[-1], 1e5)) + 2))
+    tree, heading, throws = KDTree(line), np.gradient(line, axis=0), [np.empty(0)]
+    for profile in profiles:
+        ribs = np.flatnonzero(~np.isnan(profile.throw))
+        apart, nearest = tree.query(profile.xy[ribs])
+        is_beside = apart <= np.abs(profile.heave[ribs]) + SNAP * stack.cell_size(0)
+        way = np.sign(cross(heading[nearest], profile.leftwards[ribs])[is_beside].sum())
+        throws.append(way * profile.throw[ribs[is_beside]])
+    return float(max(np.concatenate(throws), key=abs, default=np.nan))

@@ -1,0 +1,94 @@
+"""faultgrid:faultthrow."""
+
+from __future__ import annotations
+
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsUnitTypes
+
+from ...algorithms.errors import FaultGridError, counted
+from .. import model_parameters, throw_styles
+from ..call import Call
+from ..parameters import POINTS, Parameter, features_output, file_output
+from ..tool import Group, Tool
+
+
+class FaultThrow(Tool):
+    """Measures faults on gridded horizons."""
+
+    tool_id = "faultthrow"
+    title = "Fault throw and juxtaposition"
+    toolbox_group = Group.FAULTS
+    keywords = "throw profile, displacement, offset, heave, dip, Allan diagram, fault seal, contact area"
+    manual = """
+        Measures throw, heave and dip along each fault, and which units touch across it.
+
+        Throw is the height of the left cutoff less that of the right, looking along the line as drawn: positive where
+        the right-hand side is lower. A pair runs as its line 1, and a polygon northwards. Heave is the width of the
+        gap between the cutoffs, and negative where they overlap.
+
+        Where throw runs against that of the rest of the fault, the points have sign_change set and the log warns. This
+        usually means a mapping mistake.
+
+        A unit is the rock between two horizons, so juxtaposition needs two or more. The report has each fault's throw
+        profile and Allan diagram.
+        """
+
+    def declare(self) -> list[Parameter]:
+        return [
+            *model_parameters.stack(),
+            features_output(
+                "OUTPUT",
+                "Throw",
+                "Points about a pixel apart, with fault, horizon, distance, throw, down_azimuth, heave, dip, "
+                "sign_change and part.",
+                POINTS,
+            ),
+            features_output(
+                "JUXTAPOSITION",
+                "Juxtaposition",
+                "A table of contact areas, with fault, left_unit, right_unit, area and part.",
+                Qgis.ProcessingSourceType.Vector,
+                optional=True,
+            ),
+            file_output(
+                "REPORT",
+                "Report",
+                "Each fault's throw profile and Allan diagram.",
+                "HTML files (*.html)",
+                optional=True,
+            ),
+        ]
+
+    def execute(self, call: Call) -> None:
+        from ...algorithms.faults.cutoffs import find_cutoffs
+        from ...algorithms.faults.juxtaposition import juxtaposition_table
+        from ...algorithms.faults.throw import measure_throw, throw_points
+        from ...algorithms.faults.throw_report import write_report
+        from ...algorithms.formats.wkb import encode_points
+        from ..layers_out import write_features
+        from ..model_in import read_stack
+
+        report, (horizons, crs) = call.output_file("REPORT"), read_stack(call)
+        cutoffs = find_cutoffs(horizons, call.progress.part(0.1, 0.5))
+        faults = measure_throw(cutoffs, call.progress.part(0.5, 0.6))
+        if not faults:
+            raise FaultGridError(
+                "No fault has values on both its sides. Check that the faults lie on the DEMs, and the CRS of each."
+            )
+        xy, columns = throw_points(cutoffs.stack, faults)
+        write_features(call, "OUTPUT", Qgis.WkbType.Point, crs, encode_points(xy), columns, throw_styles.throw)
+        names = {fault.fault for fault in faults}
+        call.progress.info(f"Measured {counted(len(names), 'fault')} at {counted(len(xy), 'point')}.")
+        if call.is_given("JUXTAPOSITION"):
+            contacts = juxtaposition_table(cutoffs.stack, faults)
+            write_features(call, "JUXTAPOSITION", Qgis.WkbType.NoGeometry, crs, None, contacts)
+            if not len(contacts["area"]):
+                call.progress.warn(f"{call.title('JUXTAPOSITION')} is empty: it needs a fault that cuts two horizons.")
+        if report:
+            progress = call.progress.part(0.8, 1)
+            write_report(report, cutoffs.stack, faults, _length_unit(crs), progress, is_depth=call.flag("DEPTH"))
+
+
+def _length_unit(crs: QgsCoordinateReferenceSystem) -> str:
+    if crs.isGeographic():
+        return "m"
+    return "" if crs.mapUnits() == Qgis.DistanceUnit.Unknown else QgsUnitTypes.toAbbreviatedString(crs.mapUnits())
