@@ -215,7 +215,7 @@ def _draft_grid(data: _Data) -> Grid:
 
 
 def _rejoined(pieces: Lines) -> Lines:
-    """Mend the cuts between pieces that are on the same sheet, and drop the crumbs where a contour wavers over a wall."""
+    """Mend the cuts between pieces of one sheet, and drop the crumbs where a contour wavers over a wall."""
     runs_on: Mask = np.zeros(len(pieces), bool)
     apart = length(pieces.xy[pieces.first[1:]] - pieces.xy[pieces.last[:-1]])
     runs_on[1:] = (np.diff(pieces.ids) == 0) & (apart < TOUCH / 100)
