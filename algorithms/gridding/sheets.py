@@ -211,7 +211,7 @@ def _draft_grid(data: _Data) -> Grid:
     pixel = max(grid.pixel_width, float(np.ptp(corners, axis=0).max() / np.sqrt(cells)))
     columns, rows = (np.ceil(size / pixel).astype(int) + 2 * DRAFT_MARGIN).tolist()
     west, north = rings[:, 0].min() - DRAFT_MARGIN * pixel, rings[:, 1].max() + DRAFT_MARGIN * pixel
-    return Grid(west, north, pixel, pixel, rows, columns, grid.ground_scale)
+    return Grid(float(west), float(north), pixel, pixel, rows, columns, grid.ground_scale)
 
 
 def _rejoined(pieces: Lines) -> Lines:
