@@ -20,7 +20,7 @@ CLASSES = 6
 
 def throw(layer: QgsVectorLayer) -> None:
     """Darken with the size of the throw, and ring the points where it changes sign."""
-    marker = QgsMarkerSymbol.createSimple({"size": "1.8", "outline_width": "0.5"})
+    marker = QgsMarkerSymbol.createSimple({"size": "1.8", "outline_width": "0.5", "outline_color": "0,0,0,0"})
     ring = QgsProperty.fromExpression(f"if(sign_change, '{CONTRARY_COLOUR}', 'transparent')")
     marker.symbolLayer(0).setDataDefinedProperty(QgsSymbolLayer.Property.StrokeColor, ring)
     renderer = QgsGraduatedSymbolRenderer("abs(throw)")

@@ -25,24 +25,29 @@ HULL_VERTICES = 20_000  # sampled; enough to place the data's outline within a p
 
 def stated_throws(faults: Faults, contours: Lines, points: Points) -> Lines:
     """Return the faults that have a throw, tapered to nothing at each free tip."""
+    return Lines.joined(*(side for _, sides, _ in tapered_faults(faults, contours, points) for side in sides))
+
+
+def tapered_faults(faults: Faults, contours: Lines, points: Points) -> list[tuple[list[int], list[Lines], float]]:
+    """List each such fault's lines, its one or two tapered sides, and its throw as signed along those."""
     if np.isnan(faults.throws).all():
-        return Lines()
+        return []
     lines = replace(faults.lines, xy=faults.lines.xy + NUDGE)
     tips = _Tips(lines, contours, points)
     tapered = []
-    for members, sides, throw in with_throw(faults, lines):
+    for members, sides, throw in _with_throw(faults, lines):
         is_free = tips.are_free(np.mean([side[[0, -1]] for side in sides], axis=0), members)
-        tapered += [_tapered(side, throw / len(sides), is_free) for side in sides]
-    return Lines.joined(*tapered)
+        tapered.append((members, [_tapered(side, throw / len(sides), is_free) for side in sides], throw))
+    return tapered
 
 
-def with_throw(faults: Faults, lines: Lines) -> list[tuple[list[int], list[Floats], float]]:
+def _with_throw(faults: Faults, lines: Lines) -> list[tuple[list[int], list[Floats], float]]:
     """List each fault's lines, its one or two sides running the way that its throw is signed, and the throw."""
     parts, lengths = list(lines), lines.lengths
     is_ring = faults.is_polygon | lines.is_closed
     found = [([ring], _between_tips(parts[ring]), faults.throws[ring]) for ring in np.flatnonzero(is_ring).tolist()]
     groups = group_by_name(np.where(is_ring, "", faults.names))
-    groups |= {FaultName(f"\0{line}", 0): [line] for line in np.flatnonzero(~is_ring & (faults.names == ""))}
+    groups |= {FaultName(f"\0{line}", 0): [int(line)] for line in np.flatnonzero(~is_ring & (faults.names == ""))}
     for name, members in groups.items():
         if name.wall and name.partner in groups:
             if name.wall == 1:

@@ -55,6 +55,11 @@ class FaultThrow:
         """What a message calls it."""
         return self.fault if self.part == 1 else f"{self.fault}, part {self.part}"
 
+    @property
+    def changes_sign(self) -> bool:
+        """Whether the throw is clearly contrary anywhere."""
+        return any(profile.is_contrary.any() for profile in self.profiles)
+
     @cached_property
     def throws(self) -> Floats:
         """The (ribs, profiles) throw."""
@@ -92,12 +97,13 @@ def measure_throw(cutoffs: Cutoffs, progress: Progress) -> list[FaultThrow]:
 
 def sign_changes(stack: Stack, fault: FaultThrow) -> list[str]:
     """Say on which horizons a fault's throw is contrary, and where most so."""
-    return [
-        f"{fault.label} on {stack.horizons[profile.horizon].name} at "
-        + place(profile.xy[np.where(profile.is_contrary, np.abs(profile.throw), 0).argmax()] / stack.scale[:2])
-        for profile in fault.profiles
-        if profile.is_contrary.any()
-    ]
+    changes = []
+    for profile in fault.profiles:
+        if profile.is_contrary.any():
+            xy = profile.xy[np.where(profile.is_contrary, np.abs(profile.throw), 0).argmax()] / stack.scale[:2]
+            decimals = 1 - int(np.floor(np.log10(stack.cell_size(profile.horizon) / stack.scale[1])))
+            changes.append(f"{fault.label} on {stack.horizons[profile.horizon].name} at {place(xy.round(decimals))}")
+    return changes
 
 
 def throw_points(stack: Stack, faults: list[FaultThrow]) -> tuple[Floats, dict[str, np.ndarray]]:

@@ -71,8 +71,8 @@ class ThrowFigure:
         height = ALLAN_HEIGHT if has_units else PROFILE_HEIGHT
         lower = Axes(LEFT, upper.bottom + 32, width, height, span, padded(fault.heights, 0.06))
         stretch = (lower.height / np.ptp(lower.y_range)) / (lower.width / np.ptp(span))
-        keys, bottom = legend(self._line_keys(), LEFT, lower.bottom + 50, width)
-        more, bottom = legend(self._unit_keys(), LEFT, bottom, width) if has_units else ([], bottom)
+        rows = [self._horizon_keys(), *([self._unit_keys()] if has_units else []), self._side_keys()]
+        keys, bottom = legend(rows, LEFT, lower.bottom + 50, width)
         return figure(
             f"Throw profile and Allan diagram of {fault.label}",
             WIDTH,
@@ -87,7 +87,6 @@ class ThrowFigure:
             *self._cutoffs(lower),
             *self._ends(lower),
             *keys,
-            *more,
         )
 
     @cached_property
@@ -153,19 +152,22 @@ class ThrowFigure:
             text(compass(ahead), axes.right, axes.bottom + 36, "end", font_weight="bold"),
         ]
 
-    def _line_keys(self) -> list[tuple[Markup, str]]:
+    def _horizon_keys(self) -> list[tuple[Markup, str]]:
         names = [self.look.stack.horizons[profile.horizon].name for profile in self.fault.profiles]
+        return [(_stroke(colour), name) for colour, name in zip(self._colours, names)]
+
+    def _side_keys(self) -> list[tuple[Markup, str]]:
         up, down = (side_names(self.fault)[side] for side in self._up_and_down)
-        keys = [(_stroke(colour), name) for colour, name in zip(self._colours, names)]
-        keys += [(_stroke(INK), f"{up} side (up)"), (_stroke(INK, stroke_dasharray=DASHES), f"{down} side (down)")]
-        if any(profile.is_contrary.any() for profile in self.fault.profiles):
+        keys = [(_stroke(INK), f"{up} side (up)"), (_stroke(INK, stroke_dasharray=DASHES), f"{down} side (down)")]
+        if len(self.fault.profiles) > 1:
+            mixed = element("g", _swatch(self._fills[2]), _swatch(f"url(#{self.key}-1)"))
+            keys.append((mixed, "two units in contact"))
+        if self.fault.changes_sign:
             keys.append((_swatch(CONTRARY), "change of sign"))
         return keys
 
     def _unit_keys(self) -> list[tuple[Markup, str]]:
-        keys = [(_swatch(fill), name) for fill, name in zip(self._fills, unit_names(self.look.stack, self.fault))]
-        mixed = element("g", _swatch(self._fills[2]), _swatch(f"url(#{self.key}-1)"))
-        return [*keys, (mixed, "two units in contact")]
+        return [(_swatch(fill), name) for fill, name in zip(self._fills, unit_names(self.look.stack, self.fault))]
 
 
 def _heading(axes: Axes, title: str, note: str) -> list[Markup]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import counted
 from ..formats.charts import FAINT, INK, figure, text, ticks
 from ..formats.html import Markup, element, table, write_page
@@ -15,11 +16,11 @@ from ..progress import Progress
 from .juxtaposition import contact_areas, unit_names
 from .matching import Stack
 from .throw import FaultThrow, sign_changes
-from .throw_figure import ALARM, Look, ThrowFigure, side_names
+from .throw_figure import ALARM, LEFT, WIDTH, Look, ThrowFigure, side_names
 
 MOST_DRAWN = 300  # faults, those of greatest throw; a browser struggles with many more figures
-MOST_NAMED = 40  # on the map
-MAP_WIDTH, MAP_HEIGHT, MAP_MARGIN = 520, 380, 28  # screen pixels
+MOST_NAMED, MAP_VERTICES = 40, 120  # on the map; the vertices are those of each fault
+MAP_WIDTH, MAP_HEIGHT, MAP_MARGIN = 600, 380, 28  # screen pixels
 
 
 def write_report(
@@ -70,7 +71,6 @@ def _summary(look: Look, faults: list[FaultThrow]) -> Markup:
         # Each dip counts by its throw, as the dip of a small scarp is mostly noise.
         dips = np.ma.masked_invalid(np.column_stack([each.dip for each in fault.profiles]) + 0 * fault.throws)
         dip = np.ma.average(dips, weights=np.nan_to_num(np.abs(fault.throws)) + 1e-12) if dips.count() else None
-        is_contrary = any(each.is_contrary.any() for each in fault.profiles)
         rows.append(
             (
                 element("a", fault.label, href=f"#fault-{number}"),
@@ -79,7 +79,7 @@ def _summary(look: Look, faults: list[FaultThrow]) -> Markup:
                 look.stack.horizons[profile.horizon].name,
                 side_names(fault)[int(profile.throw[rib] > 0)] if profile.throw[rib] else "",
                 "" if dip is None else f"{dip:.0f}°",
-                element("span", "changes sign", style=f"color:{ALARM}") if is_contrary else "",
+                element("span", "changes sign", style=f"color:{ALARM}") if fault.changes_sign else "",
             )
         )
     heads = ["Fault", look.titled("Length"), look.titled("Greatest throw"), "On", "Down to", "Mean dip", ""]
@@ -103,42 +103,43 @@ def _contacts(look: Look, fault: FaultThrow) -> Markup:
         area = f"{areas[row, column]:,.0f}" if areas[row, column] >= 0.5 else "–"
         return element("b" if row == column and areas[row, column] >= 0.5 else "span", area)
 
-    heads = [f"{look.titled('Contact area', '²')}: {left} side ↓, {right} side →", *(names[each] for each in columns)]
+    heads = ["", *(names[column] for column in columns)]
     body = [(names[row], *(cell(row, column) for column in columns)) for row in rows]
-    return element("div", table(heads, body, numeric=range(1, len(heads))), style="font-size:13px;margin-left:72px")
+    caption = f"{look.titled('Contact area', '²')} of units on the {left} side (rows) with the {right} side (columns)"
+    contacts = table(heads, body, numeric=range(1, len(heads)))
+    return element("div", element("p", caption, class_="note"), contacts, style=f"font-size:13px;margin-left:{LEFT}px")
 
 
 def _map(look: Look, faults: list[FaultThrow]) -> Markup:
-    """Draw each fault on its horizon of greatest throw, north up, with ticks on the lower side."""
-    profiles = [fault.peak[1] for fault in faults]
-    lines = [each.xy[~np.isnan(each.throw)] * (1, -1) for each in profiles]
-    corner, size = np.vstack(lines).min(axis=0), np.ptp(np.vstack(lines), axis=0)
+    """Draw each fault on its horizon of greatest throw, north up."""
+    places = np.vstack([fault.peak[1].xy[~np.isnan(fault.peak[1].throw)] for fault in faults]) * (1, -1)
+    size = np.ptp(places, axis=0)
     scale = 1 / max(size[0] / MAP_WIDTH, size[1] / MAP_HEIGHT, 1e-9)
-    corner = corner - (np.array([(MAP_WIDTH - size[0] * scale) / 2, 0]) + MAP_MARGIN) / scale
-    strokes, names = [], []
-    for fault, profile, line in zip(faults, profiles, lines):
-        pixels = (line - corner) * scale
-        downwards = (np.sign(profile.throw)[:, None] * profile.leftwards * (-1, 1))[~np.isnan(profile.throw)]
-        marked = (np.array([0.25, 0.5, 0.75]) * len(line)).astype(int)
-        steps = "M" + " ".join(map(str, evenly(pixels, 60).round(1).ravel().tolist()))
-        steps += "".join(
-            f"M{x:.1f} {y:.1f}l{u:.1f} {v:.1f}" for x, y, u, v in np.hstack([pixels, 6 * downwards])[marked]
-        )
-        colour = ALARM if any(each.is_contrary.any() for each in fault.profiles) else INK
-        strokes.append(element("path", element("title", fault.label), d=steps, stroke=colour))
-        x, y = pixels[marked[1]] - 7 * downwards[marked[1]]
-        names.append(
-            text(fault.label, x, y + 4 - 5 * downwards[marked[1], 1], "end" if downwards[marked[1], 0] > 0 else "start")
-        )
+    corner = places.min(axis=0) - np.array([(WIDTH - size[0] * scale) / 2, MAP_MARGIN]) / scale
+    strokes, names = zip(*(_on_map(fault, (fault.peak[1].xy * (1, -1) - corner) * scale) for fault in faults))
     bar, bottom = ticks(0, MAP_WIDTH / scale, 8)[1], round(size[1] * scale) + 2 * MAP_MARGIN
+    caption = f"{bar:,g} {look.unit}".strip() + ". North is up; ticks are on the lower side."
     return figure(
         "Map of the faults",
-        MAP_WIDTH + 2 * MAP_MARGIN,
+        WIDTH,
         bottom + 12,
         element("g", *strokes, fill="none", stroke_width=1.5),
         element("g", *names[:MOST_NAMED], font_weight="bold", stroke="white", stroke_width=3, paint_order="stroke"),
         element("path", d=f"M1 {bottom}v4h{bar * scale:.1f}v-4", fill="none", stroke=FAINT),
-        text(
-            f"{bar:,g} {look.unit}. North is up; ticks are on the lower side.", bar * scale + 10, bottom + 5, fill=FAINT
-        ),
+        text(caption, bar * scale + 10, bottom + 5, fill=FAINT),
+    )
+
+
+def _on_map(fault: FaultThrow, pixels: Floats) -> tuple[Markup, Markup]:
+    """Return a fault's line, with three ticks on its lower side, and its name, on the other."""
+    profile = fault.peak[1]
+    ribs = np.flatnonzero(~np.isnan(profile.throw))
+    marked = ribs[len(ribs) * np.arange(1, 4) // 4]
+    downwards = np.where(profile.throw[marked, None] < 0, -1, 1) * profile.leftwards[marked] * (-1, 1)
+    steps = "M" + " ".join(map(str, evenly(pixels[ribs], MAP_VERTICES).round(1).ravel().tolist()))
+    steps += "".join(f"M{x:.1f} {y:.1f}l{u:.1f} {v:.1f}" for x, y, u, v in np.hstack([pixels[marked], 6 * downwards]))
+    x, y = pixels[marked[1]] - (7, 12) * downwards[1]
+    return (
+        element("path", element("title", fault.label), d=steps, stroke=ALARM if fault.changes_sign else INK),
+        text(fault.label, x, y + 4, "end" if downwards[1, 0] > 0 else "start"),
     )

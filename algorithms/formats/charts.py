@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ..arrays import Floats, Mask
 from .html import Markup, element
 
 INK, FAINT, RULE = "#26323c", "#5d6b76", "#dde2e6"
-FONT_SIZE = 12
+FONT_SIZE, LINE_HEIGHT = 12, 20
 LETTER_WIDTH = 0.56 * FONT_SIZE  # about the mean, for laying out names
 
 
@@ -107,16 +108,24 @@ def text(words: str, x: float, y: float, anchor: str = "start", **style: object)
     return element("text", words, x=round(x, 1), y=round(y, 1), text_anchor=anchor, **style)
 
 
-def legend(entries: list[tuple[Markup, str]], left: float, top: float, width: float) -> tuple[list[Markup], float]:
-    """Set symbols 24 wide and 12 high with their names in rows. Also return the bottom of the last row."""
-    parts, x = [], left
-    for symbol, name in entries:
-        span = 46 + LETTER_WIDTH * sum(1 if letter < "\u2e80" else 1.8 for letter in name)  # Chinese is wider
-        if x > left and x + span > left + width:
-            x, top = left, top + 20
-        parts.append(element("g", symbol, text(name, 30, 10), transform=f"translate({x:.0f} {top:.0f})"))
-        x += span
-    return parts, top + 20
+def legend(rows: list[list[tuple[Markup, str]]], left: float, top: float, width: float) -> tuple[list[Markup], float]:
+    """Set rows of symbols, 24 wide and 12 high, with their names, wrapping long rows. Also return the bottom."""
+    parts = []
+    for row in rows:
+        x = left
+        for symbol, name in row:
+            span = 46 + text_width(name)
+            if x > left and x + span > left + width:
+                x, top = left, top + LINE_HEIGHT
+            parts.append(element("g", symbol, text(name, 30, 10), transform=f"translate({x:.0f} {top:.0f})"))
+            x += span
+        top += LINE_HEIGHT
+    return parts, top
+
+
+def text_width(words: str) -> float:
+    """Estimate how many pixels some words take."""
+    return LETTER_WIDTH * sum(1.8 if east_asian_width(letter) in "WF" else 1 for letter in words)
 
 
 def ticks(least: float, greatest: float, most: float) -> Floats:

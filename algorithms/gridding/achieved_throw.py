@@ -9,22 +9,24 @@ from itertools import tee
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, cross
+from ..arrays import cross
 from ..contour_map import ContourMap
 from ..errors import listing
 from ..faults.cutoffs import find_cutoffs
 from ..faults.matching import Stack
 from ..faults.network import SNAP
-from ..faults.stated_throw import with_throw
+from ..faults.stated_throw import tapered_faults
 from ..faults.strands import fault_names
 from ..faults.throw import Profile, measure_throw
-from ..geometry.paths import evenly, travel
 from ..grid import Grid, Surface
 from ..model.horizon import Horizon
 from ..progress import Progress
+from ..shapes import Lines
 from .surface import MAX_CELLS_IN_MEMORY, Strip, surface_of
 
 MUCH = 0.25  # of the stated throw; a surface guided by the throw alone comes closer than this
+NEARLY = 0.05  # of the stated throw; a grid that misses its peak by less is as good as whole
+MOST_VERTICES = 100_000  # along one fault, however far it runs beyond the grid
 LITTLE = 0.02  # of the surface's range of heights, for a fault stated to have no throw
 
 
@@ -53,22 +55,23 @@ def report_stated_throws(surface: Surface, contour_map: ContourMap, progress: Pr
         return
     if contour_map.is_depth:  # back to heights, and so to the throws as the user signed them
         surface, faults = surface.negated(), replace(faults, throws=-faults.throws)
-    horizon, quiet = Horizon("", surface, faults), Progress(is_cancelled=progress.is_cancelled)
-    cutoffs, names = find_cutoffs([horizon], quiet), fault_names([horizon])[0]
-    profiles: dict[str, list[Profile]] = {}
-    for fault in measure_throw(cutoffs, quiet):
-        profiles.setdefault(fault.fault, []).extend(fault.profiles)
+    horizon, grid = Horizon("", surface, faults), surface.grid
+    profiles, names = _profiles(horizon, progress), fault_names([horizon])[0]
     little, overruled = LITTLE * (np.nanmax(surface.heights) - np.nanmin(surface.heights)), []
-    for lines, sides, throw in with_throw(faults, horizon.faults_in_cells.lines):
-        achieved = _greatest_beside(cutoffs.stack, sides[0], profiles.get(names[lines[0]], []))
+    data = grid.in_cells(contour_map.contours), grid.in_cells(contour_map.points)
+    for lines, sides, throw in tapered_faults(horizon.faults_in_cells, *data):
+        achieved, tapered = _greatest_beside(Stack([horizon]), sides, profiles.get(names[lines[0]], []))
         name, sign = names[lines[0]] + on, 1 if throw in faults.throws[lines] else -1  # a line may have been turned
         stated = f"stated {sign * throw + 0:g}"
         if np.isnan(achieved):
             progress.info(f"Throw of {name}: {stated}, but not measured, as the surface is not on both its sides.")
             continue
-        both = f"{stated}, achieved {round(sign * achieved, 1 if abs(throw) >= 10 else 2) + 0:g}"
+        decimals = 1 if abs(throw) >= 10 else 2
+        both = f"{stated}, achieved {round(sign * achieved, decimals) + 0:g}"
+        if abs(tapered) < (1 - NEARLY) * abs(throw):
+            both += f" on a stretch where the stated throw tapers to {round(sign * tapered, decimals) + 0:g}"
         progress.info(f"Throw of {name}: {both}.")
-        if abs(achieved - throw) > (MUCH * abs(throw) or little):
+        if abs(achieved - tapered) > (MUCH * abs(throw) or little):
             overruled.append(f"{name} ({both})")
     if overruled:
         progress.warn(
@@ -77,14 +80,27 @@ def report_stated_throws(surface: Surface, contour_map: ContourMap, progress: Pr
         )
 
 
-def _greatest_beside(stack: Stack, side: Floats, profiles: list[Profile]) -> float:
-    """Return the greatest throw along a line in cell units, signed by that line's direction; NaN if there is none."""
-    line = stack.on_ground(0, evenly(side, int(min(travel(side)[-1], 1e5)) + 2))
-    tree, heading, throws = KDTree(line), np.gradient(line, axis=0), [np.empty(0)]
+def _profiles(horizon: Horizon, progress: Progress) -> dict[str, list[Profile]]:
+    quiet = Progress(is_cancelled=progress.is_cancelled)
+    profiles: dict[str, list[Profile]] = {}
+    for fault in measure_throw(find_cutoffs([horizon], quiet), quiet):
+        profiles.setdefault(fault.fault, []).extend(fault.profiles)
+    return profiles
+
+
+def _greatest_beside(stack: Stack, sides: list[Lines], profiles: list[Profile]) -> tuple[float, float]:
+    """Return the greatest achieved and stated throw where a fault is measured, signed along its sides; else NaN."""
+    if not (profiles and len(sides[0])):
+        return np.nan, np.nan
+    side = sides[0].resampled(max(1, sides[0].lengths[0] / MOST_VERTICES))
+    line = stack.on_ground(0, side.xy)
+    tree, heading, found = KDTree(line), np.gradient(line, axis=0), []
     for profile in profiles:
         ribs = np.flatnonzero(~np.isnan(profile.throw))
         apart, nearest = tree.query(profile.xy[ribs])
         is_beside = apart <= np.abs(profile.heave[ribs]) + SNAP * stack.cell_size(0)
-        way = np.sign(cross(heading[nearest], profile.leftwards[ribs])[is_beside].sum())
-        throws.append(way * profile.throw[ribs[is_beside]])
-    return float(max(np.concatenate(throws), key=abs, default=np.nan))
+        ribs, nearest = ribs[is_beside], nearest[is_beside]
+        way = np.sign(cross(heading[nearest], profile.leftwards[ribs]).sum())
+        found.append([way * profile.throw[ribs], len(sides) * side.z[nearest]])
+    achieved, stated = (float(row[np.abs(row).argmax()]) if len(row) else np.nan for row in np.hstack(found))
+    return achieved, stated

@@ -12,7 +12,7 @@ from ...algorithms.grid import Grid
 from ...processing_provider import throw_styles
 from ..maps import EXTENT, SQUARE, Plane, two_blocks
 from ..stacks import GRID, TAN_DIP, centres, planar_cutoff, planar_height
-from ..support import line_layer, polygon_layer
+from ..support import line_layer, point_layer, polygon_layer
 from ..throws import GREATEST, LENGTH, RAMP_FAULT, THICKNESS, TOLERANCE, columns_of, field_layers, ramp, throw_errors
 from ..thrusts import GRID as THRUST_GRID
 from ..thrusts import Field, Thrust
@@ -136,7 +136,7 @@ def test_a_change_of_sign_is_flagged(measure):
     result = measure({"top": (X > 503) * (Y - 450) / 10}, line_layer([RAMP_FAULT], name=["F"]))
     y = result.points["xy"][:, 1]
     assert np.array_equal(result.points["sign_change"][abs(y - 450) > 1], y[abs(y - 450) > 1] > 450)
-    assert re.search(r"changes sign along F on top at \(503\S*, 59\d", result.warnings[0])
+    assert "changes sign along F on top at (503, 600)" in result.warnings[0]
     assert "changes sign" in result.page
 
     layer = result["OUTPUT"]
@@ -278,3 +278,17 @@ def test_only_faults_with_a_stated_throw_are_reported(stated):
     assert len(result.throws) == 1
     assert "Throw of G" not in result.log
     assert "Throw of H: stated 5, but not measured" in result.log
+
+
+@pytest.mark.parametrize("north", [200, 50])
+@pytest.mark.parametrize("is_polygon", [False, True])
+def test_a_throw_that_guides_few_data_raises_no_alarm_even_if_only_its_tip_is_gridded(run, tmp_path, north, is_polygon):
+    wells = point_layer([(x, y, 100 + 0.01 * y) for x, y in SQUARE])
+    lens, line = [(100, 170), (103, 100), (100, 30), (97, 100)], [(100, 30), (100, 170)]
+    faults = polygon_layer([lens], throw=[20]) if is_polygon else line_layer([line], throw=[20])
+    inputs = {"POINTS": wells, "FAULTS": faults, "THROW_FIELD": "throw", "EXTENT": f"0,200,0,{north}"}
+    result = run("contourstodem", **inputs, PIXEL_SIZE=2, OUTPUT=str(tmp_path / "dem.tif"))
+    achieved = float(re.search(r"stated 20, achieved (\d+\.?\d*)", result.log)[1])
+    assert achieved == pytest.approx(20 * np.sin(np.pi * min((north - 30) / 140, 0.5)), abs=5)
+    assert ("tapers to" in result.log) == (north == 50)
+    assert not result.warnings
