@@ -76,4 +76,6 @@ def _chained(following: Integers) -> tuple[Integers, Integers]:
 def _graph(following: Integers) -> csr_matrix:
     is_linked = following >= 0
     links = following[is_linked].astype(np.int32)
-    return csr_matrix((np.ones(len(links)), links, offsets_of(is_linked).astype(np.int32)), (len(following),) * 2)
+    return csr_matrix(
+        (np.ones(len(links)), links, offsets_of(is_linked.view(np.int8)).astype(np.int32)), (len(following),) * 2
+    )

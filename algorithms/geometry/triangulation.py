@@ -8,13 +8,14 @@ from scipy.spatial import Delaunay, QhullError
 from ..arrays import Floats, Integers, cross
 
 SHEAR = 2.0**-7  # takes the corners of a grid's squares off their common circles, over which Qhull is slow
+QHULL = "Qbb Qc Qz Q12 Q5 Q7"  # scipy's defaults, then no closing check of precision, and depth first: half the time
 
 
 def triangulate(xy: Floats, edges: Integers) -> Integers:
     """Triangulate distinct points anticlockwise (with y up), keeping each (n, 2) edge that crosses no other."""
     try:
         x, y = (xy - np.round(xy.mean(axis=0))).T
-        triangles = Delaunay(np.column_stack([x + SHEAR * y, y])).simplices.astype(np.int64)
+        triangles = Delaunay(np.column_stack([x + SHEAR * y, y]), qhull_options=QHULL).simplices.astype(np.int64)
     except QhullError:  # the points lie in a line
         return np.empty((0, 3), np.int64)
     present = edges_of(triangles)

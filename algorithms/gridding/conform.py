@@ -7,19 +7,21 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy import ndimage
 
 from ..arrays import Floats, Mask
 from ..contour_map import ContourMap, Faults
 from ..errors import counted, listing
 from ..faults.network import build_network
 from ..geometry.polygons import Cover
-from ..grid import Surface
+from ..grid import Grid, Surface
 from ..progress import Progress
 from ..shapes import Lines, Points
 from .doubled import both_moved
 from .member import Evidence, Member
 from .prepare import find_zones
-from .swept import carried, fault_of_each, spread, swept_ground
+from .surface import Settings, grid_surface
+from .swept import fault_of_each, swept_ground
 
 MOST_WELLS = 1000  # more points than this are a survey, which has a shape of its own
 BETTER = 2  # times as much data; between horizons more alike than this, neither is the better guide
@@ -27,13 +29,14 @@ FEWEST_TO_JUDGE = 5  # wells, to tell that two horizons are not parallel
 UNLIKE = 3.0  # thickness must vary this many times as much as the tops do; any less may be chance
 # Of the wells' spacing: a trend in thickness runs on about this far, then levels, as it must not run to nothing.
 TREND = 0.25
+RIM = 3  # cells of known ground round a gap, enough to give its slope
 
 Reader = Callable[[Member, Floats], Floats]  # a horizon's heights at points in cell units
 
 
 def may_follow(contour_map: ContourMap, best: Evidence) -> bool:
-    """Tell whether a horizon has only wells, and far less data than the best-mapped one."""
-    return not len(contour_map.contours) and 0 < len(contour_map.points) <= min(MOST_WELLS, len(best) / BETTER)
+    """Tell whether a horizon has only wells, and less data than the best-mapped one."""
+    return not len(contour_map.contours) and 0 < len(contour_map.points) <= min(MOST_WELLS, len(best) - 1)
 
 
 def choose_leader(neighbours: list[Member], tops: Points, read: Reader) -> Member | None:
@@ -65,7 +68,7 @@ def follow(name: str, own: ContourMap, evidence: Evidence, leader: Member, read:
     wells = replace(own.points, z=thickness).take(known)
     spacing = np.sqrt(np.ptp(tops.xy[known], axis=0).max() ** 2 / len(wells))
     tension = 1 / (1 + (TREND * spacing) ** 2)
-    apart = spread(ContourMap(points=wells), grid, tension, progress.part(0.6, 1))
+    apart = _spread(ContourMap(points=wells), grid, tension, progress.part(0.6, 1))
     least, greatest = np.abs(wells.z).min(), np.abs(wells.z).max()
     progress.info(
         f"Follows {leader.name}, which is {least:.4g} to {greatest:.4g} away in {counted(len(wells), 'well')}."
@@ -81,7 +84,7 @@ def _fill_from_own_tops(member: Member, unused: Points, leader: str, progress: P
     """Grid, in place and from the tops alone, any block that has a top but no leader."""
     grid, is_empty = member.surface.grid, np.isnan(member.heights)
     if np.ptp(member.contour_map.points.z) > 0:
-        np.copyto(member.heights, spread(member.contour_map, grid, None, progress), where=is_empty)
+        np.copyto(member.heights, _spread(member.contour_map, grid, None, progress), where=is_empty)
     is_lost = np.isnan(member.heights_at(unused.xy))
     if is_lost.any():
         progress.warn(
@@ -122,7 +125,7 @@ def _with_faults_moved(leader: Member, follower: ContourMap, separation: float, 
     if len(follower.boundary):
         in_zones |= ~Cover(grid.in_cells(follower.boundary), grid.window).mask(grid.window)
     heights = np.where(in_zones, np.float32(np.nan), leader.heights)
-    return carried(heights, gaps & ~in_zones, after, grid, None, progress)
+    return _carried(heights, gaps & ~in_zones, after, grid, progress)
 
 
 def _in_zones(contour_map: ContourMap, leader: Member) -> Mask:
@@ -132,3 +135,23 @@ def _in_zones(contour_map: ContourMap, leader: Member) -> Mask:
     network = build_network(replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines)), grid.window)
     zones = find_zones(network, Lines(), grid.in_cells(contour_map.points), grid)
     return Cover(zones, grid.window).mask(grid.window)
+
+
+def _spread(contour_map: ContourMap, grid: Grid, tension: float | None, progress: Progress) -> Floats:
+    """Grid points quietly, even if they all have one value."""
+    values = contour_map.points.z
+    if np.ptp(values) <= np.finfo(np.float32).eps * np.abs(values).max():
+        return np.full(grid.window.shape, values[0], np.float32)
+    quiet = replace(progress, info=Progress().info, warn=Progress().warn)
+    return grid_surface(contour_map, grid, Settings(tension=tension), quiet).heights
+
+
+def _carried(values: Floats, gaps: Mask, faults: Faults, grid: Grid, progress: Progress) -> Floats:
+    """Return values with some gaps filled, each from its own side of the faults."""
+    is_rim = ndimage.maximum_filter(gaps, 2 * RIM + 1) & ~gaps & ~np.isnan(values)
+    if not is_rim.any():
+        return np.where(gaps, np.float32(np.nan), values)
+    row, column = np.nonzero(is_rim)
+    rim = Points(grid.to_map(np.column_stack([column, row])), values[is_rim].astype(float), np.arange(len(row)))
+    barriers = replace(faults, throws=np.full(len(faults), np.nan))
+    return np.where(gaps, _spread(ContourMap(points=rim, faults=barriers), grid, None, progress), values)

@@ -34,7 +34,7 @@ class Evidence:
             return cls(points, 0.0)
         area = np.ptp(grid.to_cells(contour_map.data_corners), axis=0).prod()
         samples = contours.resampled(CONTOUR_SAMPLES).vertices()
-        return cls(Points.joined(points, samples), float(area / max(contours.lengths.sum(), 1)))
+        return cls(Points.joined(points, samples), float(area / (contours.lengths.sum() + 1)))
 
     def __len__(self) -> int:
         return len(self.points)

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Mask, length, ranges
-from ..contour_map import ContourMap, Faults
+from ..contour_map import Faults
 from ..faults.naming import FaultName
 from ..geometry.paths import unit
 from ..geometry.polygons import Cover
 from ..grid import Grid
-from ..progress import Progress
-from ..shapes import Lines, Points
-from .surface import Settings, grid_surface
+from ..shapes import Lines
 
 FLATTEST = 4.0  # a fault's run for each unit of fall; lines further apart than this allows are different faults
 LEAST_REACH = 10.0  # cells, for two maps that only fail to register
 SAME_PLACE = 1e-3  # cells
 OVERLAP = 0.1  # cells; the swept ground runs this far past each line, so that no node slips between
-RIM = 3  # cells of known ground round a gap, enough to give its slope
 
 
 def swept_ground(first: Faults, second: Faults, grid: Grid, separation: float) -> Mask:
@@ -74,25 +68,3 @@ def _quadrangles(steps: Floats, targets: Floats, reach: float) -> Floats:
     margin = OVERLAP * (there - here) / np.maximum(span, SAME_PLACE)[..., None]
     is_kept = (span.max(axis=1) > SAME_PLACE) & (length(there[:, 1] - there[:, 0]) <= 2 * span.max(axis=1) + 2)
     return np.concatenate([here - margin, (there + margin)[:, ::-1]], axis=1)[is_kept]
-
-
-def spread(contour_map: ContourMap, grid: Grid, tension: float | None, progress: Progress) -> Floats:
-    """Grid points quietly, even if they all have one value."""
-    values = contour_map.points.z
-    if np.ptp(values) <= np.finfo(np.float32).eps * np.abs(values).max():
-        return np.full(grid.window.shape, values[0], np.float32)
-    quiet = replace(progress, info=Progress().info, warn=Progress().warn)
-    return grid_surface(contour_map, grid, Settings(tension=tension), quiet).heights
-
-
-def carried(
-    values: Floats, gaps: Mask, faults: Faults, grid: Grid, tension: float | None, progress: Progress
-) -> Floats:
-    """Return values with some gaps filled, each from its own side of the faults."""
-    is_rim = ndimage.maximum_filter(gaps, 2 * RIM + 1) & ~gaps & ~np.isnan(values)
-    if not is_rim.any():
-        return np.where(gaps, np.float32(np.nan), values)
-    row, column = np.nonzero(is_rim)
-    rim = Points(grid.to_map(np.column_stack([column, row])), values[is_rim].astype(float), np.arange(len(row)))
-    barriers = replace(faults, throws=np.full(len(faults), np.nan))
-    return np.where(gaps, spread(ContourMap(points=rim, faults=barriers), grid, tension, progress), values)

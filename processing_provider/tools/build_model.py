@@ -70,7 +70,13 @@ class BuildModel(Tool):
             field("POINTS_HORIZON_FIELD", "Point horizon field", f"The horizon of each point. {usual}", "POINTS"),
             *map_parameters.grid(),
             model_parameters.depth(),
-            number("MIN_THICKNESS", "Minimum thickness", "Keeps horizons at least this far apart.", minValue=0),
+            number(
+                "MIN_THICKNESS",
+                "Minimum thickness",
+                "Keeps horizons at least this far apart.",
+                minValue=0,
+                maxValue=1e6,
+            ),
             *advanced(
                 flag("KEEP_ORDER", "Keep horizons in order", "If off, crossings are only reported.", default=True),
                 flag(

@@ -90,6 +90,14 @@ def test_rough_integers_with_holes_give_valid_lines_that_do_not_cross(run, tmp_p
     assert not any(one.intersects(other) for one in low for other in high)
 
 
+def test_noise_is_crossed_once_on_every_link_and_no_line_breaks(contoured):
+    values = np.random.default_rng(1).uniform(0, 50, X.shape).astype(np.float32)
+    lines = contoured(values, INTERVAL=10)
+    crossings = sum(np.abs(np.diff(values // 10, axis=axis)).sum() for axis in (0, 1))
+    assert len(lines.xy) - lines.is_closed.sum() == crossings
+    assert not GRID.window.grown(-1).covers(GRID.to_cells(ends_of(lines))).any()
+
+
 def test_degrees(contoured):
     grid, fault = Grid(10, 60, 1e-4, 1e-4, 60, 100), [(10.00503, 59.99), (10.00503, 60.01)]
     lines = contoured(Y / 10 - 25 * (X > 503), grid, "EPSG:4326", FAULTS=line_layer([fault], "EPSG:4326"), INTERVAL=20)

@@ -7,6 +7,7 @@ import pytest
 from qgis.core import QgsProcessingException
 
 from ...algorithms.example import example_field
+from ...processing_provider import map_styles
 from ..stacks import GRID, centres
 from ..support import line_layer, point_layer, read_raster
 from .test_model import features
@@ -90,6 +91,8 @@ def test_a_well_wins_over_a_neighbour_that_is_only_extrapolated(build):
 def test_a_well_that_contradicts_a_contour_has_a_mistie(build):
     wells = tops(Base=([*WELLS, (905, 300)], lambda x, y: y / 10 + (3 if x > 900 else -10)))
     _, result = build(**planes(("Top", 0, 1000, 0, 0.1, 50)), **wells)
+    map_styles.misties(result["MISTIES"])
+    assert "residual" in result["MISTIES"].labeling().settings().fieldName
     residuals = {row["well"]: row["residual"] for row in features(result["MISTIES"])}
     assert residuals == pytest.approx({"W105": 0, "W205": 0, "W355": 0, "W405": 0, "W905": -3}, abs=0.3)
 
@@ -130,6 +133,14 @@ def test_a_well_only_horizon_takes_its_neighbours_shape_and_faults(build, wells,
     assert rasters["Base"] == pytest.approx(Y / 10 - 30 - 40 * ((at or 503) < X), abs=0.05)
     assert "Base" in {row["lower"] for row in features(result["SECTIONS"])}
     assert not result.warnings
+
+
+def test_with_wells_alone_the_horizon_that_has_fewer_follows(build):
+    def dome(x, y):
+        return 50 - np.hypot(x - 800, y - 300) / 10
+
+    wells = tops(Top=([*WELLS, (805, 305), (995, 105)], dome), Base=(WELLS, lambda x, y: dome(x, y) - 12))
+    assert build(**wells)[0]["Top-Base"] == pytest.approx(12, abs=0.2)
 
 
 def test_a_block_with_a_well_but_no_neighbour_is_not_lost(build):
