@@ -5,12 +5,13 @@ QGIS_PYTHON = $(PYTHON) -I test/tooling/environment.py $(if $(QGIS_VERSION),--qg
 TEST_PYTHON = $(QGIS_PYTHON) --test-packages
 PACKAGE = $(PYTHON) -I test/tooling/package.py
 
-.PHONY: help demo screenshots test lint format bench zip install
+.PHONY: help demo screenshots reference test lint format bench zip install
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo      build the 3D model of the example field, and draw it'
 	@echo 'make screenshots  redraw the pictures in docs/images, through the QGIS desktop (needs xvfb-run)'
+	@echo 'make reference regenerate docs/reference.md from the tools'
 	@echo 'make test      run the tests (ARGS="-k fault" goes to pytest)'
 	@echo 'make lint      check the code with ruff, mypy and Bandit'
 	@echo 'make format    reformat the code and apply the safe fixes'
@@ -24,6 +25,9 @@ demo:
 
 screenshots:
 	@$(TEST_PYTHON) -- -m faultgrid.test.tooling.screenshots
+
+reference:
+	@$(QGIS_PYTHON) -- -m faultgrid.test.tooling.reference
 
 test:
 	@$(TEST_PYTHON) -- -m pytest $(ARGS)

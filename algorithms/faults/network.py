@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Floats, Integers, Mask, dot, least_in_each, length
 from ..contour_map import Faults
 from ..geometry.paths import unit
+from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
 from ..grid import Window
 from ..shapes import Lines
@@ -122,6 +123,15 @@ def _overshooting(bridges: Lines) -> Lines:
     start, stop = bridges.xy[bridges.first], bridges.xy[bridges.last]
     hair = (stop - start) / np.maximum(bridges.lengths, 1e-12)[:, None] * 1e-7
     return Lines.between(start, stop + hair, bridges.ids)
+
+
+def boundary_extensions(faults: Lines, boundary: Lines, domain: Window) -> Lines:
+    """Run faults that end at the boundary, or outside it, straight on, so that no surface reaches round them there."""
+    line, start, heading = faults.ends(4 * SNAP)
+    outside, stop = start + SNAP * heading, start + 2 * max(domain.shape) * heading
+    is_wanted = ~contains(boundary, outside)
+    is_wanted[SegmentIndex(boundary, SNAP).meetings(outside, stop).query] = False  # it would come back into view
+    return Lines.between(start + NUDGE, stop + NUDGE, faults.ids[line]).take(is_wanted)
 
 
 def edge_extensions(walls: Lines, domain: Window) -> Lines:

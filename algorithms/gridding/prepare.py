@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Floats, Mask, least_in_each, offsets_of
 from ..contour_map import ContourMap, Faults
 from ..errors import FaultGridError, counted, listing, place
-from ..faults.network import NUDGE, SNAP, TOUCH, Network, build_network, straight_on
+from ..faults.network import NUDGE, SNAP, TOUCH, Network, boundary_extensions, build_network, straight_on
 from ..faults.stated_throw import stated_throws
 from ..geometry.crossings import AXES, find_crossings
 from ..geometry.polygons import contains, enclosing
@@ -44,6 +44,8 @@ def prepare(contour_map: ContourMap, grid: Grid, progress: Progress) -> Scene:
         _report_faults(faults, network, grid, domain, progress)
         progress.reach(0.3)
         walls = network.walls
+        if len(contour_map.boundary):
+            walls = Lines.joined(walls, boundary_extensions(faults.lines, grid.in_cells(contour_map.boundary), domain))
         contours, stubs = cut_at_walls(contours, walls)
         if len(trimmed := stubs.ids[stubs.lengths > TOUCH]):
             progress.info(f"Trimmed {counted(len(trimmed), 'contour end')} just past a fault: {listing(trimmed)}.")

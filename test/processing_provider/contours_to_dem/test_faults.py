@@ -44,6 +44,17 @@ def test_two_planes_come_back_in_every_cell(grid, fault, pixel):
     assert not dem.warnings
 
 
+def test_a_fault_that_ends_at_the_boundary_seals_its_blocks(grid):
+    diamond = np.array([(100, 0), (200, 100), (100, 200), (0, 100)], float)
+    fault = [(60, 40), (130, 170)]
+    (lines, heights), (more, more_heights) = (
+        LEFT.contours(half(fault, 1, diamond)),
+        RIGHT.contours(half(fault, -1, diamond)),
+    )
+    dem = grid(lines + more, heights + more_heights, FAULTS=line_layer([fault]), BOUNDARY=polygon_layer([diamond]))
+    assert error_of(dem, fault)[np.abs(dem.x - 100) + np.abs(dem.y - 100) < 100].max() < 0.1
+
+
 def test_a_narrow_wedge_keeps_its_own_plane(grid):
     first, second, middle = [(100, 0), (100, 200)], [(100, 10), (118, 200)], Plane(300, -0.2, 0.4)
     blocks = (
