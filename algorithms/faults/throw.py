@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import listing, place
@@ -17,6 +18,8 @@ from .matching import Stack
 from .sections import _members_from_top
 
 STRIKE_REACH = 1.5  # cells each way; a longer chord steadies the strike of a ragged line, but rounds its corners
+# The running median reaches this far each way. Further passes over wider spikes, but shaves a fault's peak.
+STEADY_RIBS, STEADY_HEAVES = 5, 2.0
 NOTHING = 1e-3  # cells; a smaller offset has no direction
 # Gridding leaves a little throw of either sign near tips and junctions. A change of sign must outdo all three of these.
 CONTRARY_SHARE = 0.05  # of the greatest throw on the horizon
@@ -37,6 +40,17 @@ class Profile:
     heave: Floats
     dip: Floats
     is_contrary: Mask  # the throw is against that of most of the fault
+
+    @cached_property
+    def steady_throw(self) -> Floats:
+        """A running median, without the spikes where another fault reaches one wall before the other."""
+        steady, is_known = self.throw.copy(), ~np.isnan(self.throw)
+        spacing = np.ptp(self.distance[is_known]) / is_known.sum()
+        reach = STEADY_RIBS + STEADY_HEAVES * np.abs(self.heave[is_known]).max() / max(spacing, 1e-9)
+        half = int(min(reach, is_known.sum() / 10))
+        windows = sliding_window_view(np.pad(steady[is_known], half, "edge"), 2 * half + 1)
+        steady[is_known] = np.median(windows, axis=1)
+        return steady
 
 
 @dataclass(frozen=True)
@@ -72,9 +86,9 @@ class FaultThrow:
 
     @cached_property
     def peak(self) -> tuple[int, Profile]:
-        """The rib and the profile with the greatest throw."""
-        rib, profile = divmod(int(np.nanargmax(np.abs(self.throws))), len(self.profiles))
-        return rib, self.profiles[profile]
+        """The rib and the profile with the greatest steady throw."""
+        profile = max(self.profiles, key=lambda each: np.nanmax(np.abs(each.steady_throw)))
+        return int(np.nanargmax(np.abs(profile.steady_throw))), profile
 
 
 def measure_throw(cutoffs: Cutoffs, progress: Progress) -> list[FaultThrow]:
@@ -197,8 +211,12 @@ def _flagged(stack: Stack, fault: FaultThrow, relief: Floats) -> FaultThrow:
     profiles, widths = [], np.gradient(fault.along)
     for profile in fault.profiles:
         against, cell = np.nan_to_num(-fault.sense * profile.throw), stack.cell_size(profile.horizon)
-        noise = max(CONTRARY_SHARE * np.abs(against).max(), CONTRARY_RELIEF * relief[profile.horizon], NOTHING * cell)
+        greatest = np.nanmax(np.abs(profile.steady_throw))
+        noise = max(CONTRARY_SHARE * greatest, CONTRARY_RELIEF * relief[profile.horizon], NOTHING * cell)
         stretch: Integers = np.cumsum(against < 0)
-        is_clear = np.bincount(stretch, widths * (against > noise)) >= CONTRARY_CELLS * cell
+        is_clear = (
+            np.bincount(stretch, widths * (np.minimum(against, -fault.sense * profile.steady_throw) > noise))
+            >= CONTRARY_CELLS * cell
+        )
         profiles.append(replace(profile, is_contrary=is_clear[stretch] & (against > NOTHING * cell)))
     return replace(fault, profiles=profiles)

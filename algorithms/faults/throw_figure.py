@@ -113,7 +113,7 @@ class ThrowFigure:
             *axes.frame(self.look.titled("Throw")),
             axes.line(np.array(axes.x_range), np.zeros(2), FAINT, 1),
             *(axes.line(along, sense * throw, colour) for throw, colour in zip(self.fault.throws.T, self._colours)),
-            element("circle", cx=axes.x(along[rib]), cy=axes.y(sense * highest.throw[rib]), r=3),
+            element("circle", cx=axes.x(along[rib]), cy=axes.y(sense * highest.steady_throw[rib]), r=3),
         ]
 
     def _units(self, axes: Axes) -> list[Markup]:

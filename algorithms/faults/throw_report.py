@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import counted
-from ..formats.charts import FAINT, INK, figure, text, ticks
+from ..formats.charts import FAINT, FONT_SIZE, INK, figure, text, text_width, ticks
 from ..formats.html import Markup, element, table, write_page
 from ..geometry.paths import evenly
 from ..progress import Progress
@@ -19,7 +20,7 @@ from .throw import FaultThrow, sign_changes
 from .throw_figure import ALARM, LEFT, WIDTH, Look, ThrowFigure, side_names
 
 MOST_DRAWN = 300  # faults, those of greatest throw; a browser struggles with many more figures
-MOST_NAMED, MAP_VERTICES = 40, 120  # on the map; the vertices are those of each fault
+MAP_VERTICES = 120  # of each fault
 MAP_WIDTH, MAP_HEIGHT, MAP_MARGIN = 600, 380, 28  # screen pixels
 
 
@@ -28,7 +29,7 @@ def write_report(
 ) -> None:
     """Write a summary and a map, then each fault's figure and contact areas."""
     look = Look(stack, _from_top(faults), unit, is_depth)
-    by_throw = sorted(faults, key=lambda fault: -np.nanmax(np.abs(fault.throws)))
+    by_throw = sorted(faults, key=lambda fault: -abs(fault.peak[1].steady_throw[fault.peak[0]]))
     drawn, sections = sorted(by_throw[:MOST_DRAWN], key=_natural_order), []
     for number, fault in enumerate(drawn):
         progress.reach(number / len(drawn))
@@ -75,9 +76,9 @@ def _summary(look: Look, faults: list[FaultThrow]) -> Markup:
             (
                 element("a", fault.label, href=f"#fault-{number}"),
                 f"{np.ptp(fault.along[~np.isnan(fault.throws).all(axis=1)]):,.0f}",
-                f"{abs(profile.throw[rib]):,.1f}",
+                f"{abs(profile.steady_throw[rib]):,.1f}",
                 look.stack.horizons[profile.horizon].name,
-                side_names(fault)[int(profile.throw[rib] > 0)] if profile.throw[rib] else "",
+                side_names(fault)[int(profile.steady_throw[rib] > 0)] if profile.steady_throw[rib] else "",
                 "" if dip is None else f"{dip:.0f}°",
                 element("span", "changes sign", style=f"color:{ALARM}") if fault.changes_sign else "",
             )
@@ -116,7 +117,7 @@ def _map(look: Look, faults: list[FaultThrow]) -> Markup:
     size = np.ptp(places, axis=0)
     scale = 1 / max(size[0] / MAP_WIDTH, size[1] / MAP_HEIGHT, 1e-9)
     corner = places.min(axis=0) - np.array([(WIDTH - size[0] * scale) / 2, MAP_MARGIN]) / scale
-    strokes, names = zip(*(_on_map(fault, (fault.peak[1].xy * (1, -1) - corner) * scale) for fault in faults))
+    strokes, names, boxes = zip(*(_on_map(fault, (fault.peak[1].xy * (1, -1) - corner) * scale) for fault in faults))
     bar, bottom = ticks(0, MAP_WIDTH / scale, 8)[1], round(size[1] * scale) + 2 * MAP_MARGIN
     caption = f"{bar:,g} {look.unit}".strip() + ". North is up; ticks are on the lower side."
     return figure(
@@ -124,14 +125,21 @@ def _map(look: Look, faults: list[FaultThrow]) -> Markup:
         WIDTH,
         bottom + 12,
         element("g", *strokes, fill="none", stroke_width=1.5),
-        element("g", *names[:MOST_NAMED], font_weight="bold", stroke="white", stroke_width=3, paint_order="stroke"),
+        element(
+            "g",
+            *compress(names, _clear_of_earlier(np.array(boxes))),
+            font_weight="bold",
+            stroke="white",
+            stroke_width=3,
+            paint_order="stroke",
+        ),
         element("path", d=f"M1 {bottom}v4h{bar * scale:.1f}v-4", fill="none", stroke=FAINT),
         text(caption, bar * scale + 10, bottom + 5, fill=FAINT),
     )
 
 
-def _on_map(fault: FaultThrow, pixels: Floats) -> tuple[Markup, Markup]:
-    """Return a fault's line, with three ticks on its lower side, and its name, on the other."""
+def _on_map(fault: FaultThrow, pixels: Floats) -> tuple[Markup, Markup, list[float]]:
+    """Return a fault's line, with three ticks on its lower side, its name on the other, and the name's box."""
     profile = fault.peak[1]
     ribs = np.flatnonzero(~np.isnan(profile.throw))
     marked = ribs[len(ribs) * np.arange(1, 4) // 4]
@@ -139,7 +147,20 @@ def _on_map(fault: FaultThrow, pixels: Floats) -> tuple[Markup, Markup]:
     steps = "M" + " ".join(map(str, evenly(pixels[ribs], MAP_VERTICES).round(1).ravel().tolist()))
     steps += "".join(f"M{x:.1f} {y:.1f}l{u:.1f} {v:.1f}" for x, y, u, v in np.hstack([pixels[marked], 6 * downwards]))
     x, y = pixels[marked[1]] - (7, 12) * downwards[1]
+    width = text_width(fault.label) + 6
+    left = x - width * (downwards[1, 0] > 0)
     return (
         element("path", element("title", fault.label), d=steps, stroke=ALARM if fault.changes_sign else INK),
         text(fault.label, x, y + 4, "end" if downwards[1, 0] > 0 else "start"),
+        [left, y, left + width, y + FONT_SIZE],
     )
+
+
+def _clear_of_earlier(boxes: Floats) -> list[bool]:
+    """Choose, in order, the boxes that overlap none already chosen."""
+    is_chosen = np.zeros(len(boxes), bool)
+    for number, box in enumerate(boxes):
+        is_chosen[number] = not np.all(
+            (boxes[is_chosen, :2] < box[2:]) & (boxes[is_chosen, 2:] > box[:2]), axis=1
+        ).any()
+    return is_chosen.tolist()

@@ -12,6 +12,7 @@ from .html import Markup, element
 
 INK, FAINT, RULE = "#26323c", "#5d6b76", "#dde2e6"
 FONT_SIZE, LINE_HEIGHT = 12, 20
+BATCH, UNSEEN = 8, 0.2  # places and pixels; they trade the size of a page against the smoothness of its curves
 LETTER_WIDTH = 0.56 * FONT_SIZE  # about the mean, for laying out names
 
 
@@ -77,13 +78,21 @@ class Axes:
         return parts
 
     def _pixels(self, x: Floats, y: Floats) -> str:
-        """Write a path's places, with only the first, last and extremes of those that crowd one pixel's width."""
+        """Write a path's places, with only the first, last and extremes of those that crowd two pixels' width."""
         x, y = self.x(x), self.y(y)
         is_first = np.diff(x // 2, prepend=-1) != 0
         starts, column = np.flatnonzero(is_first), np.cumsum(is_first) - 1
         order = np.lexsort((y, column))
         kept = np.unique(np.concatenate([[0, len(x) - 1], order[starts], order[np.roll(is_first, -1)]]))
-        return ("%g " * (2 * len(kept)) % tuple(np.column_stack([x, y])[kept].ravel().tolist())).rstrip()
+        return " ".join(map(str, _straightened(x[kept], y[kept]).ravel().tolist()))
+
+
+def _straightened(x: Floats, y: Floats) -> Floats:
+    """Drop the inner places of each batch that is straight to the eye. `x` runs one way."""
+    number, reach = np.arange(len(x)), np.abs(x - x[0])
+    is_end = (number % BATCH == 0) | (number == len(x) - 1)
+    is_bent = np.abs(y - np.interp(reach, reach[is_end], y[is_end])) > UNSEEN
+    return np.column_stack([x, y])[is_end | (np.bincount(number // BATCH, is_bent) > 0)[number // BATCH]]
 
 
 def figure(label: str, width: float, height: float, *parts: Markup) -> Markup:

@@ -101,6 +101,6 @@ def _greatest_beside(stack: Stack, sides: list[Lines], profiles: list[Profile]) 
         is_beside = apart <= np.abs(profile.heave[ribs]) + SNAP * stack.cell_size(0)
         ribs, nearest = ribs[is_beside], nearest[is_beside]
         way = np.sign(cross(heading[nearest], profile.leftwards[ribs]).sum())
-        found.append([way * profile.throw[ribs], len(sides) * side.z[nearest]])
+        found.append([way * profile.steady_throw[ribs], len(sides) * side.z[nearest]])
     achieved, stated = (float(row[np.abs(row).argmax()]) if len(row) else np.nan for row in np.hstack(found))
     return achieved, stated

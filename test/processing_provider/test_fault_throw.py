@@ -154,6 +154,14 @@ def test_a_horizon_thrown_against_the_others_is_flagged(measure):
     assert np.array_equal(points["sign_change"], points["horizon"] == "base")
 
 
+def test_a_crossing_fault_does_not_swell_the_greatest_throw(measure):
+    heights = np.where(X > 540, -20.0, np.where(X < 480, 0, np.nan)) - 70 * (Y > 303 + 0.3 * (X - 500))
+    lines = [[(480, 0), (480, 600)], [(540, 0), (540, 600)], [(0, 153), (1000, 453)]]
+    result = measure({"top": heights}, line_layer(lines, name=["FAULTAGE_A1", "FAULTAGE_A2", "B"]))
+    assert re.search(r">A</a></td><td[^>]*>\d+</td><td[^>]*>20.0<", result.page)
+    assert not result.warnings
+
+
 def test_a_ring_fault_is_down_to_its_middle(measure):
     angle = np.linspace(0, 2 * np.pi, 200) % (2 * np.pi)
     ring = np.column_stack([500 + 203 * np.cos(angle), 300 + 203 * np.sin(angle)])
