@@ -20,6 +20,7 @@ from .sections import _members_from_top
 STRIKE_REACH = 1.5  # cells each way; a longer chord steadies the strike of a ragged line, but rounds its corners
 # The running median reaches this far each way. Further passes over wider spikes, but shaves a fault's peak.
 STEADY_RIBS, STEADY_HEAVES = 5, 2.0
+SPIKE = 0.05  # of the greatest throw; a smooth peak stands less far above that median
 NOTHING = 1e-3  # cells; a smaller offset has no direction
 # Gridding leaves a little throw of either sign near tips and junctions. A change of sign must outdo all three of these.
 CONTRARY_SHARE = 0.05  # of the greatest throw on the horizon
@@ -43,14 +44,14 @@ class Profile:
 
     @cached_property
     def steady_throw(self) -> Floats:
-        """A running median, without the spikes where another fault reaches one wall before the other."""
+        """The throw, with a running median for the spikes where another fault reaches one wall before the other."""
         steady, is_known = self.throw.copy(), ~np.isnan(self.throw)
         spacing = np.ptp(self.distance[is_known]) / is_known.sum()
         reach = STEADY_RIBS + STEADY_HEAVES * np.abs(self.heave[is_known]).max() / max(spacing, 1e-9)
         half = int(min(reach, is_known.sum() / 10))
         windows = sliding_window_view(np.pad(steady[is_known], half, "edge"), 2 * half + 1)
         steady[is_known] = np.median(windows, axis=1)
-        return steady
+        return np.where(np.abs(self.throw - steady) > SPIKE * np.nanmax(np.abs(steady)), steady, self.throw)
 
 
 @dataclass(frozen=True)
