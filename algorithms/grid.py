@@ -5,6 +5,7 @@ A node is a pixel's centre. In cell units, node (row, column) lies at x = column
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -142,3 +143,17 @@ class Surface:
     def negated(self) -> Surface:
         """Turn depths into heights, or back."""
         return Surface(self.grid, -self.heights, None if self.lower is None else -self.lower)
+
+
+def metres_per_degree(latitude: float) -> tuple[float, float]:
+    """Return the length of a degree of longitude and of latitude on the WGS 84 ellipsoid."""
+    at_equator, eccentricity_squared = math.radians(6378137), 0.00669438
+    flattening = 1 - eccentricity_squared * math.sin(math.radians(latitude)) ** 2
+    east = at_equator * math.cos(math.radians(latitude)) / math.sqrt(flattening)
+    return east, at_equator * (1 - eccentricity_squared) / flattening**1.5
+
+
+def extent_of(xy: Floats) -> Extent:
+    """Return the box round some points."""
+    x, y = xy.T
+    return Extent(float(x.min()), float(y.min()), float(x.max()), float(y.max()))

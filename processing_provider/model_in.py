@@ -24,8 +24,8 @@ from ..algorithms.formats import wkb
 from ..algorithms.formats.names import distinct, file_stem
 from ..algorithms.formats.raster_in import band_description, linked_lower_sheet, read_surface
 from ..algorithms.grid import Surface
-from ..algorithms.model.beneath import with_lower_sheet
-from ..algorithms.model.horizon import Horizon, faults_near
+from ..algorithms.sections.beneath import with_lower_sheet
+from ..algorithms.sections.horizon import Horizon, faults_near
 from .call import Call
 from .map_in import read_faults
 

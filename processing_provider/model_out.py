@@ -8,12 +8,12 @@ import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem
 
 from ..algorithms.errors import FaultGridError, counted, place
-from ..algorithms.faults.cutoffs import Cutoffs, cutoff_lines
-from ..algorithms.faults.sections import build_sections, section_polygons
-from ..algorithms.faults.thinning import thinned
 from ..algorithms.formats.meshes import encoder_for, write_mesh
 from ..algorithms.formats.wkb import encode_lines, encode_triangles
 from ..algorithms.progress import Progress
+from ..algorithms.sections.cutoffs import Cutoffs, cutoff_lines
+from ..algorithms.sections.surfaces import build_sections, section_polygons
+from ..algorithms.sections.thinning import thinned
 from . import model_styles
 from .call import Call
 from .layers_out import write_features

@@ -14,9 +14,9 @@ from ..algorithms.formats.names import distinct, file_stem
 from ..algorithms.formats.raster import write_raster, writing_raster
 from ..algorithms.formats.wkb import encode_points
 from ..algorithms.grid import Surface
-from ..algorithms.gridding.member import Member
-from ..algorithms.gridding.ordering import thickness
-from ..algorithms.gridding.stack import misties
+from ..algorithms.stacks.member import Member
+from ..algorithms.stacks.ordering import thickness
+from ..algorithms.stacks.stack import misties
 from . import map_styles, styles
 from .call import Call, Style
 from .layers_in import read_table, usual_field

@@ -48,13 +48,15 @@ def half(fault, sign, polygon=SQUARE, gap=0.0):
     return np.array(corners)
 
 
+def block_contours(*blocks):
+    """Return the contours and heights of some planes, each paired with its convex polygon."""
+    drawn = [plane.contours(polygon) for plane, polygon in blocks]
+    return [line for lines, _ in drawn for line in lines], [height for _, heights in drawn for height in heights]
+
+
 def two_blocks(fault, left, right, gap=0.0):
     """Return the contours and heights of a plane on each side of a straight fault."""
-    (lines, heights), (more, more_heights) = (
-        left.contours(half(fault, 1, gap=gap)),
-        right.contours(half(fault, -1, gap=gap)),
-    )
-    return lines + more, heights + more_heights
+    return block_contours((left, half(fault, 1, gap=gap)), (right, half(fault, -1, gap=gap)))
 
 
 def ring(radius, centre=(SIZE / 2, SIZE / 2), count=120):

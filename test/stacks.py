@@ -4,14 +4,14 @@ import numpy as np
 
 from ..algorithms.arrays import cross
 from ..algorithms.contour_map import Faults
-from ..algorithms.faults.cutoffs import find_cutoffs
-from ..algorithms.faults.sections import build_sections
 from ..algorithms.geometry.triangulation import edges_of, find_edges
 from ..algorithms.graphs import components
 from ..algorithms.grid import Grid, Surface
-from ..algorithms.model.horizon import Horizon
 from ..algorithms.model.parts import model_parts
 from ..algorithms.progress import Progress
+from ..algorithms.sections.cutoffs import find_cutoffs
+from ..algorithms.sections.horizon import Horizon
+from ..algorithms.sections.surfaces import build_sections
 from ..algorithms.shapes import Lines
 
 GRID = Grid(0, 600, 10, 10, 60, 100)

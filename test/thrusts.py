@@ -10,7 +10,7 @@ from ..algorithms.example.contouring import trace_contours
 from ..algorithms.faults.naming import chain
 from ..algorithms.geometry.paths import subdivided, travel
 from ..algorithms.grid import Extent, Grid
-from ..algorithms.gridding.prepare import cut_at_walls
+from ..algorithms.preparing.trimming import cut_at_walls
 from ..algorithms.shapes import Lines
 
 EXTENT = Extent(0, 0, 2000, 1600)

@@ -1,1 +1,1 @@
-"""Finding the mistakes in a contour map."""
+"""The full check of a map: every kind of mistake, a trial gridding, and the report."""

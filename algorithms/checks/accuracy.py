@@ -13,8 +13,8 @@ from ..contour_map import ContourMap
 from ..errors import FaultGridError
 from ..geometry.segments import SegmentIndex
 from ..grid import Grid, Surface
-from ..gridding.scene import Scene
 from ..gridding.surface import Settings, grid_surface
+from ..preparing.scene import Scene
 from ..progress import Progress
 from ..shapes import Lines, Points
 

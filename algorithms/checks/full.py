@@ -14,21 +14,22 @@ from ..faults.overlaps import find_overlaps
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
 from ..grid import Grid
-from ..gridding.prepare import cut_at_walls, prepare
-from ..gridding.scene import Scene
 from ..gridding.surface import sheets_of
 from ..labelling.between import fill_between
 from ..labelling.neighbours import Neighbours, find_neighbours, walk_every_line
 from ..labelling.slopes import usual_interval
+from ..mistakes.contacts import crossing_contours, through_faults
+from ..mistakes.faults import empty_blocks, fault_gaps
+from ..mistakes.findings import Finding, Kind, height_text
+from ..mistakes.quick import coarse_pixel
+from ..mistakes.spots import disagreeing_points
+from ..mistakes.strays import spikes
+from ..mistakes.wrong_heights import apart_from, wrong_heights
+from ..preparing.prepare import prepare
+from ..preparing.scene import Scene
+from ..preparing.trimming import cut_at_walls
 from ..progress import Progress
 from ..shapes import Lines
-from .contacts import crossing_contours, through_faults
-from .faults import empty_blocks, fault_gaps
-from .findings import Finding, Kind, height_text
-from .quick import coarse_pixel
-from .spots import disagreeing_points
-from .strays import spikes
-from .wrong_heights import apart_from, wrong_heights
 
 ROUNDS = 8  # of correcting wrong heights; mistakes next to each other take one each
 

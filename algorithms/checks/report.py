@@ -13,9 +13,9 @@ from ..contour_map import ContourMap
 from ..errors import counted, place
 from ..formats.html import Markup, element, table, write_page
 from ..grid import Grid
+from ..mistakes.findings import COLOURS, Finding, Kind
 from ..shapes import Lines
 from .accuracy import ONE_IN, Accuracy
-from .findings import COLOURS, Finding, Kind
 
 MOST_LISTED = 300
 MOST_DRAWN = 5_000  # findings, and points

@@ -12,8 +12,7 @@ from osgeo import gdal
 
 from ..arrays import Floats
 from ..errors import FaultGridError
-from ..grid import Grid, Surface, Window
-from ..gridding.layout import metres_per_degree
+from ..grid import Grid, Surface, Window, metres_per_degree
 from .raster import LOWER_SHEET, gdal_errors
 
 MAX_CELLS = 500_000_000  # the whole band is held in memory

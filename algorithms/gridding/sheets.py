@@ -23,10 +23,10 @@ from ..geometry.polygons import enclosing
 from ..geometry.segments import SegmentIndex
 from ..graphs import components
 from ..grid import Grid, Surface
-from ..model.horizon import Horizon
+from ..preparing.trimming import LONGEST_STUB, cut_at_walls
 from ..progress import Progress
+from ..sections.horizon import Horizon
 from ..shapes import Lines, Points
-from .prepare import LONGEST_STUB, cut_at_walls
 
 Draft = Callable[[ContourMap, Grid, Progress], Surface]
 

@@ -46,7 +46,7 @@ class Streams:
         self._steps = np.flatnonzero((np.diff(self._line) == 0) & (np.diff(entry[inside]) < 4))  # visits with a next
 
     def ceilings(self, contours: Lines) -> Points:
-        """Return the heights of an even fall from contour to contour. Real beds sag below that, and seldom rise above."""
+        """Return the heights of an even fall from contour to contour. Real beds mostly sag below that."""
         if not len(self._steps) or not len(contours):
             return Points()
         height = self._even_fall(contours)[self._pixel]

@@ -10,26 +10,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
-from ..checks.quick import warn_of_mistakes
 from ..contour_map import ContourMap
 from ..errors import FaultGridError, counted, listing, place
 from ..faults.overlaps import Overlaps, find_overlaps
 from ..geometry.polygons import Cover
 from ..grid import Grid, Surface, Window
+from ..mistakes.quick import warn_of_mistakes
+from ..preparing.blocks import Blocks
+from ..preparing.layout import require_at_most
+from ..preparing.prepare import prepare
+from ..preparing.scene import Scene
+from ..preparing.stranded import Strips, within_blocks
 from ..progress import Progress
 from ..shapes import Lines
-from . import distance, quadrants, two_nearest
-from .blocks import Blocks
+from ..voids.membrane import fill_voids
+from .averages import distance, quadrants, two_nearest
 from .lakes import with_lake_levels
-from .layout import require_at_most
 from .overlay import Overlay
-from .prepare import prepare
-from .scene import Scene
 from .sheets import Sheets, split_sheets
-from .smooth import contour_crossings, smooth_strips
-from .stranded import Strips, within_blocks
+from .smooth.solve import contour_crossings, smooth_strips
 from .streams import Streams
-from .voids import fill_voids
 
 MAX_CELLS_IN_MEMORY = 400_000_000  # for the options that need the whole raster at once
 

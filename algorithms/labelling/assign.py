@@ -13,7 +13,7 @@ from ..contour_map import Faults
 from ..errors import counted, listing
 from ..faults.network import build_network
 from ..grid import Grid
-from ..gridding.prepare import cut_at_walls
+from ..preparing.trimming import cut_at_walls
 from ..progress import Progress
 from ..shapes import Lines, Points
 from .between import fill_between

@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats, Integers, Mask, least_in_each, ranges
 from ..geometry.crossings import ALONG_ROWS, AXES, Crossings, find_crossings
 from ..grid import Window
-from ..gridding.regions import runs_between
+from ..preparing.regions import runs_between
 from ..shapes import Lines
 
 WALL = -1

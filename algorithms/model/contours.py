@@ -8,12 +8,12 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask, length, offsets_of
 from ..errors import FaultGridError
-from ..faults.cutoffs import find_cutoffs
-from ..faults.sections import build_sections
 from ..geometry.marching import march
 from ..progress import Progress
+from ..sections.cutoffs import find_cutoffs
+from ..sections.horizon import Horizon
+from ..sections.surfaces import build_sections
 from ..shapes import Lines
-from .horizon import Horizon
 from .horizon_mesh import mesh_band, weld
 from .lattice import squares_among
 from .seams import find_seams

@@ -11,11 +11,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..faults.cutoffs import other_sheet
-from ..faults.sections import Section
 from ..geometry.polygons import contains
 from ..grid import Surface
-from .horizon import Horizon
+from ..sections.cutoffs import other_sheet
+from ..sections.horizon import Horizon
+from ..sections.surfaces import Section
 from .horizon_mesh import HorizonMesh, mesh_horizon
 from .seams import Seams, find_seams, stretches
 

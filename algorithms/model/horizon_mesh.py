@@ -12,11 +12,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Integers, Mask, length
-from ..faults.cutoffs import SAME_RIB, STEP
 from ..geometry.polygons import contains
 from ..geometry.triangulation import edges_of, find_edges, triangulate
 from ..graphs import components
-from .horizon import Horizon
+from ..sections.cutoffs import SAME_RIB, STEP
+from ..sections.horizon import Horizon
 from .lattice import corners_of, lattice_triangles, squares_among
 from .seams import Seams
 

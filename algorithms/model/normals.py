@@ -12,7 +12,7 @@ from ..geometry.polygons import Cover
 from ..grid import Window
 from ..gridding.surface import Zone
 from ..progress import Progress
-from .horizon import Horizon
+from ..sections.horizon import Horizon
 
 FAULT_COLOUR = np.array([196, 72, 58], np.uint8)  # no upward normal has so little blue
 CELLS_AT_ONCE = 1 << 18

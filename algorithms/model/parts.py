@@ -6,11 +6,11 @@ import numpy as np
 
 from ..arrays import Floats, Integers, offsets_of
 from ..errors import FaultGridError
-from ..faults.cutoffs import Cutoffs
-from ..faults.matching import Stack
-from ..faults.sections import Section
 from ..formats.meshes import Part
 from ..progress import Progress
+from ..sections.cutoffs import Cutoffs
+from ..sections.matching import Stack
+from ..sections.surfaces import Section
 from .doubled import mesh_doubled, twin_vertices
 from .horizon_mesh import HorizonMesh, mesh_horizon, weld
 from .normals import FAULT_COLOUR, normal_colours

@@ -9,12 +9,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Floats, Integers, Mask
-from ..faults.cutoffs import STEP, Sheet
-from ..faults.sections import Section
 from ..geometry.paths import unit
 from ..geometry.polygons import contains
 from ..geometry.triangulation import edges_of
-from .horizon import Horizon
+from ..sections.cutoffs import STEP, Sheet
+from ..sections.horizon import Horizon
+from ..sections.surfaces import Section
 
 LONGEST_DETOUR = 20  # times a blunt end's width; bounds the search for a way across the section
 NO_PATCHES = np.empty((0, 3), np.int64)

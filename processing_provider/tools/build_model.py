@@ -109,10 +109,10 @@ class BuildModel(Tool):
         self.addOutput(QgsProcessingOutputMultipleLayers("DEMS", "Horizon rasters"))
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.faults.cutoffs import find_cutoffs
-        from ...algorithms.gridding.achieved_throw import report_stated_throws
-        from ...algorithms.gridding.stack import Rules, grid_stack
         from ...algorithms.model.parts import require_meshable
+        from ...algorithms.sections.cutoffs import find_cutoffs
+        from ...algorithms.stacks.stack import Rules, grid_stack
+        from ...algorithms.throw.achieved import report_stated_throws
         from ..map_in import map_crs
         from ..model_out import mesh_file, write_model, write_sections
         from ..stack_out import write_horizons, write_misties, write_thickness
@@ -165,7 +165,8 @@ def _common_grid(call: Call, maps: dict[str, ContourMap], crs: QgsCoordinateRefe
     """Lay one grid over the data of all the horizons, by default with the pixel that the most detailed one needs."""
     import numpy as np
 
-    from ...algorithms.gridding.layout import choose_grid, extent_of, require_at_most
+    from ...algorithms.grid import extent_of
+    from ...algorithms.preparing.layout import choose_grid, require_at_most
     from ...algorithms.progress import Progress
     from ...algorithms.shapes import Lines, Points
     from ..map_in import read_grid

@@ -13,8 +13,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ...algorithms.checks.findings import Finding, Kind
 from ...algorithms.errors import counted
+from ...algorithms.mistakes.findings import Finding, Kind
 from .. import check_styles
 from ..call import Call
 from ..parameters import POINTS, Parameter, features_output, file_output
@@ -72,8 +72,8 @@ class CheckContours(Tool):
         from ...algorithms.checks.accuracy import measure_accuracy
         from ...algorithms.checks.full import check_map
         from ...algorithms.checks.report import write_report
-        from ...algorithms.checks.strays import without_strays
         from ...algorithms.gridding.surface import Method, Settings
+        from ...algorithms.mistakes.strays import without_strays
         from ..map_in import map_crs, read_grid, read_map, with_terrain
 
         report, crs = call.output_file("REPORT"), map_crs(call)

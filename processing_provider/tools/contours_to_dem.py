@@ -88,8 +88,8 @@ class ContoursToDem(Tool):
 
     def execute(self, call: Call) -> None:
         from ...algorithms.formats.raster import writing_raster
-        from ...algorithms.gridding.achieved_throw import reporting_throws
         from ...algorithms.gridding.surface import Method, Settings, grid_strips
+        from ...algorithms.throw.achieved import reporting_throws
         from ..map_in import map_crs, read_grid, read_map, with_terrain
 
         paths = {

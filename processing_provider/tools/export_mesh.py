@@ -33,8 +33,8 @@ class ExportMesh(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.faults.cutoffs import find_cutoffs
         from ...algorithms.model.parts import require_meshable
+        from ...algorithms.sections.cutoffs import find_cutoffs
         from ..model_in import read_stack
         from ..model_out import mesh_file, write_model
 

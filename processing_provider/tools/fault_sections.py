@@ -38,7 +38,7 @@ class FaultSections(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.faults.cutoffs import find_cutoffs
+        from ...algorithms.sections.cutoffs import find_cutoffs
         from ..model_in import read_stack
         from ..model_out import write_cutoffs, write_sections
 

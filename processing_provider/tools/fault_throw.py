@@ -59,11 +59,11 @@ class FaultThrow(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.faults.cutoffs import find_cutoffs
-        from ...algorithms.faults.juxtaposition import juxtaposition_table
-        from ...algorithms.faults.throw import measure_throw, throw_points
-        from ...algorithms.faults.throw_report import write_report
         from ...algorithms.formats.wkb import encode_points
+        from ...algorithms.sections.cutoffs import find_cutoffs
+        from ...algorithms.throw.juxtaposition import juxtaposition_table
+        from ...algorithms.throw.profiles import measure_throw, throw_points
+        from ...algorithms.throw.report import write_report
         from ..layers_out import write_features
         from ..model_in import read_stack
 

@@ -20,7 +20,7 @@ from ...algorithms.arrays import Floats
 from ...algorithms.errors import FaultGridError
 from ...algorithms.formats import wkb
 from ...algorithms.formats.meshes import Part, write_mesh
-from ...algorithms.model import scene
+from ...algorithms.model import display
 from ...algorithms.progress import Progress
 from .. import model_styles
 from ..model_in import read_dem, transformer
@@ -42,7 +42,7 @@ class Model(NamedTuple):
     @property
     def exaggeration(self) -> float:
         *sides, height = self.box[1] - self.box[0]
-        return scene.exaggeration(max(sides) / self.stretch, height)
+        return display.exaggeration(max(sides) / self.stretch, height)
 
 
 def build(choice: Choice, *, assume_depths: bool = False) -> Model:
@@ -57,13 +57,13 @@ def build(choice: Choice, *, assume_depths: bool = False) -> Model:
         surface = read_dem(layer, may_be_empty=True)
         if np.isnan(surface.heights).all():  # such as the lower sheet of a map with no reverse fault
             continue
-        fit = scene.fit_cutoffs(surface, [_moved(lines, source, layer.crs()) for lines, source in cutoffs])
+        fit = display.fit_cutoffs(surface, [_moved(lines, source, layer.crs()) for lines, source in cutoffs])
         if fit is None:
             is_depth = origin(layer).get("is_depth")
             if is_doubtful := is_depth is None and np.nanmax(surface.heights) > 0:
                 doubtful.append(layer.name())
-            fit = scene.Fit(np.empty((0, 2, 3)), assume_depths if is_doubtful else bool(is_depth))
-        xyz, triangles = scene.screen_mesh(surface, fit)
+            fit = display.Fit(np.empty((0, 2, 3)), assume_depths if is_doubtful else bool(is_depth))
+        xyz, triangles = display.screen_mesh(surface, fit)
         if not len(triangles):
             raise FaultGridError(f"{layer.name()} has too few values side by side to draw. Select the other layers.")
         vertices.append(_moved(xyz, layer.crs(), crs))
@@ -88,7 +88,7 @@ def _read_cutoffs(layer: QgsVectorLayer) -> list[Floats]:
     rings = wkb.decode([feature.geometry().asWkb().data() for feature in features]).lines
     corners = np.column_stack([rings.xy, rings.z]).reshape(-1, 4, 3)[:, :3]
     upper, lower = (np.array([str(feature[key]) for feature in features], object) for key in ("upper", "lower"))
-    return list(scene.cutoffs_by_horizon(corners, upper, lower).values())
+    return list(display.cutoffs_by_horizon(corners, upper, lower).values())
 
 
 def _moved(xyz: Floats, source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem) -> Floats:

@@ -1,5 +1,6 @@
 """From drawings to surfaces: the example field, map sheets, and what contourstodem must refuse."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from qgis.core import QgsProcessingException, QgsVectorLayer
 
 from ...algorithms.contour_map import Faults
 from ...algorithms.example import example_field
-from ...algorithms.gridding.prepare import cut_at_walls
+from ...algorithms.preparing.trimming import cut_at_walls
 from ...algorithms.shapes import Lines
 from ..drawings import draw_map, new_drawing, polyline, save, slope
 from ..support import line_layer, point_layer, read_raster
@@ -75,7 +76,7 @@ def test_adjoining_sheets_grid_without_a_seam(run, tmp_path, top, from_layers, o
     joins = [WEST - 1, WEST + 1900, WEST + 3900, EAST + 1]  # each runs through faults, the second through the pair
     paths = [
         save(sheet(top, west - overlap, east + overlap), tmp_path / f"{west:.0f}.dxf")
-        for west, east in zip(joins, joins[1:])
+        for west, east in itertools.pairwise(joins)
     ]
     np.testing.assert_allclose(
         surface(run, **imported(run, paths, HORIZON="Top")), from_layers, atol=FIELD.interval / 100

@@ -16,7 +16,7 @@ from qgis.core import (
 )
 
 from ...algorithms.errors import FaultGridError
-from ...algorithms.model.scene import exaggeration
+from ...algorithms.model.display import exaggeration
 from ...processing_provider.view3d.choice import choose
 from ...processing_provider.view3d.model import build
 from ..support import line_layer

@@ -23,7 +23,7 @@ from .posts import Posts
 from .source import HIGHEST, LOWEST, Dem, Footprint, Heights, metres_per_value, open_dem, warp
 
 if TYPE_CHECKING:
-    from ...gridding.void_filler import VoidFiller
+    from ...voids.filler import VoidFiller
 
 POSTS_READ_AT_ONCE = 500_000  # few enough to stay in the processor's cache while they are checked and rounded
 CACHE_BYTES = 256 << 20  # GDAL would take 5 % of the machine's memory; much less, and a warp reads its input again
@@ -88,7 +88,7 @@ class _WholeMetres:
         if self._filler is None and self._round_unless_void(strip, rounded):
             return rounded
         if self._filler is None:
-            from ...gridding.void_filler import VoidFiller  # loading scipy takes longer than most exports
+            from ...voids.filler import VoidFiller  # loading scipy takes longer than most exports
 
             heights = self._heights
             self._filler = VoidFiller(heights.grid, heights.read, self._covers, self._void_height, self._progress)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -73,7 +73,7 @@ class Axis:
             multiples = np.arange(math.ceil(self.start / degrees), self.end / degrees) * degrees
             nearest = usable[np.searchsorted((usable[1:] + usable[:-1]) / 2, (multiples - self.start) / self.step)]
             cuts[1:1] = np.unique(nearest[(nearest > 1) & (nearest < self.count - 2)]).tolist()  # no slivers
-        return [(first, last + 1) for first, last in zip(cuts, cuts[1:])]
+        return [(first, last + 1) for first, last in pairwise(cuts)]
 
     def _can_bound(self, degrees: Floats) -> np.ndarray:
         tenths = self.step * TENTHS_PER_DEGREE

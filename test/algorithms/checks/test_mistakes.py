@@ -9,18 +9,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ....algorithms.checks.accuracy import measure_accuracy
-from ....algorithms.checks.contacts import crossing_contours
-from ....algorithms.checks.findings import Kind
 from ....algorithms.checks.full import check_map
-from ....algorithms.checks.quick import SEGMENTS_TESTED, warn_of_mistakes
 from ....algorithms.contour_map import ContourMap, Faults
 from ....algorithms.example import random_field
 from ....algorithms.geometry.crossings import AXES, find_crossings
 from ....algorithms.geometry.segments import SegmentIndex
 from ....algorithms.grid import Grid
-from ....algorithms.gridding.layout import choose_grid
-from ....algorithms.gridding.prepare import prepare
 from ....algorithms.gridding.surface import Settings
+from ....algorithms.mistakes.contacts import crossing_contours
+from ....algorithms.mistakes.findings import Kind
+from ....algorithms.mistakes.quick import SEGMENTS_TESTED, warn_of_mistakes
+from ....algorithms.preparing.layout import choose_grid
+from ....algorithms.preparing.prepare import prepare
 from ....algorithms.progress import Progress
 from ....algorithms.shapes import Lines
 from ...benchmark.sections.checking import planted_trials

@@ -7,10 +7,10 @@ from scipy.sparse.csgraph import shortest_path
 from faultgrid.algorithms.arrays import cross, length
 from faultgrid.algorithms.errors import FaultGridError
 from faultgrid.algorithms.grid import Grid, Window
-from faultgrid.algorithms.gridding.distance import distance_to_data
-from faultgrid.algorithms.gridding.quadrants import quadrant_average
-from faultgrid.algorithms.gridding.scene import Scene
-from faultgrid.algorithms.gridding.two_nearest import two_nearest_contours
+from faultgrid.algorithms.gridding.averages.distance import distance_to_data
+from faultgrid.algorithms.gridding.averages.quadrants import quadrant_average
+from faultgrid.algorithms.gridding.averages.two_nearest import two_nearest_contours
+from faultgrid.algorithms.preparing.scene import Scene
 from faultgrid.algorithms.progress import Progress
 from faultgrid.algorithms.shapes import Lines, Points
 

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ....algorithms.checks.findings import Kind
 from ....algorithms.checks.full import check_map
 from ....algorithms.contour_map import ContourMap, Faults
 from ....algorithms.errors import FaultGridError
-from ....algorithms.faults.cutoffs import find_cutoffs
 from ....algorithms.geometry.paths import signed_area
-from ....algorithms.gridding.prepare import cut_at_walls
-from ....algorithms.gridding.stack import Rules, grid_stack, misties
 from ....algorithms.gridding.surface import Settings, grid_surface
-from ....algorithms.model.horizon import Horizon
+from ....algorithms.mistakes.findings import Kind
+from ....algorithms.preparing.trimming import cut_at_walls
 from ....algorithms.progress import Progress
+from ....algorithms.sections.cutoffs import find_cutoffs
+from ....algorithms.sections.horizon import Horizon
 from ....algorithms.shapes import Lines, Points
+from ....algorithms.stacks.stack import Rules, grid_stack, misties
 from ...stacks import build, cracks, plan_areas
 from ...thrusts import GRID, INTERVAL, Field, Thrust, folded
 

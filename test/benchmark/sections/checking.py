@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ....algorithms.checks.full import ROUNDS, check_map
-from ....algorithms.checks.wrong_heights import wrong_heights
 from ....algorithms.contour_map import ContourMap
 from ....algorithms.labelling.neighbours import find_neighbours, walk_every_line
+from ....algorithms.mistakes.wrong_heights import wrong_heights
 from ....algorithms.progress import Progress
 from ..report import figure
 

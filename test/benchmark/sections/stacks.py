@@ -11,10 +11,10 @@ import numpy as np
 from osgeo import ogr
 
 from ....algorithms.contour_map import ContourMap, Faults
-from ....algorithms.gridding.stack import Rules, grid_stack
 from ....algorithms.gridding.surface import Settings, grid_surface
 from ....algorithms.progress import Progress
 from ....algorithms.shapes import Points
+from ....algorithms.stacks.stack import Rules, grid_stack
 from ..report import figure
 
 

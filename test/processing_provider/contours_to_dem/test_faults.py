@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProcessingException, QgsProject
 
-from ...maps import SIZE, SQUARE, Plane, half, ring, side_of, two_blocks
+from ...maps import SIZE, SQUARE, Plane, block_contours, half, ring, side_of, two_blocks
 from ...support import METRIC_CRS, line_layer, point_layer, polygon_layer, read_raster
 
 LEFT, RIGHT = Plane(103, 0.31, 0.17), Plane(42, 0.12, -0.26)
@@ -47,11 +47,8 @@ def test_two_planes_come_back_in_every_cell(grid, fault, pixel):
 def test_a_fault_that_ends_at_the_boundary_seals_its_blocks(grid):
     diamond = np.array([(100, 0), (200, 100), (100, 200), (0, 100)], float)
     fault = [(60, 40), (130, 170)]
-    (lines, heights), (more, more_heights) = (
-        LEFT.contours(half(fault, 1, diamond)),
-        RIGHT.contours(half(fault, -1, diamond)),
-    )
-    dem = grid(lines + more, heights + more_heights, FAULTS=line_layer([fault]), BOUNDARY=polygon_layer([diamond]))
+    contours = block_contours((LEFT, half(fault, 1, diamond)), (RIGHT, half(fault, -1, diamond)))
+    dem = grid(*contours, FAULTS=line_layer([fault]), BOUNDARY=polygon_layer([diamond]))
     assert error_of(dem, fault)[np.abs(dem.x - 100) + np.abs(dem.y - 100) < 100].max() < 0.1
 
 
@@ -62,7 +59,7 @@ def test_a_narrow_wedge_keeps_its_own_plane(grid):
         (middle, half(second, 1, half(first, -1))),
         (RIGHT, half(second, -1, half(first, -1))),
     )
-    lines, heights = (sum(parts, []) for parts in zip(*(plane.contours(polygon) for plane, polygon in blocks)))
+    lines, heights = block_contours(*blocks)
     dem = grid(lines, heights, FAULTS=line_layer([first, second]))
     assert np.where(dem.x < 100, error_of(dem, first), error_of(dem, second, middle)).max() < 0.1
 
@@ -125,7 +122,7 @@ def test_small_gaps_between_faults_are_closed(grid):
         (third, half(branch, -1, half(NORTHWARDS, 1))),
         (RIGHT, half(NORTHWARDS, -1)),
     )
-    lines, heights = (sum(parts, []) for parts in zip(*(plane.contours(polygon) for plane, polygon in blocks)))
+    lines, heights = block_contours(*blocks)
     dem = grid(
         lines, heights, FAULTS=line_layer([[(100, 1), (100, 60)], [(100, 61.8), (100, 199)], [(0, 120), (98.2, 120)]])
     )
@@ -183,7 +180,7 @@ def test_only_the_prefix_pairs_lines_and_contours_between_a_pair_stop_the_run(gr
     walls = [[(60, 0), (60, 200)], [(140, 0), (140, 200)]]
     dem = grid(*LEFT.contours(), FAULTS=line_layer(walls, name=["F1", "F2"]))
     assert np.abs(dem.z - LEFT(dem.x, dem.y)).max() < 0.1
-    with pytest.raises(QgsProcessingException, match="reverse fault.*two separate faults"):
+    with pytest.raises(QgsProcessingException, match=r"reverse fault.*two separate faults"):
         grid(*LEFT.contours(), FAULTS=line_layer(walls, name=["FAULTAGE_F1", "FAULTAGE_F2"]))
 
 

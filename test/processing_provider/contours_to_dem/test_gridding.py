@@ -123,7 +123,8 @@ def test_a_failed_run_leaves_an_existing_file_alone(grid, tmp_path):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_progress_only_rises_and_cancelling_leaves_nothing(provider, tmp_path, method):
+@pytest.mark.usefixtures("provider")
+def test_progress_only_rises_and_cancelling_leaves_nothing(tmp_path, method):
     import processing
 
     feedback, seen = QgsProcessingFeedback(), []
@@ -153,7 +154,7 @@ def test_boundary_and_maximum_distance_leave_the_bend_of_a_strip_empty(grid, tmp
 
 def test_a_large_easting_changes_nothing(grid):
     lines, heights, shift = [ring(90), ring(65, (95, 105)), ring(35)], [100, 110, 120], 39_500_000
-    moved = grid([line + (shift, 0) for line in lines], heights, EXTENT=f"{shift},{shift + SIZE},0,{SIZE}")
+    moved = grid([np.add(line, (shift, 0)) for line in lines], heights, EXTENT=f"{shift},{shift + SIZE},0,{SIZE}")
     assert np.abs(moved.z - grid(lines, heights).z).max() < 0.01
 
 
@@ -233,7 +234,8 @@ def test_full_tension_flattens_a_summit(grid):
     assert 120 <= dem.z[100, 100] < 121
 
 
-def test_it_runs_through_qgis_process_with_no_crs_and_default_settings(qgis_process, run, tmp_path):
+@pytest.mark.usefixtures("provider")
+def test_it_runs_through_qgis_process_with_no_crs_and_default_settings(qgis_process, tmp_path):
     lines, heights = TILTED.contours()
     import processing
 

@@ -1,0 +1,1 @@
+"""Finding each kind of mistake in a map."""

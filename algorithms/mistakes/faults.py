@@ -1,0 +1,104 @@
+"""Mistakes in the faults: gaps between them, and the blocks that they cut off from all data."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import Floats, Integers, Mask, least_in_each, length
+from ..contour_map import Faults
+from ..faults.naming import group_by_name
+from ..faults.network import SNAP
+from ..geometry.polygons import contains
+from ..geometry.segments import SegmentIndex
+from ..grid import Grid
+from ..preparing.blocks import Blocks
+from ..preparing.scene import Scene
+from ..preparing.stranded import MOST_NODES
+from ..shapes import Lines
+from .findings import Finding, Kind
+
+NARROWEST_GAP = 0.25  # cells; a narrower one cannot be seen on the map, and is closed anyway
+WIDEST_GAP = 4 * SNAP  # cells; a fault that ends further from the next is taken to die out
+HEADING_FOR = 0.5  # the least cosine between a fault's course and the way across its gap
+HAIRPIN = 0.95  # a line that turns back by more than the angle with this cosine has a tip there
+CLOSED = "Gridding closes the gap at this pixel size, but not at a much finer one."
+OPEN = "The surface runs on through the gap. Extend the fault, unless it dies out here."
+NODES_SAMPLED = 250_000
+
+
+def fault_gaps(faults: Faults, grid: Grid) -> list[Finding]:
+    """Report where a fault stops just short of another. The faults are in cell units."""
+    lines, index = faults.lines, SegmentIndex(faults.lines, WIDEST_GAP)
+    line, tips, heading, is_end = _tips(lines)
+    near = index.within_reach(tips)
+    fault = _fault_numbers(faults)
+    near = near.take(fault[lines.owner[near.segment]] != fault[line[near.point]])
+    near = near.take(least_in_each(near.point, near.distance))
+    ahead = np.sum((near.xy - tips[near.point]) * heading[near.point], axis=1)
+    is_closed = (near.distance <= SNAP) & is_end[near.point]
+    is_gap = (near.distance > NARROWEST_GAP) & (is_closed | (ahead > HEADING_FOR * near.distance))
+
+    # Two faults that meet nearby, or come closer there, have no gap here.
+    met = index.meetings(lines.xy[lines.segments], lines.xy[lines.segments + 1])
+    segment = lines.segments[met.query]
+    joints = lines.xy[segment] + met.query_fraction[:, None] * (lines.xy[segment + 1] - lines.xy[segment])
+    one, other = (
+        fault[np.append(line[near.point], lines.owner[segment])],
+        fault[lines.owner[np.append(near.segment, met.segment)]],
+    )
+    couple = np.minimum(one, other) * len(lines) + np.maximum(one, other)
+    places = np.vstack([(tips[near.point] + near.xy) / 2, joints])
+    rank = np.argsort(np.argsort(np.append(near.distance, np.zeros(len(joints))), kind="stable"))
+    rivals = cKDTree(np.column_stack([places, couple * 2.0 * WIDEST_GAP]))
+    findings = []
+    for gap in np.flatnonzero(is_gap):
+        if rank[gap] == rank[rivals.query_ball_point(rivals.data[gap], WIDEST_GAP)].min():
+            own, width = line[near.point[gap]], length((near.xy[gap] - tips[near.point[gap]]) * grid.cell_size)
+            outcome = CLOSED if is_closed[gap] else OPEN
+            message = f"Fault {faults.names[own] or lines.ids[own]} stops {width:.3g} short of another. {outcome}"
+            findings.append(Finding(Kind.FAULT_GAP, tuple(grid.to_map(places[gap])), message, int(lines.ids[own])))
+    return findings
+
+
+def _tips(lines: Lines) -> tuple[Integers, Floats, Floats, Mask]:
+    """Return the line, place and heading of each end and of each hairpin bend, and which are ends."""
+    line, xy, heading = lines.ends(SNAP)
+    inner = np.delete(np.arange(len(lines.xy)), np.append(lines.first, lines.last))
+    arriving, leaving = lines.xy[inner] - lines.xy[inner - 1], lines.xy[inner + 1] - lines.xy[inner]
+    turns = np.sum(arriving * leaving, axis=1) < -HAIRPIN * length(arriving) * length(leaving)
+    bends, onward = inner[turns], arriving[turns] / length(arriving[turns])[:, None]
+    is_end = np.arange(len(line) + len(bends)) < len(line)
+    return np.append(line, lines.owner[bends]), np.vstack([xy, lines.xy[bends]]), np.vstack([heading, onward]), is_end
+
+
+def _fault_numbers(faults: Faults) -> Integers:
+    """Give each line a number of its own, except that the two cutoffs of a pair share one."""
+    numbers, groups = np.arange(len(faults)), group_by_name(faults.names)
+    for name, members in groups.items():
+        if name.wall == 1 and name.partner in groups:
+            numbers[members + groups[name.partner]] = members[0]
+    return numbers
+
+
+def empty_blocks(scene: Scene, boundary: Lines) -> list[Finding]:
+    """Report the fault blocks that would be NoData. The boundary is in cell units."""
+    if not len(scene.walls):
+        return []
+    blocks, grid = Blocks(scene), scene.grid
+    is_empty = ~blocks.is_live & (blocks.sizes > MOST_NODES)
+    if not is_empty.any():
+        return []
+    step = int(np.sqrt(grid.window.size / NODES_SAMPLED)) or 1
+    row, column = (axis.ravel() for axis in np.mgrid[: grid.rows : step, : grid.columns : step])
+    block = blocks.at(column, row)
+    xy, block = np.column_stack([column, row])[is_empty[block]].astype(float), block[is_empty[block]]
+    is_wanted = ~contains(scene.zones, xy) & (contains(boundary, xy) if len(boundary) else True)
+    xy, block = xy[is_wanted], block[is_wanted]
+    middles = np.column_stack([np.bincount(block, values)[block] / np.bincount(block)[block] for values in xy.T])
+    central = least_in_each(block, length(xy - middles))
+    advice = "has no contour or point, and will be NoData. Add one, or draw it as a polygon if it is a fault zone."
+    return [
+        Finding(Kind.EMPTY_BLOCK, tuple(place), f"This fault block of {size:,} pixels {advice}")
+        for place, size in zip(grid.to_map(xy[central]), blocks.sizes[block[central]], strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Gridded horizons with their faults: the cutoffs, and the fault surfaces between them."""

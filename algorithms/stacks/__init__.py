@@ -1,0 +1,1 @@
+"""Several horizons gridded together and kept in order."""

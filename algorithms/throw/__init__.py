@@ -1,0 +1,1 @@
+"""Measuring throw and juxtaposition, and reporting them."""
