@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Integers, length
@@ -14,6 +15,7 @@ from .lattice import corners_of, lattice_triangles, squares_among
 MAX_NODES = 300_000  # in one horizon; more would be finer than a screen, and slow to open
 DOT_SPACING = 0.1  # mesh squares between the points that stand for a cutoff
 RIM_REACH = 1.6  # mesh squares; so that every corner of a square that a cutoff crosses is drawn to it
+SHEET_MARGIN = 3  # mesh squares by which a lower sheet runs on past its overlap, so that no gap shows
 CLOSE_FIT = 0.05  # of a raster's relief; cutoffs that miss it by more were made from another
 MODEL_HEIGHT = 0.35  # of its width, once exaggerated; more parts the horizons, but makes hills into spikes
 EXAGGERATIONS = np.outer([1, 10, 100], [1, 1.5, 2, 3, 4, 5, 7]).ravel()
@@ -38,7 +40,8 @@ def cutoffs_by_horizon(corners: Floats, upper: np.ndarray, lower: np.ndarray) ->
 def fit_cutoffs(surface: Surface, candidates: list[Floats]) -> Fit | None:
     """Tell by their heights which cutoffs lie on a surface, if any, so that renaming a layer changes nothing."""
     fits = [Fit(cutoffs, is_depth) for cutoffs in candidates for is_depth in (False, True)]
-    gaps = [_gaps(surface, fit) for fit in fits]
+    sheets = _sheets(surface)
+    gaps = [np.fmin.reduce([_gaps(sheet, fit) for sheet in sheets]) for fit in fits]
     misses = [np.nanmedian(each) if np.isfinite(each).any() else np.inf for each in gaps]
     relief = float(np.nanmax(surface.heights) - np.nanmin(surface.heights))
     allowed = min(CLOSE_FIT * relief, surface.grid.pixel_height * surface.grid.ground_scale[1])
@@ -47,6 +50,14 @@ def fit_cutoffs(surface: Surface, candidates: list[Floats]) -> Fit | None:
     best = int(np.argmin(misses))
     # At a fault's tips, the flattest side of a triangle may run to another horizon.
     return fits[best]._replace(cutoffs=fits[best].cutoffs[~(gaps[best] > allowed).reshape(-1, 2).any(axis=1)])
+
+
+def _sheets(surface: Surface) -> list[Surface]:
+    """Return a surface as seen from above and, if reverse faults double it, from below."""
+    if surface.lower is None:
+        return [surface]
+    from_below = np.where(np.isnan(surface.lower), surface.heights, surface.lower)
+    return [Surface(surface.grid, heights) for heights in (surface.heights, from_below)]
 
 
 def _gaps(surface: Surface, fit: Fit) -> Floats:
@@ -61,7 +72,30 @@ def _gaps(surface: Surface, fit: Fit) -> Floats:
 
 def screen_mesh(surface: Surface, fit: Fit) -> tuple[Floats, Integers]:
     """Return vertices on the map with Z up, and triangles. The mesh is torn along the cutoffs and drawn out to them."""
-    grid, stride = surface.grid, int(np.ceil(np.sqrt(surface.heights.size / MAX_NODES)))
+    stride = int(np.ceil(np.sqrt(surface.heights.size / MAX_NODES)))
+    if surface.lower is None:
+        return _torn_mesh(surface, fit, stride)
+    above, below = _sheets(surface)
+    margin = SHEET_MARGIN * stride if len(fit.cutoffs) else 0
+    hidden = np.where(maximum_filter(~np.isnan(surface.lower), 2 * margin + 1), below.heights, np.nan)
+    upper, upper_triangles = _torn_mesh(above, _edges_of(above, below, fit), stride)
+    lower, lower_triangles = _torn_mesh(Surface(surface.grid, hidden), _edges_of(below, above, fit), stride)
+    return np.vstack([upper, lower]), np.vstack([upper_triangles, lower_triangles + len(upper)])
+
+
+def _edges_of(sheet: Surface, other: Surface, fit: Fit) -> Fit:
+    """Keep the cutoffs on one sheet. Where it overhangs the other, add their shadows on that for the ground beyond."""
+    own_gap, other_gap = (_gaps(each, fit).reshape(-1, 2).sum(axis=1) for each in (sheet, other))
+    ends = fit.cutoffs[own_gap < other_gap].reshape(-1, 3)
+    last = np.array(other.heights.shape[::-1]) - 1
+    column, row = np.clip(np.rint(other.grid.to_cells(ends[:, :2])), 0, last).astype(np.int64).T
+    shadows = np.column_stack([ends[:, :2], other.heights[row, column] * (-1 if fit.is_depth else 1)]).reshape(-1, 2, 3)
+    shadows = shadows[np.isfinite(shadows).all(axis=(1, 2))]
+    return fit._replace(cutoffs=np.concatenate([fit.cutoffs[~(own_gap > other_gap)], shadows]))
+
+
+def _torn_mesh(surface: Surface, fit: Fit, stride: int) -> tuple[Floats, Integers]:
+    grid = surface.grid
     heights = surface.heights[::stride, ::stride] * (-1 if fit.is_depth else 1)
     nodes = np.column_stack([np.indices(heights.shape)[::-1].reshape(2, -1).T, heights.ravel()])
     squares = squares_among(~np.isnan(heights))

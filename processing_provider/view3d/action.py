@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .window import ModelView
 
 TITLE, MENU, VIEW_NAME = "View model in 3D", "&FaultGrid", "FaultGrid model"
-NO_3D = 'This QGIS has no 3D view. Install one that has, or use "Export mesh" and open the file in a mesh viewer.'
+NO_3D = 'This QGIS has no 3D view. Install one that has, or use "Export 3D mesh" and a mesh viewer.'
 
 
 class ViewAction:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +22,8 @@ from ...algorithms.arrays import Floats
 from ...algorithms.errors import FaultGridError
 from ...algorithms.formats import wkb
 from ...algorithms.formats.meshes import Part, write_mesh
+from ...algorithms.formats.raster_in import linked_lower_sheet
+from ...algorithms.grid import Surface
 from ...algorithms.model import display
 from ...algorithms.progress import Progress
 from .. import model_styles
@@ -53,9 +57,8 @@ def build(choice: Choice, *, assume_depths: bool = False) -> Model:
     cutoffs = [(lines, layer.crs()) for layer in choice.sections for lines in _read_cutoffs(layer)]
     vertices = [_moved(lines, source, crs).reshape(-1, 3) for lines, source in cutoffs]
     horizons, doubtful = {}, []
-    for layer in choice.horizons:
-        surface = read_dem(layer, may_be_empty=True)
-        if np.isnan(surface.heights).all():  # such as the lower sheet of a map with no reverse fault
+    for layer, surface in _surfaces(choice.horizons):
+        if np.isnan(surface.heights).all():
             continue
         fit = display.fit_cutoffs(surface, [_moved(lines, source, layer.crs()) for lines, source in cutoffs])
         if fit is None:
@@ -75,6 +78,20 @@ def build(choice: Choice, *, assume_depths: bool = False) -> Model:
     stretch = np.cosh(box[:, 1].mean() / 6_378_137) if own_crs.isGeographic() else 1  # Mercator's, at this latitude
     sections = {layer.id(): _drawable(layer) for layer in choice.sections}
     return Model(horizons, sections, crs, box, float(stretch), doubtful)
+
+
+def _surfaces(layers: list[QgsRasterLayer]) -> Iterator[tuple[QgsRasterLayer, Surface]]:
+    """Read each horizon with the lower sheet that was made with it, which is then no horizon of its own."""
+    lower_sheets = [linked_lower_sheet(layer.source()) for layer in layers]
+    for layer, path in zip(layers, lower_sheets):
+        if any(sheet and sheet.resolve() == Path(layer.source()).resolve() for sheet in lower_sheets):
+            continue
+        surface = read_dem(layer, may_be_empty=True)
+        if path:
+            lower = read_dem(QgsRasterLayer(str(path), path.name, "gdal"), may_be_empty=True).heights
+            if lower.shape == surface.heights.shape and not np.isnan(lower).all():
+                surface = replace(surface, lower=lower)
+        yield layer, surface
 
 
 def _read_cutoffs(layer: QgsVectorLayer) -> list[Floats]:
@@ -104,7 +121,7 @@ def _mesh_layer(
     write_mesh(path, [Part("horizon", vertices, triangles, np.zeros(vertices.shape, np.uint8))], "Z up", Progress())
     layer = QgsMeshLayer(str(path), source.name(), "mdal")
     if not layer.isValid():
-        raise FaultGridError('This QGIS cannot read meshes. Use "Export mesh", and open the file in a mesh viewer.')
+        raise FaultGridError('This QGIS cannot read meshes. Use "Export 3D mesh" and a mesh viewer.')
     layer.setCrs(crs)
     return layer
 

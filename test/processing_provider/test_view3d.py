@@ -20,6 +20,7 @@ from ...algorithms.model.display import exaggeration
 from ...processing_provider.view3d.choice import choose
 from ...processing_provider.view3d.model import build
 from ..support import line_layer
+from ..thrusts import Field
 
 TOPS, THROW, TEMPORARY = {"Upper": -1000, "Lower": -1100}, 30, "TEMPORARY_OUTPUT"
 pytestmark = pytest.mark.usefixtures("provider")
@@ -97,6 +98,29 @@ def test_horizons_stand_at_their_heights_and_run_up_to_the_fault_from_both_sides
         area = np.abs((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])).sum() / 2
         assert area == pytest.approx(390 * 390, rel=0.002)  # a gap of one cell would be 0.026
     assert not model.doubtful
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_reverse_fault_shows_both_sheets_and_no_wall_between_them(sign):
+    field = Field()
+    contours, faults = field.contours(), field.faults()
+    layers = load(
+        "buildmodel",
+        CONTOURS=line_layer(list(contours), height=sign * contours.heights),
+        FAULTS=line_layer(list(faults.lines), name=faults.names, type=["reverse"] * 2),
+        PIXEL_SIZE=20,
+        DEPTH=sign < 0,
+        OUTPUT=TEMPORARY,
+        SECTIONS=loaded("Sections"),
+    )
+    (mesh,) = build(choose(list(layers.values()), [])).horizons.values()
+    x, y, z = triangles_of(mesh).T
+    assert np.ptp(z, axis=0).max() < 15  # the throw is 85
+    areas = np.abs((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])) / 2
+    x, y, z = np.mean([x, y, z], axis=1)
+    for is_upper in (True, False):
+        on_sheet = field.in_overlap(x, y) & (np.abs(z - field.height(x, y, is_upper)) < 5)
+        assert areas[on_sheet].sum() == pytest.approx(85 * 3**0.5 * 1580, rel=0.1)
 
 
 def test_depths_with_no_sections_are_turned_over_too():
