@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureSource
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeatureSource, QgsWkbTypes
 
 from ..algorithms.arrays import Mask
 from ..algorithms.contour_map import ContourMap, Faults
@@ -51,7 +51,7 @@ def read_map(call: Call, crs: QgsCoordinateReferenceSystem) -> ContourMap:
 def with_terrain(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> ContourMap:
     """Add BREAKLINES, STREAMS and LAKES to a map."""
     if (source := call.features("BREAKLINES")) is not None:
-        table = read_table(call, source, [], crs)
+        table = _read_lines(call, source, [], crs, "breaklines")
         lines = table.by_feature_id(table.lines)
         if len(flat := lines.ids[~np.isfinite(np.add.reduceat(lines.z, lines.first))]) or (
             len(lines) and not lines.z.any()
@@ -62,10 +62,10 @@ def with_terrain(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenc
             )
         contour_map = replace(contour_map, breaklines=lines)
     if (source := call.features("STREAMS")) is not None:
-        contour_map = replace(contour_map, streams=read_table(call, source, [], crs).lines)
+        contour_map = replace(contour_map, streams=_read_lines(call, source, [], crs, "streams").lines)
     if (source := call.features("LAKES")) is not None:
         field = call.text("LAKE_HEIGHT_FIELD")
-        table = read_table(call, source, [field], crs)
+        table = _read_lines(call, source, [field], crs, "lakes")
         rings = table.lines.take(table.lines.is_closed)
         levels = table.numbers(field, "lake")[rings.ids] if field else np.full(len(rings), np.nan)
         levels[is_null_marker(levels)] = np.nan
@@ -81,12 +81,14 @@ def read_horizons(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, Co
     contours, points, faults, boundary = Lines(), Points(), Faults(), Lines()
     contour_horizons = point_horizons = fault_horizons = np.empty(0, object)
     if (source := call.features("CONTOURS")) is not None:
-        table, horizon_field = _read_heights(call, source, "HEIGHT_FIELD", "HORIZON_FIELD", crs)
-        contours = _with_heights(call, table, table.lines, "HEIGHT_FIELD", "contour")
+        table, height_field, horizon_field = _read_heights(call, source, "HEIGHT_FIELD", "HORIZON_FIELD", crs)
+        contours = _with_heights(call, table, table.lines, height_field, "HEIGHT_FIELD", "contour")
         contours, contour_horizons = table.by_feature_id(contours), table.texts(horizon_field)[contours.ids]
     if (source := call.features("POINTS")) is not None:
-        table, horizon_field = _read_heights(call, source, "POINTS_HEIGHT_FIELD", "POINTS_HORIZON_FIELD", crs)
-        points = _with_heights(call, table, table.points, "POINTS_HEIGHT_FIELD", "point")
+        table, height_field, horizon_field = _read_heights(
+            call, source, "POINTS_HEIGHT_FIELD", "POINTS_HORIZON_FIELD", crs
+        )
+        points = _with_heights(call, table, table.points, height_field, "POINTS_HEIGHT_FIELD", "point")
         points, point_horizons = table.by_feature_id(points), table.texts(horizon_field)[points.ids]
     if (source := call.features("FAULTS")) is not None:
         _refuse_drawing(call, source)
@@ -117,16 +119,27 @@ def read_faults(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenc
     horizon_field = usual_field(call, source, "FAULT_HORIZON_FIELD", "horizon")
     type_field = _type_field(call, source)
     throw_field = call.text("THROW_FIELD") if call.is_given("THROW_FIELD") else ""
-    table = read_table(call, source, [name_field, horizon_field, throw_field, type_field], crs)
+    table = _read_lines(call, source, [name_field, horizon_field, throw_field, type_field], crs, "faults")
     # A side that is structurally lower has the greater depth.
     throws = (
         table.numbers(throw_field, "fault")[table.lines.ids] * (-1 if call.flag("DEPTH") else 1)
         if throw_field
         else np.nan
     )
+    if len(endless := table.feature_ids[table.lines.ids[np.isinf(throws)]] if throw_field else []):
+        raise FaultGridError(f"The throw of fault {listing(endless)} is infinite. Give a number, or leave it empty.")
     names, horizons = (table.texts(field)[table.lines.ids] for field in (name_field, horizon_field))
     is_reverse = _is_reverse(call, table, type_field, source.sourceName())[table.lines.ids]
     return Faults.of(table.by_feature_id(table.lines), names, table.is_ring, throws, is_reverse), horizons
+
+
+def _read_lines(
+    call: Call, source: QgsFeatureSource, fields: list[str], crs: QgsCoordinateReferenceSystem, role: str
+) -> Table:
+    table = read_table(call, source, fields, crs)
+    if len(table.points) and not len(table.lines):
+        raise FaultGridError(f"The layer given for {role} holds only points. Check which layer goes where.")
+    return table
 
 
 def _type_field(call: Call, source: QgsFeatureSource) -> str:
@@ -175,18 +188,20 @@ def _read_boundary(call: Call, source: QgsFeatureSource, crs: QgsCoordinateRefer
 
 def _read_heights(
     call: Call, source: QgsFeatureSource, height_key: str, horizon_key: str, crs: QgsCoordinateReferenceSystem
-) -> tuple[Table, str]:
-    """Read contours or points, and return the name of their horizon field too."""
+) -> tuple[Table, str, str]:
+    """Read contours or points, and return the names of their height and horizon fields too."""
     _refuse_drawing(call, source)
     horizon_field = usual_field(call, source, horizon_key, "horizon")
-    table = read_table(call, source, [call.text(height_key), horizon_field], crs)
-    is_from_drawing = set(source.fields().names()) >= DXF_FIELDS and not call.is_given(height_key)
+    may_have_z = QgsWkbTypes.hasZ(source.wkbType()) or source.wkbType() == Qgis.WkbType.Unknown
+    height_field = call.text(height_key) if may_have_z else usual_field(call, source, height_key, "height")
+    table = read_table(call, source, [height_field, horizon_field], crs)
+    is_from_drawing = set(source.fields().names()) >= DXF_FIELDS and not height_field
     if is_from_drawing and not (np.nan_to_num(table.lines.z).all() and np.nan_to_num(table.points.z).all()):
         raise FaultGridError(
             f"{source.sourceName()} was converted from DXF, and has features at Z = 0 that may be roads, or contours "
             f"whose heights were lost on the way. {USE_IMPORT_DXF}"
         )
-    return table, horizon_field
+    return table, height_field, horizon_field
 
 
 def _refuse_drawing(call: Call, source: QgsFeatureSource) -> None:
@@ -212,12 +227,12 @@ def _refuse_stacked_tops(points: Points, sheets: int) -> None:
         )
 
 
-def _with_heights(call: Call, table: Table, shapes: Shapes, field_key: str, noun: str) -> Shapes:
+def _with_heights(call: Call, table: Table, shapes: Shapes, field: str, field_key: str, noun: str) -> Shapes:
     """Give shapes their heights from a field or from Z, and leave out those that have none."""
     if len(table.feature_ids) and not len(shapes):
         kind = "lines or polygons" if isinstance(shapes, Lines) else "points"
         raise FaultGridError(f"The layer given for {noun}s holds no {kind}. Check which layer goes where.")
-    if field := call.text(field_key):
+    if field:
         heights = table.numbers(field, noun)[shapes.ids]
         shapes = replace(shapes, z=np.repeat(heights, shapes.counts) if isinstance(shapes, Lines) else heights)
     else:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingParameterExtent
 
-from .parameters import LINES, POINTS, POLYGONS, Parameter, explained, features, field, number
+from .parameters import LINES, POINTS, POLYGONS, Parameter, advanced, explained, features, field, flag, number
+
+HEIGHT_HELP = 'A number or text. Empty means the Z of a 3D layer, or the field "height" of a 2D one.'
 
 
 def contours() -> list[Parameter]:
@@ -13,7 +15,7 @@ def contours() -> list[Parameter]:
         features(
             "CONTOURS", "Contours", "Lines or polygon rings. Contours or points alone are enough.", [LINES, POLYGONS]
         ),
-        field("HEIGHT_FIELD", "Contour height field", "A number or text. Empty means the geometry's Z.", "CONTOURS"),
+        field("HEIGHT_FIELD", "Contour height field", HEIGHT_HELP, "CONTOURS"),
     ]
 
 
@@ -21,7 +23,7 @@ def points() -> list[Parameter]:
     """Declare POINTS and POINTS_HEIGHT_FIELD."""
     return [
         features("POINTS", "Points", "Spot heights or well tops.", [POINTS]),
-        field("POINTS_HEIGHT_FIELD", "Point height field", "A number or text. Empty means the geometry's Z.", "POINTS"),
+        field("POINTS_HEIGHT_FIELD", "Point height field", HEIGHT_HELP, "POINTS"),
     ]
 
 
@@ -50,7 +52,7 @@ def fault_type() -> Parameter:
         '"normal" or "reverse". A reverse pair or polygon outlines ground where the horizon is doubled. Empty means '
         'the field "type", if it holds only those words.'
     )
-    return field("FAULT_TYPE_FIELD", "Fault type field", help_text, "FAULTS")
+    return advanced(field("FAULT_TYPE_FIELD", "Fault type field", help_text, "FAULTS"))[0]
 
 
 def throw() -> list[Parameter]:
@@ -59,7 +61,13 @@ def throw() -> list[Parameter]:
         "The greatest vertical offset: positive where the right-hand side, looking along the line, is lower. "
         "A pair runs as its line 1, a polygon northwards. It guides the surface where data are few."
     )
-    return [field("THROW_FIELD", "Throw field", help_text, "FAULTS")]
+    return advanced(field("THROW_FIELD", "Throw field", help_text, "FAULTS"))
+
+
+def depth() -> Parameter:
+    """Declare DEPTH."""
+    help_text = "Tick if values grow downwards. Rasters then hold depths too; 3D results always have Z up."
+    return flag("DEPTH", "Values are depths", help_text)
 
 
 def grid() -> list[Parameter]:
@@ -67,9 +75,12 @@ def grid() -> list[Parameter]:
     return [
         explained(
             QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),
-            "By default that of the data. It grows right and down to whole pixels. Data outside it still count.",
+            "Empty means that of the data. It grows right and down to whole pixels. Data outside it still count.",
         ),
         number(
-            "PIXEL_SIZE", "Pixel size", "In the data's map units. By default from the spacing of the data.", minValue=0
+            "PIXEL_SIZE",
+            "Pixel size",
+            "In the data's map units. Empty chooses it from the spacing of the data.",
+            minValue=0,
         ),
     ]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
 
-from .map_parameters import fault_type
-from .parameters import Parameter, advanced, explained, field, flag, number
+from .map_parameters import depth, fault_type
+from .parameters import Parameter, advanced, explained, field, number
 
 MESH_FILES = "glTF binary (*.glb);;Wavefront OBJ (*.obj);;Stanford PLY (*.ply);;GOCAD TSurf (*.ts)"
 
@@ -46,11 +46,6 @@ def stack(*, needs_faults: bool = True) -> list[Parameter]:
             )
         ),
     ]
-
-
-def depth() -> Parameter:
-    """Declare DEPTH."""
-    return flag("DEPTH", "Values are depths", "Values are positive down. 3D results always have Z up.")
 
 
 def tolerance() -> Parameter:

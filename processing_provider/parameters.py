@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from qgis.core import (
     Qgis,
     QgsProcessingParameterBoolean,
@@ -33,6 +35,12 @@ def advanced(*parameters: Parameter) -> list[Parameter]:
     for parameter in parameters:
         parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
     return list(parameters)
+
+
+def by_default(output: Any) -> Parameter:
+    """Have the dialog make an optional output unless it is told to skip it."""
+    output.setCreateByDefault(True)
+    return output
 
 
 def features(
@@ -90,3 +98,8 @@ def file_output(key: str, label: str, help_text: str, file_filter: str, *, optio
         key, label, file_filter, optional=optional, createByDefault=not optional
     )
     return explained(parameter, help_text)
+
+
+def report_output(help_text: str) -> Parameter:
+    """Declare REPORT, which the dialog makes by default and lists in the Results Viewer."""
+    return by_default(file_output("REPORT", "Report", help_text, "HTML files (*.html)", optional=True))

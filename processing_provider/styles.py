@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+
 from qgis.core import (
+    QgsBasicNumericFormat,
+    QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
     QgsGradientColorRamp,
     QgsGradientStop,
@@ -28,6 +33,16 @@ def heights(layer: QgsRasterLayer) -> None:
     _ramp(layer, LOW_TO_HIGH)
 
 
+def depths(layer: QgsRasterLayer) -> None:
+    """Colour depths as heights are: blue where deep, and red where shallow."""
+    _ramp(layer, LOW_TO_HIGH[::-1])
+
+
+def surface(*, is_depth: bool) -> Callable[[QgsRasterLayer], None]:
+    """Return the style for a horizon."""
+    return depths if is_depth else heights
+
+
 def distances(layer: QgsRasterLayer) -> None:
     """Darken with distance."""
     _ramp(layer, NEAR_TO_FAR)
@@ -51,4 +66,13 @@ def _ramp(layer: QgsRasterLayer, colours: list[str]) -> None:
     renderer.setClassificationMin(least)
     renderer.setClassificationMax(greatest)
     renderer.createShader(gradient(colours), classificationMode=QgsColorRampShader.ClassificationMode.Continuous)
+    renderer.shader().rasterShaderFunction().setLegendSettings(_legend(greatest - least))
     layer.setRenderer(renderer)
+
+
+def _legend(spread: float) -> QgsColorRampLegendNodeSettings:
+    """Round the ends of a ramp to about a hundredth of its range, where QGIS would show six decimals."""
+    numbers, settings = QgsBasicNumericFormat(), QgsColorRampLegendNodeSettings()
+    numbers.setNumberDecimalPlaces(max(0, 2 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2)
+    settings.setNumericFormat(numbers)
+    return settings

@@ -19,6 +19,7 @@ from ..parameters import (
     POLYGONS,
     Parameter,
     advanced,
+    by_default,
     explained,
     features_output,
     field,
@@ -63,13 +64,13 @@ class BuildModel(Tool):
         return [
             *map_parameters.contours(),
             field("HORIZON_FIELD", "Contour horizon field", f"The horizon of each contour. {usual}", "CONTOURS"),
+            *map_parameters.points(),
+            field("POINTS_HORIZON_FIELD", "Point horizon field", f"The horizon of each point. {usual}", "POINTS"),
             *map_parameters.faults(),
             field("FAULT_HORIZON_FIELD", "Fault horizon field", f"The horizon of each fault line. {usual}", "FAULTS"),
             *map_parameters.throw(),
-            *map_parameters.points(),
-            field("POINTS_HORIZON_FIELD", "Point horizon field", f"The horizon of each point. {usual}", "POINTS"),
+            map_parameters.depth(),
             *map_parameters.grid(),
-            model_parameters.depth(),
             number(
                 "MIN_THICKNESS",
                 "Minimum thickness",
@@ -91,7 +92,7 @@ class BuildModel(Tool):
             explained(
                 QgsProcessingParameterFolderDestination("OUTPUT", "Horizons"), "A folder of <horizon>.tif files."
             ),
-            _by_default(
+            by_default(
                 features_output(
                     "SECTIONS", "Fault sections", "A 3D polygon for each triangle.", POLYGONS, optional=True
                 )
@@ -126,22 +127,17 @@ class BuildModel(Tool):
         if mesh:
             require_meshable([grid.window.size] * len(maps), tolerance)
         sign = -1 if call.flag("DEPTH") else 1
-        members = grid_stack(maps, grid, rules, call.progress.part(0.05, 0.6))[::sign]
+        members = call.progress.part(0.05, 0.6).run(grid_stack, maps, grid, rules)[::sign]
         for member in members:
             report_stated_throws(member.surface, member.contour_map, call.progress, member.name)
         write_horizons(call, members, crs)
         write_thickness(call, members, crs)
         write_misties(call, members, crs)
         if mesh or call.is_given("SECTIONS"):
-            cutoffs = find_cutoffs([member.horizon() for member in members], call.progress.part(0.62, 0.7))
+            cutoffs = call.progress.part(0.62, 0.7).run(find_cutoffs, [member.horizon() for member in members])
             write_sections(call, "SECTIONS", cutoffs, crs, call.progress.part(0.7, 0.8), may_be_empty=True)
             if mesh:
                 write_model(mesh, cutoffs, crs, tolerance, call.progress.part(0.8, 1))
-
-
-def _by_default(output: Any) -> Parameter:
-    output.setCreateByDefault(True)
-    return output
 
 
 def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, ContourMap]:

@@ -17,7 +17,7 @@ from ...algorithms.errors import counted
 from ...algorithms.mistakes.findings import Finding, Kind
 from .. import check_styles
 from ..call import Call
-from ..parameters import POINTS, Parameter, features_output, file_output
+from ..parameters import POINTS, Parameter, advanced, features_output, report_output
 from ..tool import Group, Tool
 from .contours_to_dem import ContoursToDem
 
@@ -31,6 +31,7 @@ FIELDS = {
     "likely": QMetaType.Type.Double,
 }
 WITHOUT_EFFECT = ("MAX_DISTANCE", "FILL_FAULT_ZONES")  # accepted, so that one set of inputs serves both tools
+RARELY_NEEDED = ("BOUNDARY", "EXTENT", "METHOD")
 
 
 class CheckContours(Tool):
@@ -58,14 +59,13 @@ class CheckContours(Tool):
         for parameter in inputs:
             if parameter.name() in WITHOUT_EFFECT:
                 parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Hidden)
+        advanced(*(parameter for parameter in inputs if parameter.name() in RARELY_NEEDED))
         return [
             *inputs,
             features_output(
                 "OUTPUT", "Findings", "A point for each, with its kind, message, feature id and likely height.", POINTS
             ),
-            file_output(
-                "REPORT", "Report", "A summary with a map and the accuracy.", "HTML files (*.html)", optional=True
-            ),
+            report_output("A summary with a map and the accuracy."),
         ]
 
     def execute(self, call: Call) -> None:
@@ -80,13 +80,13 @@ class CheckContours(Tool):
         as_read = with_terrain(call, read_map(call, crs), crs)
         contour_map, strays = without_strays(as_read)
         grid = read_grid(call, contour_map, crs)
-        checked = check_map(contour_map, _heightless(call, as_read, crs), grid, call.progress.part(0.1, 0.6))
+        checked = call.progress.part(0.1, 0.6).run(check_map, contour_map, _heightless(call, as_read, crs), grid)
         findings = sorted(strays + checked.findings, key=lambda finding: list(Kind).index(finding.kind))
         _log(call, findings)
         _write(call, findings, crs)
         if report:
             settings = Settings(Method(call.choice("METHOD")), call.number("TENSION"))
-            accuracy = measure_accuracy(checked.sheets[0], checked.from_above, settings, call.progress.part(0.6, 1))
+            accuracy = call.progress.part(0.8, 1).run(measure_accuracy, checked.sheets[0], checked.from_above, settings)
             name = next(
                 source.sourceName() for key in ("CONTOURS", "POINTS") if (source := call.features(key)) is not None
             )

@@ -41,7 +41,7 @@ class ContoursToDem(Tool):
             *map_parameters.points(),
             *map_parameters.faults(),
             *map_parameters.throw(),
-            flag("DEPTH", "Values are depths", "Values are positive down. Sets a throw's sense and the upper sheet."),
+            map_parameters.depth(),
             features("BOUNDARY", "Boundary", "Ground outside these polygons is NoData.", [POLYGONS]),
             *map_parameters.grid(),
             choice(
@@ -64,7 +64,7 @@ class ContoursToDem(Tool):
                     minValue=0,
                     maxValue=1,
                 ),
-                flag("FILL_FAULT_ZONES", "Fill fault zones", "Put the fault face in fault zones, instead of NoData."),
+                flag("FILL_FAULT_ZONES", "Fill fault zones", "Puts the fault face in fault zones, instead of NoData."),
                 features(
                     "BREAKLINES", "Breaklines", "3D lines, such as road edges, where the surface may crease.", [LINES]
                 ),
@@ -92,11 +92,12 @@ class ContoursToDem(Tool):
         from ...algorithms.throw.achieved import reporting_throws
         from ..map_in import map_crs, read_grid, read_map, with_terrain
 
+        style = styles.surface(is_depth=call.flag("DEPTH"))
         paths = {
-            "heights": call.output_file("OUTPUT", styles.heights),
+            "heights": call.output_file("OUTPUT", style),
             "zones": call.output_file("ZONES", styles.zones),
             "distance": call.output_file("DISTANCE", styles.distances),
-            "lower": call.output_file("LOWER_SHEET", styles.heights),
+            "lower": call.output_file("LOWER_SHEET", style),
         }
         settings = Settings(
             method=Method(call.choice("METHOD")),

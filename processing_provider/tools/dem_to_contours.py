@@ -31,7 +31,7 @@ class DemToContours(Tool):
         return [
             raster("INPUT", "DEM", "Heights, depths or thicknesses, in the first band."),
             *map_parameters.faults(),
-            number("INTERVAL", "Interval", "Empty chooses a round one that gives 10 to 25 levels.", minValue=0),
+            number("INTERVAL", "Contour interval", "Empty chooses a round one that gives 10 to 25 levels.", minValue=0),
             *advanced(number("OFFSET", "Offset", "Levels lie this far above the multiples of the interval.", 0)),
             features_output("OUTPUT", "Contours", 'Lines with the field "height".', LINES),
         ]
@@ -43,7 +43,7 @@ class DemToContours(Tool):
         from ..model_in import read_horizon
 
         interval, offset = call.number("INTERVAL"), call.number("OFFSET") or 0
-        lines = contour_horizon(read_horizon(call), interval, offset, call.progress.part(0.1, 0.8))
+        lines = call.progress.part(0.1, 0.8).run(contour_horizon, read_horizon(call), interval, offset)
         crs, columns = call.raster("INPUT").crs(), {"height": lines.heights}
         write_features(call, "OUTPUT", Qgis.WkbType.LineString, crs, encode_lines(lines), columns, map_styles.contours)
         call.progress.info(f"Drew {counted(len(lines), 'contour')}.")

@@ -50,7 +50,7 @@ class ExportDed(Tool):
     def declare(self) -> list[Parameter]:
         return [
             raster("INPUT", "DEM", "Any raster that GDAL reads, in any CRS or none."),
-            explained(QgsProcessingParameterBand("BAND", "Band", 1, "INPUT"), "The band with the heights."),
+            *advanced(explained(QgsProcessingParameterBand("BAND", "Band", 1, "INPUT"), "The band with the heights.")),
             number(
                 "SPACING",
                 "Post spacing in arc seconds",
@@ -84,7 +84,7 @@ class ExportDed(Tool):
                 ),
                 number(
                     "TILE_DEGREES",
-                    "Cell size in degrees",
+                    "Tile size in degrees",
                     "Splits the file at multiples of this into cells that share their edge posts. Empty writes one.",
                     minValue=0,
                 ),

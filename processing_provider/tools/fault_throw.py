@@ -7,7 +7,7 @@ from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsUnitTypes
 from ...algorithms.errors import FaultGridError, counted
 from .. import model_parameters, throw_styles
 from ..call import Call
-from ..parameters import POINTS, Parameter, features_output, file_output
+from ..parameters import POINTS, Parameter, features_output, report_output
 from ..tool import Group, Tool
 
 
@@ -49,13 +49,7 @@ class FaultThrow(Tool):
                 Qgis.ProcessingSourceType.Vector,
                 optional=True,
             ),
-            file_output(
-                "REPORT",
-                "Report",
-                "Each fault's throw profile and Allan diagram.",
-                "HTML files (*.html)",
-                optional=True,
-            ),
+            report_output("Each fault's throw profile and Allan diagram."),
         ]
 
     def execute(self, call: Call) -> None:
@@ -68,7 +62,7 @@ class FaultThrow(Tool):
         from ..model_in import read_stack
 
         report, (horizons, crs) = call.output_file("REPORT"), read_stack(call)
-        cutoffs = find_cutoffs(horizons, call.progress.part(0.1, 0.5))
+        cutoffs = call.progress.part(0.1, 0.5).run(find_cutoffs, horizons)
         faults = measure_throw(cutoffs, call.progress.part(0.5, 0.6))
         if not faults:
             raise FaultGridError(

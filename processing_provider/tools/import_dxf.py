@@ -18,7 +18,7 @@ from qgis.core import (
 from ...algorithms.errors import FaultGridError, listing
 from .. import map_styles
 from ..call import Call
-from ..parameters import LINES, POINTS, Parameter, advanced, choice, explained, features_output
+from ..parameters import LINES, POINTS, Parameter, advanced, by_default, choice, explained, features_output
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
@@ -49,8 +49,6 @@ class ImportDxf(Tool):
             features_output("POINTS", "Spot heights", "With height, horizon and layer.", POINTS, optional=True),
             features_output("FAULTS", "Faults", "With name, horizon and type.", LINES, optional=True),
         ]
-        for output in extras:
-            output.setCreateByDefault(True)  # type: ignore[attr-defined]
         return [
             explained(
                 QgsProcessingParameterMultipleLayers("INPUT", "DXF files", Qgis.ProcessingSourceType.File),
@@ -72,7 +70,7 @@ class ImportDxf(Tool):
             _text("HORIZON", "Horizon name", "Makes all the files one surface of this name, as for map sheets."),
             *advanced(_text("ENCODING", "Text encoding", "Such as GBK or CP1251, if layer names come out garbled.")),
             features_output("CONTOURS", "Contours", "With height (also as Z), horizon and layer.", LINES),
-            *extras,
+            *map(by_default, extras),
         ]
 
     def execute(self, call: Call) -> None:

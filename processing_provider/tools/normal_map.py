@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsRasterLayer
 
 from ...algorithms.errors import FaultGridError
-from .. import map_parameters, model_parameters
+from .. import map_parameters
 from ..call import Call
 from ..parameters import Parameter, number, raster, raster_output
 from ..tool import Group, Tool
@@ -34,9 +34,11 @@ class NormalMap(Tool):
     def declare(self) -> list[Parameter]:
         return [
             raster("INPUT", "DEM", "Heights or depths, in the first band."),
-            raster("ZONES", "Zones", "From gridding: 0 undefined, 1 surface, 2 fault zone.", optional=True),
+            raster(
+                "ZONES", "Zones", "The Zones output of gridding, to tell fault zones from other NoData.", optional=True
+            ),
             *map_parameters.faults(),
-            model_parameters.depth(),
+            map_parameters.depth(),
             number("Z_FACTOR", "Vertical exaggeration", "Try 3 to 10 to bring out gentle dips.", 1, minValue=1e-6),
             raster_output("OUTPUT", "Normal map", "Red, green, blue and alpha, on the DEM's grid."),
         ]

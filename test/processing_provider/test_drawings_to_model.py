@@ -20,6 +20,7 @@ def test_drawings_of_the_example_field_give_its_horizons_and_faults(qgis_process
         for number, name in enumerate(field.horizons)
     ]
     outputs = {"horizons": tmp_path / "out", "fault_sections": tmp_path / "faults.gpkg", "mesh": tmp_path / "all.glb"}
+    outputs["faults"] = tmp_path / "lines.gpkg"
     assert qgis_process(MODEL, INPUT=paths, CRS="EPSG:32631", PIXEL_SIZE=30, **outputs).warnings == []
 
     for number, name in enumerate(field.horizons):
@@ -30,6 +31,9 @@ def test_drawings_of_the_example_field_give_its_horizons_and_faults(qgis_process
     assert sections.crs().authid() == "EPSG:32631"
     assert {feature["fault"] for feature in sections.getFeatures()} == set("ABCDE")
     assert set(trimesh.load(outputs["mesh"]).geometry) == {*field.horizons, *"ABCDE"}
+    dems = sorted(outputs["horizons"].glob("*.tif"))
+    measured = qgis_process("faultthrow", DEMS=dems, FAULTS=[outputs["faults"]], OUTPUT=tmp_path / "throw.gpkg")
+    assert "Measured 5 faults" in measured.log
 
 
 def test_a_drawing_needs_no_faults_points_or_crs(qgis_process, tmp_path):

@@ -33,7 +33,8 @@ KINDS = {
 
 
 def render():
-    tools = sorted(load_provider().algorithms(), key=lambda tool: (tool.group(), tool.displayName()))
+    registered = [tool.create() for tool in load_provider().algorithms()]  # a model gains its outputs only here
+    tools = sorted(registered, key=lambda tool: (tool.group(), tool.displayName()))
     parts = [INTRODUCTION]
     for group, members in groupby(tools, lambda tool: tool.group()):
         parts += [f"## {group}\n", *map(_tool, members)]
@@ -62,7 +63,7 @@ def _tool(tool):
 def _row(parameter, model_help):
     is_required = not _has_flag(parameter, "Optional") and parameter.defaultValue() is None
     key = f"**`{parameter.name()}`**" if is_required else f"`{parameter.name()}`"
-    meaning = parameter.help() or model_help
+    meaning = model_help or parameter.help()
     if parameter.type() == "enum":
         meaning += " " + "; ".join(f"{number} {option}" for number, option in enumerate(parameter.options())) + "."
     if (default := parameter.defaultValue()) is not None:

@@ -103,7 +103,6 @@ def test_the_content_matches_the_extension(grid, tmp_path, extension, driver):
         ([], [], {}, "no contours or points"),
         (upright(0, 100), [5, 5], {}, "Every height is 5"),
         (upright(0, 100), [5, 6], {"EXTENT": "900,1000,900,1000"}, "lies off the data"),
-        (upright(0, 100), [5, 6], {"HEIGHT_FIELD": None}, "has no Z"),
         (upright(0, 100), [5, 6], {"HEIGHT_FIELD": "elev"}, 'no field "elev"'),
         (upright(0, 100), [5, 6], {"PIXEL_SIZE": 500}, "covers the whole extent"),
         (None, None, {}, "nothing to grid"),
@@ -113,6 +112,20 @@ def test_a_job_that_cannot_work_names_the_cause_and_writes_nothing(grid, tmp_pat
     with pytest.raises(QgsProcessingException, match=cause):
         grid(lines, heights, **parameters)
     assert not list(tmp_path.iterdir())
+
+
+def test_with_no_field_chosen_2d_contours_take_the_field_height_and_no_other(grid):
+    dem = grid(CONTOURS=line_layer(upright(0, SIZE), Height=[5, 6]))
+    assert dem.z == pytest.approx(5 + dem.x / SIZE, abs=0.01)
+    assert 'Using the field "Height"' in dem.log
+    with pytest.raises(QgsProcessingException, match="has no Z"):
+        grid(CONTOURS=line_layer(upright(0, SIZE), level=[5, 6]))
+
+
+def test_with_no_field_chosen_3d_contours_keep_their_z(grid):
+    lines = [f"LINESTRING Z ({x} 0 {z}, {x} {SIZE} {z})" for x, z in ((0, 5), (SIZE, 6))]
+    dem = grid(CONTOURS=wkt_layer(lines, height=[70, 80]))
+    assert dem.z == pytest.approx(5 + dem.x / SIZE, abs=0.01)
 
 
 def test_a_failed_run_leaves_an_existing_file_alone(grid, tmp_path):
