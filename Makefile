@@ -4,6 +4,8 @@ PYTHON ?= python3
 QGIS_PYTHON = $(PYTHON) -I test/tooling/environment.py $(if $(QGIS_VERSION),--qgis-version $(QGIS_VERSION))
 TEST_PYTHON = $(QGIS_PYTHON) --test-packages
 PACKAGE = $(PYTHON) -I test/tooling/package.py
+# Of flake8-qgis: importing PyQt other than through QGIS, and all that Qt 6 has removed or changed.
+QT6_RULES = QGS103,QGS104,QGS107,QGS4
 
 .PHONY: help demo screenshots reference test lint format bench zip install
 .NOTPARALLEL:
@@ -13,7 +15,7 @@ help:
 	@echo 'make screenshots  redraw the pictures in docs/images, through the QGIS desktop (needs xvfb-run)'
 	@echo 'make reference regenerate docs/reference.md from the tools'
 	@echo 'make test      run the tests (ARGS="-k fault" goes to pytest)'
-	@echo 'make lint      check the code with ruff, mypy and Bandit'
+	@echo 'make lint      check the code with ruff, flake8-qgis, mypy and Bandit'
 	@echo 'make format    reformat the code and apply the safe fixes'
 	@echo 'make bench     compare accuracy and speed with other gridders (DATA=folder, ARGS=options)'
 	@echo 'make zip       build the plugin zip in dist/'
@@ -36,6 +38,7 @@ test:
 lint:
 	@$(TEST_PYTHON) -- -m ruff check
 	@$(TEST_PYTHON) -- -m ruff format --check
+	@$(TEST_PYTHON) -- -m flake8 --isolated --select $(QT6_RULES) *.py algorithms processing_provider test
 	@MYPYPATH=.environments/path $(TEST_PYTHON) -- -m mypy --package faultgrid
 	@$(TEST_PYTHON) -- -m bandit --quiet --configfile pyproject.toml --recursive *.py algorithms processing_provider
 
