@@ -1,4 +1,4 @@
-"""Names for array types, and the idioms for ragged arrays."""
+"""Names for array types, and the idioms for ragged arrays and plane vectors."""
 
 from __future__ import annotations
 
@@ -48,6 +48,16 @@ def dot(first: Floats, second: Floats) -> Floats:
 def length(vectors: Floats) -> Floats:
     """Return the length of plane vectors."""
     return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale plane vectors to length 1, leaving those of no length."""
+    return vectors / np.maximum(length(vectors), 1e-300)[..., None]
+
+
+def as_complex(xy: Floats) -> np.ndarray:
+    """Return points as x + iy."""
+    return np.ascontiguousarray(xy, float).view(complex)[..., 0]
 
 
 def bilinear(values: Floats | Integers, rows: Floats, columns: Floats) -> Floats:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Integers, Mask
+from .errors import FaultGridError, listing
+from .grid import Grid
 from .shapes import Lines, Points
+
+LONGEST_FAULT = 1 << 24  # in pixels; a fault is followed pixel by pixel, so a longer one would fill the memory
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,16 @@ class Faults:
     def take(self, which: Mask | Integers) -> Faults:
         """Return some of the lines."""
         return Faults(self.lines.take(which), *(column[which] for column in self._columns))
+
+    def in_cells(self, grid: Grid) -> Faults:
+        """Convert the lines from map coordinates to a grid's cell units."""
+        lines = grid.in_cells(self.lines)
+        if too_long := np.flatnonzero(lines.lengths > LONGEST_FAULT).tolist():
+            raise FaultGridError(
+                f"These faults are over {LONGEST_FAULT:,} pixels long: {listing(map(self.label, too_long))}. Move or "
+                "delete any stray vertex, or clip them to the map."
+            )
+        return replace(self, lines=lines)
 
     def label(self, line: int) -> str:
         """Return what a message calls a line: its name, or else its feature."""

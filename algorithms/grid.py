@@ -112,6 +112,17 @@ class Grid:
         """A pixel's width and height on the ground."""
         return self.pixel_width * self.ground_scale[0], self.pixel_height * self.ground_scale[1]
 
+    def part(self, window: Window) -> Grid:
+        """Return the grid of a window's nodes."""
+        west, north = self.to_map(window.origin - 0.5).tolist()
+        return replace(self, west=west, north=north, rows=window.shape[0], columns=window.shape[1])
+
+    def coarsened(self, factor: int) -> Grid:
+        """Return a grid from the same corner, with pixels some times as wide and high, that covers this one."""
+        width, height = self.pixel_width * factor, self.pixel_height * factor
+        rows, columns = math.ceil(self.rows / factor), math.ceil(self.columns / factor)
+        return replace(self, pixel_width=width, pixel_height=height, rows=rows, columns=columns)
+
     def to_cells(self, xy: Floats) -> Floats:
         """Convert map coordinates to cell units."""
         cells = np.empty(xy.shape)

@@ -44,6 +44,14 @@ def parse_height(text: str) -> float:
     return float(sign.strip("±") + digits.replace(",", ".") + exponent)
 
 
+def label_height(text: str) -> float:
+    """Read the height in a label; NaN for any other text, such as a place name."""
+    try:
+        return parse_height(text)
+    except ValueError:
+        return np.nan
+
+
 def parse_heights(
     texts: Sequence[str], ids: Integers, noun: str, field: str, *, decimal_comma: bool = False, what: str = "height"
 ) -> Floats:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Integers, Mask, length, offsets_of, ranges
+from .arrays import Floats, Integers, Mask, length, offsets_of, ranges, unit
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,12 @@ class Lines:
         """Whether each line ends where it starts."""
         return np.all(self.xy[self.first] == self.xy[self.last], axis=1)
 
+    @property
+    def open_ends(self) -> Integers:
+        """The first vertices, and then the last, of the lines that are not closed."""
+        is_open = ~self.is_closed
+        return np.concatenate([self.first[is_open], self.last[is_open]])
+
     @cached_property
     def owner(self) -> Integers:
         """The line that each vertex belongs to."""
@@ -170,14 +176,17 @@ class Lines:
         points = self.at(line, step * (self.lengths / steps)[line])
         return Lines(points.xy, points.z, offsets_of(steps + 1), self.ids)
 
+    def heading_at(self, ends: Integers, run_up: Floats | float) -> Floats:
+        """Return the unit direction in which a line leaves by each of some end vertices, over its last `run_up`."""
+        line = self.owner[ends]
+        inwards = np.where(ends == self.first[line], run_up, self.lengths[line] - run_up)
+        return unit(self.xy[ends] - self.at(line, inwards).xy)
+
     def ends(self, run_up: float) -> tuple[Integers, Floats, Floats]:
-        """Return the line, the place and the unit heading, over its last `run_up`, of each end of the open lines."""
-        line = np.flatnonzero(~self.is_closed)
-        total = self.lengths[line]
-        back = np.minimum(run_up, total / 2)
-        xy, line = self.xy[np.append(self.first[line], self.last[line])], np.tile(line, 2)
-        heading = xy - self.at(line, np.append(back, total - back)).xy
-        return line, xy, heading / np.maximum(length(heading), 1e-300)[:, None]
+        """Return the line, the place and the heading of each open end. A short line's run-up stops at its middle."""
+        ends = self.open_ends
+        line = self.owner[ends].astype(np.int64)
+        return line, self.xy[ends], self.heading_at(ends, np.minimum(run_up, self.lengths[line] / 2))
 
     def with_vertices(self, is_kept: Mask) -> Lines:
         """Return the lines through some of their vertices, without those left with fewer than two."""

@@ -10,7 +10,7 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureSource, QgsFields
 from ..algorithms.arrays import Floats, Integers
 from ..algorithms.contour_map import Faults
 from ..algorithms.errors import FaultGridError, counted, listing
-from ..algorithms.heights import is_null_marker, parse_height
+from ..algorithms.heights import is_null_marker, label_height
 from ..algorithms.labelling.assign import Assigned, Clues, Source
 from ..algorithms.labelling.labels import agreed
 from ..algorithms.shapes import Lines, Points
@@ -83,20 +83,13 @@ def _read_labels(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferen
     labels = table.points
     if field:
         texts = table.texts(field)[labels.ids]
-        labels = replace(labels, z=np.array([_label_height(text) for text in texts], float))
+        labels = replace(labels, z=np.array([label_height(text) for text in texts], float))
         if len(words := texts[np.isnan(labels.z) & (texts != "")]):
             shown = listing(f'"{word}"' for word in words)
             call.progress.warn(f"Left out {counted(len(words), 'label')} with no clear height: {shown}.")
     if np.isnan(labels.z).all() or not (field or labels.z.any()):
         raise FaultGridError(f"No label holds a height. Choose the field with them in {call.title('LABEL_FIELD')}.")
     return table.by_feature_id(labels.take(np.isfinite(labels.z)))
-
-
-def _label_height(text: str) -> float:
-    try:
-        return parse_height(text)
-    except ValueError:  # a place name, say
-        return np.nan
 
 
 def _read_transects(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> Lines:

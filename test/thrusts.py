@@ -7,7 +7,7 @@ import numpy as np
 
 from ..algorithms.contour_map import ContourMap, Faults
 from ..algorithms.example.contouring import trace_contours
-from ..algorithms.faults.naming import chain
+from ..algorithms.geometry.chaining import chain
 from ..algorithms.geometry.paths import subdivided, travel
 from ..algorithms.grid import Extent, Grid
 from ..algorithms.preparing.trimming import cut_at_walls

@@ -44,14 +44,7 @@ class Accuracy(NamedTuple):
 def measure_accuracy(scene: Scene, contour_map: ContourMap, settings: Settings, progress: Progress) -> Accuracy | None:
     """Grid without every fifth level and point. Return None if what is left is too little to grid."""
     grid = scene.grid
-    cells = np.clip(grid.window.size / COARSER**2, min(TRIAL_CELLS[0], grid.window.size), TRIAL_CELLS[1])
-    factor = int(np.ceil(np.sqrt(grid.window.size / cells) - 1e-6))
-    between_faults = grid.window.size / max(float(scene.walls.lengths.sum()), 1)
-    factor = min(factor, max(COARSER, int(between_faults / CELLS_BETWEEN_FAULTS)))
-    rows, columns = -(-grid.rows // factor), -(-grid.columns // factor)
-    trial = replace(
-        grid, pixel_width=grid.pixel_width * factor, pixel_height=grid.pixel_height * factor, rows=rows, columns=columns
-    )
+    trial = _trial_grid(scene)
     contours, points = grid.on_map(scene.contours), grid.on_map(scene.points)
     levels, level = np.unique(contours.heights, return_inverse=True)
     is_withheld = (level % ONE_IN == min(ONE_IN, len(levels)) // 2) & (level > 0) & (level < len(levels) - 1)
@@ -62,7 +55,7 @@ def measure_accuracy(scene: Scene, contour_map: ContourMap, settings: Settings, 
         points=points.take(~is_withheld_point),
     )
     try:
-        surface = grid_surface(kept, trial, settings, replace(progress, info=Progress().info, warn=Progress().warn))
+        surface = grid_surface(kept, trial, settings, progress.without_log())
     except FaultGridError:
         progress.check()
         return None
@@ -73,6 +66,14 @@ def measure_accuracy(scene: Scene, contour_map: ContourMap, settings: Settings, 
         return Misses(_misses(surface, walls, _samples(contours, of_contours, trial)), _misses(surface, walls, spots))
 
     return Accuracy(trial.pixel_width, misses(~is_withheld, ~is_withheld_point), misses(is_withheld, is_withheld_point))
+
+
+def _trial_grid(scene: Scene) -> Grid:
+    size = scene.grid.window.size
+    cells = np.clip(size / COARSER**2, min(TRIAL_CELLS[0], size), TRIAL_CELLS[1])
+    factor = int(np.ceil(np.sqrt(size / cells) - 1e-6))
+    between_faults = size / max(float(scene.walls.lengths.sum()), 1)
+    return scene.grid.coarsened(min(factor, max(COARSER, int(between_faults / CELLS_BETWEEN_FAULTS))))
 
 
 def _samples(contours: Lines, is_wanted: Mask, grid: Grid) -> Points:

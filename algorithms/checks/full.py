@@ -50,12 +50,12 @@ def check_map(contour_map: ContourMap, heightless: ContourMap, grid: Grid, progr
     ]
     overlaps = find_overlaps(contour_map.faults, grid)
     if len(overlaps.others):
-        network = build_network(replace(overlaps.others, lines=grid.in_cells(overlaps.others.lines)), grid.window)
+        network = build_network(overlaps.others.in_cells(grid), grid.window)
         contours, in_zones = _outside_zones(contour_map.contours, network, grid)
         contour_map = replace(contour_map, contours=contours)
         findings += in_zones
     if len(contour_map.faults):
-        findings += fault_gaps(replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines)), grid)
+        findings += fault_gaps(contour_map.faults.in_cells(grid), grid)
     maps = sheets_of(contour_map, overlaps, progress)[:2] if len(overlaps) else (contour_map,)
     progress, sheets = progress.without_repeats(), []
     for number, (sheet_map, unknown) in enumerate(zip(maps, (grid.in_cells(heightless.contours), Lines()))):

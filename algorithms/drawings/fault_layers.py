@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask, length
-from ..faults.naming import PREFIX, FaultName, chain
+from ..faults.naming import PREFIX, FaultName
 from ..formats.dxf import Drawing
+from ..geometry.chaining import chain
 from ..geometry.segments import SegmentIndex
 from ..progress import Progress
 from ..shapes import Lines

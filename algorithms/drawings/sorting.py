@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..formats.dxf import Drawing
-from ..heights import parse_height
+from ..heights import label_height
 from ..progress import Progress
 from ..shapes import Lines, Points
 from .fault_layers import DrawnFaults, drawn_faults, is_fault_layer
@@ -83,11 +82,8 @@ def sort_drawing(drawing: Drawing, source: HeightSource, patterns: Sequence[str]
 
 def labels_in(drawing: Drawing, layers: Mask) -> Points:
     """Return the texts on some layers that are numbers, with their values as heights."""
-    values = {}
-    for text in set(drawing.texts):
-        with suppress(ValueError):
-            values[text] = parse_height(text)
-    labels = replace(drawing.text_centres, z=np.array([values.get(text, np.nan) for text in drawing.texts], float))
+    values = {text: label_height(text) for text in set(drawing.texts)}
+    labels = replace(drawing.text_centres, z=np.array([values[text] for text in drawing.texts], float))
     return labels.take(np.isfinite(labels.z) & layers[labels.ids])
 
 

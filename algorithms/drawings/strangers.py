@@ -35,9 +35,9 @@ def run_with(doubtful: Lines, contours: Lines) -> Mask:
     least, greatest = contours.boxes[0].min(axis=0), contours.boxes[1].max(axis=0)
     surrounds = np.all((doubtful.boxes[0] <= least) & (doubtful.boxes[1] >= greatest), axis=1)
     is_frame = surrounds & doubtful.is_closed & (doubtful.counts <= 5) & ~contours.is_closed.all()
-    index, segments = SegmentIndex(doubtful, float(np.max(greatest - least)) / BINS_ACROSS or 1), contours.segments
-    hits = index.meetings(contours.xy.take(segments, axis=0), contours.xy.take(segments + 1, axis=0))
-    line, level = doubtful.owner[hits.segment], contours.z[segments[hits.query]]
+    index = SegmentIndex(doubtful, float(np.max(greatest - least)) / BINS_ACROSS or 1)
+    hits = index.met_by(contours)
+    line, level = doubtful.owner[hits.segment], contours.z[hits.query]
     met = np.unique(np.column_stack([line, level])[level != doubtful.heights[line]], axis=0)
     return ~is_frame & (np.bincount(met[:, 0].astype(np.int64), minlength=len(doubtful)) < LEVELS_CROSSED)
 

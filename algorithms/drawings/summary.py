@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from ..arrays import Floats, Integers
 from ..errors import FaultGridError, counted, listing
 from ..formats.dxf import Drawing
+from ..formats.names import natural_order
 from ..progress import Progress
 from .fault_layers import is_fault_layer
 from .layer_names import family
@@ -49,7 +49,7 @@ def report(horizon: str, drawing: Drawing, result: Sorted, source: HeightSource,
         rows[name].append(counted(int(np.isin(drawing.text_centres.ids, layers).sum()), "text"))
     width = min(max(map(len, names), default=0), WIDEST_NAME)
     progress.info(f"Horizon {horizon}, layer by layer:")
-    for name in sorted(set(names), key=_natural_order):
+    for name in sorted(set(names), key=natural_order):
         progress.info(f"  {name + ':':<{width + 1}}  {'; '.join(rows[name]) or 'nothing usable'}")
     _warn_of_left_out(horizon, drawing, result, source, progress)
 
@@ -116,7 +116,3 @@ def _counts(ids: Integers) -> list[tuple[int, int]]:
 def _span(heights: Floats) -> str:
     lowest, highest = heights.min(), heights.max()
     return f"at {lowest:g}" if lowest == highest else f"from {lowest:g} to {highest:g}"
-
-
-def _natural_order(name: str) -> list[str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.upper())]

@@ -44,9 +44,8 @@ def trace_contours(
 
 def _around_corners(banks: Lines, walls: Lines, spacing: float) -> Floats:
     """Return points that crowd towards the places where banks cross, so that triangles fit into the corners."""
-    segments = banks.segments
-    met = SegmentIndex(banks, spacing / 2).meetings(banks.xy[segments], banks.xy[segments + 1])
-    is_corner = banks.owner[segments[met.query]] != banks.owner[met.segment]
+    met = SegmentIndex(banks, spacing / 2).met_by(banks)
+    is_corner = banks.owner[met.query] != banks.owner[met.segment]
     segment, steps = met.segment[is_corner], spacing * np.concatenate([[0], CORNER_STEPS, -CORNER_STEPS])
     distance = banks.distance_to(segment, met.fraction[is_corner])[:, None] + steps
     xy = banks.at(np.repeat(banks.owner[segment], len(steps)), distance.ravel()).xy

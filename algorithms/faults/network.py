@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, dot, least_in_each, length
+from ..arrays import Floats, Mask, dot, least_in_each, length, unit
 from ..contour_map import Faults
-from ..geometry.paths import unit
+from ..geometry.chaining import alongside, chain
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
 from ..grid import Window
 from ..shapes import Lines
-from .naming import FaultName, alongside, chain, group_by_name
+from .naming import FaultName, group_by_name
 
 SNAP = 2.0  # cells; a gap or an overshoot up to this is taken for a slip of the hand
 TOUCH = 0.01  # cells; nearer than this, lines meet and there is nothing to report
@@ -33,6 +33,11 @@ class Network:
     loops: Lines  # closed lines, which are zones if they hold no data
     bridges: Lines  # the walls that close gaps; their ids index the faults' lines
     unpaired: list[FaultName]
+
+    def zones(self, loops: Lines) -> Lines:
+        """Return the rings of all the fault zones, each zone with an id of its own, given the loops that are zones."""
+        kinds = self.polygons, self.pairs, loops
+        return Lines.joined(*(replace(rings, ids=rings.ids * len(kinds) + kind) for kind, rings in enumerate(kinds)))
 
 
 def build_network(faults: Faults, domain: Window) -> Network:
@@ -81,7 +86,7 @@ def is_loop(line: Floats) -> bool:
 def _bridges(lines: Lines, is_polygon: Mask) -> Lines:
     """Join each loose end, hairpin and polygon to every other line within SNAP that it does not already cross."""
     index = SegmentIndex(lines, SNAP)
-    ends = np.concatenate([lines.first[~lines.is_closed], lines.last[~lines.is_closed]])
+    ends = lines.open_ends
     course = unit(np.diff(lines.xy, axis=0))
     is_corner = is_polygon[lines.owner]
     is_corner[1:-1] |= dot(course[:-1], course[1:]) < HAIRPIN
@@ -101,21 +106,13 @@ def _bridges(lines: Lines, is_polygon: Mask) -> Lines:
     start, stop, line, other = lines.xy[vertex[chosen]], near.xy[chosen], line[chosen], other[chosen]
 
     # A line that was heading for the other is carried straight on; one that has just crossed it needs no bridge.
-    reach = 2 * SNAP * straight_on(lines, vertex[chosen]) * is_end[chosen, None]
+    reach = 2 * SNAP * lines.heading_at(vertex[chosen], SNAP) * is_end[chosen, None]
     hits = index.meetings(start - reach, start + reach)
     is_target = (lines.owner[hits.segment] == other[hits.query]) & (line != other)[hits.query]
     bridge, ahead = hits.query[is_target], 2 * hits.query_fraction[is_target] - 1
     stop[bridge] = start[bridge] + ahead[:, None] * reach[bridge]
     bridges = Lines.between(start, stop, line.astype(np.int64))
     return bridges.take(np.delete(np.arange(len(bridges)), bridge[ahead < -TOUCH]))
-
-
-def straight_on(lines: Lines, ends: Integers) -> Floats:
-    """Return the direction in which each line is heading at an end, as a unit vector."""
-    line = lines.owner[ends]
-    inwards = np.where(ends == lines.first[line], SNAP, lines.lengths[line] - SNAP)
-    heading = lines.xy[ends] - lines.at(line, inwards).xy
-    return heading / np.maximum(length(heading), 1e-12)[:, None]
 
 
 def _overshooting(bridges: Lines) -> Lines:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import Floats, Integers, length
-from ..geometry.paths import points_at, signed_area, subdivided, travel, unit, without_repeats
+from ..arrays import Floats, Integers, length, unit
+from ..geometry.paths import points_at, signed_area, subdivided, travel, without_repeats
 from ..geometry.triangulation import edges_of, find_edges, triangulate
 
 MOST_STEPS = 300  # added round an outline; more would find shorter branches in very thin polygons

@@ -13,10 +13,11 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..contour_map import Faults
+from ..geometry.chaining import chain
 from ..geometry.polygons import contains
 from ..grid import Grid
 from ..shapes import Lines
-from .naming import FaultName, chain
+from .naming import FaultName
 from .network import SNAP, is_loop
 from .strand import LEFT, Strand, strand_between, strands_within
 

@@ -62,14 +62,15 @@ def nearest_in_sight(
 
     The nodes lie every `step` cells from `origin`, and are counted from there.
     """
-    place = (viewpoints - origin) / step
+    corner = np.asarray(origin, float)
+    place = (viewpoints - corner) / step
     nearest, found = np.rint(place).astype(np.int64), np.ones(len(place), bool)
-    hidden = np.unique(walls.meetings(viewpoints, nearest * step + np.asarray(origin, float)).query)
+    hidden = np.unique(walls.meetings(viewpoints, nearest * step + corner).query)
     for span in (np.arange(2), np.arange(-1, 3)):  # the corners of its own square, and then the ring round those
         nodes = np.floor(place[hidden, None]).astype(np.int64) + np.stack(np.meshgrid(span, span), -1).reshape(-1, 2)
         distance = length(nodes - place[hidden, None])
         eyes = np.repeat(viewpoints[hidden], nodes.shape[1], axis=0)
-        distance.flat[walls.meetings(eyes, nodes.reshape(-1, 2) * step + np.asarray(origin, float)).query] = np.inf
+        distance.flat[walls.meetings(eyes, nodes.reshape(-1, 2) * step + corner).query] = np.inf
         nearest[hidden] = nodes[np.arange(len(hidden)), distance.argmin(axis=1)]
         hidden = hidden[distance.min(axis=1) > 2]
     found[hidden] = False

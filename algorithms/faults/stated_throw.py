@@ -13,10 +13,11 @@ from scipy.spatial import ConvexHull, QhullError
 
 from ..arrays import Floats, Mask, length
 from ..contour_map import Faults
+from ..geometry.chaining import alongside, chain
 from ..geometry.paths import subdivided, travel, without_repeats
 from ..geometry.segments import SegmentIndex
 from ..shapes import Lines, Points
-from .naming import FaultName, alongside, chain, group_by_name
+from .naming import FaultName, group_by_name
 from .network import NUDGE, SNAP
 
 TAPER_PIECES = 32

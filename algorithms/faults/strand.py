@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats
+from ..geometry.chaining import alongside
 from ..geometry.paths import evenly, signed_area, travel, without_repeats
-from .naming import alongside
 
 LEFT, RIGHT = 1, -1
 

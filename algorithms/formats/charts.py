@@ -8,9 +8,10 @@ from unicodedata import east_asian_width
 import numpy as np
 
 from ..arrays import Floats, Mask
+from ..rounding import round_step
 from .html import Markup, element
 
-INK, FAINT, RULE = "#26323c", "#5d6b76", "#dde2e6"
+INK, FAINT = "#26323c", "#5d6b76"
 FONT_SIZE, LINE_HEIGHT = 12, 20
 BATCH, UNSEEN = 8, 0.2  # places and pixels; they trade the size of a page against the smoothness of its curves
 LETTER_WIDTH = 0.56 * FONT_SIZE  # about the mean, for laying out names
@@ -139,9 +140,7 @@ def text_width(words: str) -> float:
 
 def ticks(least: float, greatest: float, most: float) -> Floats:
     """Return round values in a range, no more than `most` steps across it."""
-    rough = (greatest - least) / most
-    steps = 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
-    step = steps[np.argmax(steps >= rough)]
+    step = round_step(greatest - least, most)
     return np.arange(np.ceil(least / step), np.floor(greatest / step) + 1) * step
 
 

@@ -1,4 +1,4 @@
-"""Users' names made fit for files, and told apart."""
+"""Users' names made fit for files, told apart and put in order."""
 
 from __future__ import annotations
 
@@ -31,6 +31,11 @@ def distinct(names: Iterable[str]) -> list[str]:
         used.add(_folded(unique))
         result.append(unique)
     return result
+
+
+def natural_order(name: str) -> list[str]:
+    """Return a sort key that ignores case and puts F2 before F10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())]
 
 
 def _folded(name: str) -> str:

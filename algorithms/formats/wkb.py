@@ -27,9 +27,9 @@ class Decoded(NamedTuple):
 
 def decode(geometries: Sequence[bytes | None]) -> Decoded:
     """Read little-endian WKB of straight-sided geometries. Every part and ring is a line of its own; M is dropped."""
-    present = [geometry or b"" for geometry in geometries] if None in geometries else geometries
-    bounds = offsets_of(np.fromiter(map(len, present), np.int64, len(present)))  # type: ignore[arg-type]
-    data = b"".join([*present, bytes(32)])  # type: ignore[list-item]  # so that reading a little too far is harmless
+    present = [geometry or b"" for geometry in geometries]
+    bounds = offsets_of(np.fromiter(map(len, present), np.int64, len(present)))
+    data = b"".join([*present, bytes(32)])  # so that reading a little too far is harmless
     parts, is_done = _single_parts(data, bounds)
     if not is_done.all():
         walked = [fact for number in np.flatnonzero(~is_done).tolist() for fact in _walk(data, bounds, number)]

@@ -190,10 +190,7 @@ def find_crossings(lines: Lines, window: Window, axis: int, step: int = 1, origi
         chunk = slice(start, start + VERTICES_AT_ONCE + 1)
         across = (lines.xy[chunk, 1 - axis] - corner[1 - axis]) / step
         next_lane = np.clip(np.floor(across) + 1, lanes.start, lanes.stop).astype(np.int64)
-        passed = np.diff(next_lane) * (np.diff(lines.owner[chunk]) == 0)
-        moving = np.flatnonzero(passed)
-        which, lane = ranges(np.minimum(next_lane[moving], next_lane[moving + 1]), np.abs(passed[moving]))
-        segment = moving[which]
+        segment, lane = _lanes_passed(next_lane, lines.owner[chunk])
         along = (lines.xy[chunk, axis] - corner[axis]) / step
         rise = across[segment + 1] - across[segment]
         position = along[segment] + (lane - across[segment]) / rise * (along[segment + 1] - along[segment])
@@ -202,3 +199,19 @@ def find_crossings(lines: Lines, window: Window, axis: int, step: int = 1, origi
         found.append((keys, (segment + start).astype(np.int32), rise > 0))
     unsorted = Crossings(window, axis, *map(np.concatenate, zip(*found)))
     return unsorted.take(np.argsort(unsorted.keys))
+
+
+def cross_uneven_lanes(lines: Lines, across: Floats, axis: int) -> tuple[Integers, Integers, Floats]:
+    """Return the segment, the lane and the place along it of each crossing with lanes at any rising places."""
+    next_lane = np.searchsorted(across, lines.xy[:, 1 - axis], "right")
+    segment, lane = _lanes_passed(next_lane, lines.owner)
+    start, course = lines.xy[segment], lines.xy[segment + 1] - lines.xy[segment]
+    return segment, lane, start[:, axis] + (across[lane] - start[:, 1 - axis]) / course[:, 1 - axis] * course[:, axis]
+
+
+def _lanes_passed(next_lane: Integers, owner: Integers) -> tuple[Integers, Integers]:
+    """Pair segments with the lanes that they cross, given the first lane past each vertex, and its line."""
+    passed = np.diff(next_lane) * (np.diff(owner) == 0)
+    moving = np.flatnonzero(passed)
+    which, lane = ranges(np.minimum(next_lane[moving], next_lane[moving + 1]), np.abs(passed[moving]))
+    return moving[which], lane

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, cross, length, ranges
+from ..arrays import Floats, as_complex, cross, length, ranges
 
 
 def travel(line: Floats) -> Floats:
@@ -42,12 +42,7 @@ def signed_area(ring: Floats) -> float:
     return float(cross(ring - ring[0], np.roll(ring, -1, axis=0) - ring[0]).sum() / 2)
 
 
-def unit(vectors: Floats) -> Floats:
-    """Scale plane vectors to length 1, leaving those of no length."""
-    return vectors / np.maximum(length(vectors), 1e-300)[..., None]
-
-
 def _between(line: Floats, walked: Floats, distance: Floats) -> Floats:
     # As complex numbers, x and y take one search between them.
-    points = np.interp(distance, walked, np.ascontiguousarray(line, float).view(complex)[:, 0])
+    points = np.interp(distance, walked, as_complex(line))
     return points.view(float).reshape(-1, 2)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, cross, dot, least_in_each, length, offsets_of, ranges
+from ..arrays import Floats, Integers, Mask, cross, distinct, dot, least_in_each, length, offsets_of, ranges
 from ..shapes import Lines
 
 BINS_ACROSS = 1024  # at most; more would mean fewer candidates a query, but a larger table
@@ -34,7 +34,7 @@ class Closest(NamedTuple):
 
     def take(self, which: Mask | Integers) -> Closest:
         """Return some of the pairs."""
-        return Closest(*(values[which] for values in self))  # type: ignore[arg-type]
+        return Closest._make(values[which] for values in self)
 
 
 class SegmentIndex:
@@ -53,10 +53,7 @@ class SegmentIndex:
 
         owner, middles, _, _ = self._chop(starts, ends)
         around = np.array([y * self._shape[0] + x for x in (-1, 0, 1) for y in (-1, 0, 1)])
-        listed = np.sort(
-            (self._bin_of(middles)[:, None] + around) * len(lines.xy) + segments[owner][:, None], axis=None
-        )
-        listed = listed[np.diff(listed, prepend=-1) != 0]  # several times quicker than np.unique, which hashes
+        listed = distinct((self._bin_of(middles)[:, None] + around) * len(lines.xy) + segments[owner][:, None])
         bins, self._listed = np.divmod(listed, max(len(lines.xy), 1))
         self._offsets = offsets_of(np.bincount(bins, minlength=int(self._shape.prod())))
 
@@ -95,6 +92,12 @@ class SegmentIndex:
             meets &= np.clip(np.floor(query_fraction * pieces[query]), 0, pieces[query] - 1) == piece[pair]
             found.append(Meetings(query[meets] + first, query_fraction[meets], segment[meets], fraction[meets]))
         return Meetings(*map(np.concatenate, zip(*found)))
+
+    def met_by(self, others: Lines) -> Meetings:
+        """Find where other lines cross or touch the segments. Each query is a segment of those lines."""
+        segments = others.segments
+        met = self.meetings(others.xy.take(segments, axis=0), others.xy.take(segments + 1, axis=0))
+        return met._replace(query=segments[met.query])
 
     def _meet(self, start: Floats, course: Floats, segment: Integers) -> tuple[Floats, Floats, Mask]:
         other_start, other_course = self._start_and_course(segment)

@@ -26,15 +26,9 @@ def with_lake_levels(contour_map: ContourMap, grid: Grid, draft: Gridder, progre
     if not len(unknown):
         return contour_map
     factor = int(np.clip(math.sqrt(grid.window.size / DRAFT_CELLS), 1, 4))
-    coarse = replace(
-        grid,
-        pixel_width=grid.pixel_width * factor,
-        pixel_height=grid.pixel_height * factor,
-        rows=math.ceil(grid.rows / factor),
-        columns=math.ceil(grid.columns / factor),
-    )
-    quiet = Progress(is_cancelled=progress.is_cancelled, threads=progress.threads)
-    ground = draft(replace(contour_map, lakes=Lines(), streams=Lines(), boundary=Lines()), coarse, quiet).heights
+    coarse = grid.coarsened(factor)
+    dry = replace(contour_map, lakes=Lines(), streams=Lines(), boundary=Lines())
+    ground = draft(dry, coarse, progress.unseen()).heights
     shore = coarse.in_cells(lakes).resampled(0.5).vertices()
     shore = shore.take(coarse.window.grown(1).covers(shore.xy) & np.isin(shore.ids, unknown))
     heights = ndimage.map_coordinates(ground, shore.xy.T[::-1], order=1, mode="nearest")

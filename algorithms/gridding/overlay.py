@@ -5,8 +5,6 @@ Ground in front of the upper sheet's edge runs on beneath it, so it takes the he
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -38,8 +36,7 @@ class Overlay:
     @property
     def grid(self) -> Grid:
         """The part of the raster for which the lower map is needed."""
-        west, north = self._grid.to_map(self.window.origin - 0.5).tolist()
-        return replace(self._grid, west=west, north=north, rows=self.window.shape[0], columns=self.window.shape[1])
+        return self._grid.part(self.window)
 
     def join(self, strip: Window, upper: Floats, lower: Floats) -> Floats:
         """Blend the lower map's heights, on `grid`, into a strip of the upper's in place. Return its lower sheet."""

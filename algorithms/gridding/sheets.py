@@ -155,7 +155,6 @@ def _wall_at(xy: Floats, overlap: Integers, overlaps: Overlaps) -> Integers:
 def _sort_by_height(data: _Data, sorting: _Sorted, draft: Draft, progress: Progress) -> list[Horizon]:
     """Settle the UNKNOWN sides in place, the clearest first. Return drafts of the left and the right sheets."""
     grid, drafts = _draft_grid(data), []
-    quiet = Progress(is_cancelled=progress.is_cancelled, threads=progress.threads)
     for rounds_left in reversed(range(ROUNDS)):
         maps = [data.sheet(sorting, np.full(len(data.overlaps), side)) for side in (LEFT, RIGHT)]
         if not all(len(each.contours) or len(each.points) for each in maps):
@@ -164,7 +163,7 @@ def _sort_by_height(data: _Data, sorting: _Sorted, draft: Draft, progress: Progr
                 "contours or points outside them, and check that the polygons are not the fault blocks."
             )
         maps = [replace(each, contours=each.contours.thinned(grid.pixel_width / 2), boundary=Lines()) for each in maps]
-        drafts = [Horizon("", draft(each, grid, quiet), each.faults) for each in maps]
+        drafts = [Horizon("", draft(each, grid, progress.unseen()), each.faults) for each in maps]
         unknown = np.flatnonzero(sorting.side == UNKNOWN)
         if len(unknown):
             leaning = _leaning(*data.samples(sorting.datum[unknown]), drafts)

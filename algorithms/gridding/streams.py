@@ -11,6 +11,7 @@ from ..arrays import Floats, Integers, Mask, least_in_each
 from ..faults.network import TOUCH
 from ..geometry.crossings import AXES, find_crossings
 from ..geometry.segments import SegmentIndex
+from ..graphs import components
 from ..grid import Window
 from ..shapes import Lines, Points
 
@@ -74,25 +75,21 @@ class Streams:
 
     def _even_fall(self, contours: Lines) -> Floats:
         """Return each pixel's height, straight between the contours that the streams cross; NaN if they cross none."""
-        segments = contours.segments
-        index = SegmentIndex(self._lines, 1)
-        hits = index.meetings(contours.xy.take(segments, axis=0), contours.xy.take(segments + 1, axis=0))
+        hits = SegmentIndex(self._lines, 1).met_by(contours)
         line, distance = self._lines.owner[hits.segment], self._lines.distance_to(hits.segment, hits.fraction)
         start = self._lines.travel[self._lines.first] + np.arange(len(self._lines))
         walked, crossed = (start[self._line] + self._distance), start[line] + distance
         step = self._steps[np.clip(np.searchsorted(walked[self._steps], crossed) - 1, 0, None)]
         on_step = (self._line[step] == line) & (crossed < walked[step + 1] + 1)
-        step, share = (
-            step[on_step],
-            np.clip((crossed - walked[step]) / (walked[step + 1] - walked[step]), 0, 1)[on_step],
-        )
+        share = np.clip((crossed - walked[step]) / (walked[step + 1] - walked[step]), 0, 1)
+        step, share = step[on_step], share[on_step]
         at_contours = self._rows(step, 1 - share, share)
         root = np.diff(walked)[self._steps] ** -0.5
         slopes = self._rows(self._steps, root, -root)
         normal = slopes.T @ slopes + CROSSING_WEIGHT * (at_contours.T @ at_contours)
         _, network = connected_components(normal, directed=False)
         is_known = np.isin(network, network[self._pixel[step]])
-        load = CROSSING_WEIGHT * (at_contours.T @ contours.z[segments[hits.query[on_step]]])
+        load = CROSSING_WEIGHT * (at_contours.T @ contours.z[hits.query[on_step]])
         return np.where(is_known, spsolve((normal + sparse.diags(1.0 * ~is_known)).tocsc(), load), np.nan)
 
     def _rows(self, steps: Integers, here: Floats, next_: Floats) -> sparse.csr_matrix:
@@ -103,7 +100,7 @@ class Streams:
         """Link each pixel to the next downstream: the way that its line falls, or else towards its network's outlet."""
         ends, shape = np.array([self._pixel[steps], self._pixel[steps + 1]]), (len(bed), len(bed))
         either_way = sparse.csr_matrix((np.ones(len(steps)), tuple(ends)), shape=shape)
-        outlets = least_in_each(connected_components(either_way, directed=False)[1], np.nan_to_num(bed, nan=np.inf))
+        outlets = least_in_each(components(len(bed), ends.T), np.nan_to_num(bed, nan=np.inf))
         to_outlet = dijkstra(either_way, directed=False, indices=outlets, unweighted=True, min_only=True)
         fall, nearing = (
             np.bincount(self._line[steps], values[ends[0]] - values[ends[1]]) for values in (bed, to_outlet)
@@ -116,9 +113,8 @@ class Streams:
         """Return the lower of the two pixels beside each stream pixel, where those are not in a stream themselves."""
         steps = self._steps
         east, south = (self._xy[steps + 1] - self._xy[steps]).T
-        across = np.rint(np.column_stack([east, -south]) / np.maximum(np.hypot(east, south), TOUCH)[:, None]).astype(
-            int
-        )
+        span = np.maximum(np.hypot(east, south), TOUCH)
+        across = np.rint(np.column_stack([east, -south]) / span[:, None]).astype(int)  # in rows and columns
         lowest = np.full(len(self._nodes), np.nan)
         for side in (1, -1):
             bank = self._nodes[self._pixel[steps]] + side * across

@@ -122,7 +122,7 @@ def _neighbours(lines: Lines, faults: Faults) -> tuple[Integers, Neighbours]:
     grid = Grid(west, north, pixel, pixel, int((north - south) / pixel) + 1, int((east - west) / pixel) + 1)
     pieces, walls = grid.in_cells(lines), Lines()
     if len(faults):
-        walls = build_network(replace(faults, lines=grid.in_cells(faults.lines)), grid.window).walls
+        walls = build_network(faults.in_cells(grid), grid.window).walls
         pieces = cut_at_walls(pieces, walls).pieces
     return pieces.ids, find_neighbours(walk_every_line(pieces, walls, grid.window), len(pieces))
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Floats, Integers
+from ..graphs import components
 from .neighbours import Neighbours
 from .slopes import SAME_LEVEL, uphill_sides
 
@@ -20,7 +21,8 @@ def fill_between(heights: Floats, neighbours: Neighbours, chain: Integers, inter
     Lines with the same number in `chain` are pieces of one contour.
     """
     pairs = neighbours.take((neighbours.shares >= TRUSTED_SHARE) & (neighbours.sightings > 1))
-    pairs = Neighbours._make(map(np.append, pairs, (pairs.other, pairs.other_side, pairs.line, pairs.side, *pairs[4:])))
+    mirrored = pairs._replace(line=pairs.other, side=pairs.other_side, other=pairs.line, other_side=pairs.side)
+    pairs = Neighbours._make(map(np.append, pairs, mirrored))
     for _ in range(ROUNDS):
         found = _certain(heights / interval, pairs, chain)
         if np.isnan(found).all():
@@ -41,8 +43,7 @@ def _certain(levels: Floats, pairs: Neighbours, chain: Integers) -> Floats:
     at_most = _least_sums(links, chain[seeds.other], levels[seeds.line] + (rise >= 0), count)
     at_least = -_least_sums(links, chain[seeds.other], -levels[seeds.line] + (rise <= 0), count)
     # Where a count does not come out, a contour is missing or a height is wrong, and nothing near is certain.
-    graph = sparse.coo_matrix((np.ones(links.shape[1], bool), tuple(links)), shape=(count, count))
-    group = connected_components(graph, directed=False)[1]
+    group = components(count, links.T)
     is_certain = (at_most - at_least < SAME_LEVEL) & ~np.isin(group, group[at_least - at_most > SAME_LEVEL])
     return np.where(is_certain[chain] & ~is_known, at_most[chain], np.nan)
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
-from ..arrays import Floats, Integers, Mask, least_in_each, length
+from ..arrays import Floats, Integers, Mask, as_complex, least_in_each, length
 from ..geometry.segments import SegmentIndex
+from ..graphs import components
 from ..shapes import Lines
 
 ENDS_TRIED = 12  # for each end; in a ladder of labels the neighbours' ends are nearer than its own partner
@@ -35,8 +35,7 @@ class Gaps(NamedTuple):
 
     def chains(self, count: int) -> Integers:
         """Give each of `count` lines a number that it shares with those joined to it."""
-        links = sparse.coo_matrix((np.ones(len(self.lines), bool), tuple(self.lines.T)), shape=(count, count))
-        return connected_components(links, directed=False)[1].astype(np.int64)
+        return components(count, self.lines).astype(np.int64)
 
 
 def typical_spacing(lines: Lines) -> float:
@@ -72,8 +71,8 @@ def _facing(xy: Floats, heading: Floats, widest: float, touching: float) -> tupl
     pairs = np.sort(np.column_stack([np.repeat(np.arange(len(xy)), ENDS_TRIED + 1), other.ravel()]), axis=1)
     pairs = pairs[(pairs[:, 0] < pairs[:, 1]) & (pairs[:, 1] < len(xy))]
     ends = np.column_stack(np.divmod(np.unique(pairs[:, 0] * len(xy) + pairs[:, 1]), len(xy)))
-    chord = (xy[ends[:, 1]] - xy[ends[:, 0]]) @ [1, 1j]
-    leaving, arriving = heading[ends[:, 0]] @ [1, 1j], -heading[ends[:, 1]] @ [1, 1j]
+    chord = as_complex(xy[ends[:, 1]] - xy[ends[:, 0]])
+    leaving, arriving = as_complex(heading[ends[:, 0]]), -as_complex(heading[ends[:, 1]])
     first_turn, second_turn = np.angle(chord * leaving.conj()), np.angle(arriving * chord.conj())
     kink, turn = np.abs(first_turn - second_turn), np.maximum(np.abs(first_turn), np.abs(second_turn))
     touches = np.abs(chord) <= touching
@@ -92,20 +91,19 @@ def _bridges(ends: Floats, headings: Floats) -> Lines:
 
 
 def _meets_a_line(bridges: Lines, index: SegmentIndex) -> Mask:
-    segment = bridges.segments
-    met = index.meetings(bridges.xy[segment], bridges.xy[segment + 1])
-    bridge = bridges.owner[segment[met.query]]
-    along = segment[met.query] - bridges.first[bridge] + met.query_fraction
+    met = index.met_by(bridges)
+    bridge = bridges.owner[met.query]
+    along = met.query - bridges.first[bridge] + met.query_fraction
     is_inner = (along > 0.01) & (along < len(BRIDGE_STEPS) - 1.01) & (bridges.lengths[bridge] > index.reach * TOUCHING)
     return np.bincount(bridge[is_inner], minlength=len(bridges)) > 0
 
 
 def _meets_a_fault(bridges: Lines, margins: Floats, faults: SegmentIndex) -> Mask:
-    xy, segment = bridges.xy.copy(), bridges.segments
+    xy = bridges.xy.copy()
     xy[bridges.first] -= margins[:, 0]
     xy[bridges.last] -= margins[:, 1]
-    met = faults.meetings(xy[segment], xy[segment + 1])
-    return np.bincount(bridges.owner[segment[met.query]], minlength=len(bridges)) > 0
+    met = faults.met_by(replace(bridges, xy=xy))
+    return np.bincount(bridges.owner[met.query], minlength=len(bridges)) > 0
 
 
 def _is_clear_winner(ends: Integers, cost: Floats, count: int) -> Mask:

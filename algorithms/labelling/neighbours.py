@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, least_in_each, ranges
-from ..geometry.crossings import ALONG_ROWS, AXES, Crossings, find_crossings
+from ..arrays import Floats, Integers, Mask, least_in_each
+from ..geometry.crossings import ALONG_ROWS, AXES, Crossings, cross_uneven_lanes, find_crossings
 from ..grid import Window
 from ..preparing.regions import runs_between
 from ..shapes import Lines
@@ -114,14 +114,8 @@ def _diagonal_walks(lines: Lines, walls: Lines, window: Window) -> list[Walk]:
 
 def _ticks(lines: Lines, across: Floats, axis: int) -> Lines:
     """Stand a short tick on row n wherever a line crosses the nth of some uneven lanes. A tick's id is its line."""
-    next_lane = np.searchsorted(across, lines.xy[:, 1 - axis], "right")
-    passed = np.diff(next_lane) * (np.diff(lines.owner) == 0)
-    moving = np.flatnonzero(passed)
-    which, lane = ranges(np.minimum(next_lane[moving], next_lane[moving + 1]), np.abs(passed[moving]))
-    segment = moving[which]
-    start, course = lines.xy[segment], lines.xy[segment + 1] - lines.xy[segment]
-    position = start[:, axis] + (across[lane] - start[:, 1 - axis]) / course[:, 1 - axis] * course[:, axis]
-    half = np.sign(passed[segment]) / 2
+    segment, lane, position = cross_uneven_lanes(lines, across, axis)
+    half = np.sign(lines.xy[segment + 1, 1 - axis] - lines.xy[segment, 1 - axis]) / 2
     feet, heads = (np.column_stack([position, lane + way * half]) for way in (-1, 1))
     return Lines.between(feet, heads, lines.owner[segment])
 

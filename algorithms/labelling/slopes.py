@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers, distinct
+from ..rounding import significant
 from .neighbours import Neighbours
 
 SAME_LEVEL = 1e-3  # intervals
+ALIKE = 0.02  # steps that differ by less than this share count as one, as when converted from feet and rounded
 REGULAR = 0.4  # the share of steps that must equal the interval before a larger one counts as a mistake
 COMMON = (5, 0.15)  # the least number of lines, and share of the commonest, that make a step common
 CLEAR_LEAN = 0.6  # how much of the evidence must agree on which side of a contour is uphill
@@ -30,15 +32,15 @@ def usual_interval(heights: Floats, neighbours: Neighbours) -> Interval:
     if not climbs.any():
         return Interval(0.0, False, 0.0)
     steps = steps[climbs]
-    _, first, alike, counts = np.unique(np.round(np.log(steps) * 50), True, True, True)
-    size = float(f"{np.median(steps[alike == counts.argmax()]):.4g}")
+    classes = np.round(np.log(steps) / ALIKE)
+    _, first, alike, counts = np.unique(classes, return_index=True, return_inverse=True, return_counts=True)
+    size = significant(np.median(steps[alike == counts.argmax()]), 4)
     # One wrong contour may have many neighbours, so a step must be taken from many lines and to many lines.
-    takers = np.minimum(
-        *(
-            np.bincount(distinct(alike * len(heights) + line[climbs]) // len(heights))
-            for line in (neighbours.line, neighbours.other)
-        )
+    taken_from, taken_to = (
+        np.bincount(distinct(alike * len(heights) + line[climbs]) // len(heights))
+        for line in (neighbours.line, neighbours.other)
     )
+    takers = np.minimum(taken_from, taken_to)
     widest = steps[first][takers >= max(COMMON[0], COMMON[1] * takers.max())].max(initial=size)
     return Interval(size, bool(counts.max() >= max(2, REGULAR * len(steps))), float(widest))
 

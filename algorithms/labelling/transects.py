@@ -46,11 +46,10 @@ def heights_along(
 
 def _crossed(transects: SegmentIndex, lines: Lines) -> tuple[Integers, Floats, Integers]:
     """Return the transect, the distance along it and the line of every crossing, in order of distance."""
-    segments = lines.segments
-    met = transects.meetings(lines.xy.take(segments, axis=0), lines.xy.take(segments + 1, axis=0))
+    met = transects.met_by(lines)
     distance = transects.lines.distance_to(met.segment, met.fraction)
     order = np.argsort(distance)
-    return transects.lines.owner[met.segment[order]], distance[order], lines.owner[segments[met.query[order]]]
+    return transects.lines.owner[met.segment[order]], distance[order], lines.owner[met.query[order]]
 
 
 def _count(crossed: Integers, known: Floats, start: float, interval: float) -> Floats:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Floats, Integers, Mask, least_in_each, length
+from ..arrays import Floats, Integers, Mask, dot, least_in_each, length, unit
 from ..contour_map import Faults
 from ..faults.naming import group_by_name
 from ..faults.network import SNAP
 from ..geometry.polygons import contains
-from ..geometry.segments import SegmentIndex
+from ..geometry.segments import Closest, SegmentIndex
 from ..grid import Grid
 from ..preparing.blocks import Blocks
 from ..preparing.scene import Scene
@@ -35,30 +35,33 @@ def fault_gaps(faults: Faults, grid: Grid) -> list[Finding]:
     fault = _fault_numbers(faults)
     near = near.take(fault[lines.owner[near.segment]] != fault[line[near.point]])
     near = near.take(least_in_each(near.point, near.distance))
-    ahead = np.sum((near.xy - tips[near.point]) * heading[near.point], axis=1)
+    ahead = dot(near.xy - tips[near.point], heading[near.point])
     is_closed = (near.distance <= SNAP) & is_end[near.point]
     is_gap = (near.distance > NARROWEST_GAP) & (is_closed | (ahead > HEADING_FOR * near.distance))
 
-    # Two faults that meet nearby, or come closer there, have no gap here.
-    met = index.meetings(lines.xy[lines.segments], lines.xy[lines.segments + 1])
-    segment = lines.segments[met.query]
-    joints = lines.xy[segment] + met.query_fraction[:, None] * (lines.xy[segment + 1] - lines.xy[segment])
-    one, other = (
-        fault[np.append(line[near.point], lines.owner[segment])],
-        fault[lines.owner[np.append(near.segment, met.segment)]],
-    )
-    couple = np.minimum(one, other) * len(lines) + np.maximum(one, other)
-    places = np.vstack([(tips[near.point] + near.xy) / 2, joints])
-    rank = np.argsort(np.argsort(np.append(near.distance, np.zeros(len(joints))), kind="stable"))
-    rivals = cKDTree(np.column_stack([places, couple * 2.0 * WIDEST_GAP]))
+    own, middles = line[near.point], (tips[near.point] + near.xy) / 2
     findings = []
-    for gap in np.flatnonzero(is_gap):
-        if rank[gap] == rank[rivals.query_ball_point(rivals.data[gap], WIDEST_GAP)].min():
-            own, width = line[near.point[gap]], length((near.xy[gap] - tips[near.point[gap]]) * grid.cell_size)
-            outcome = CLOSED if is_closed[gap] else OPEN
-            message = f"Fault {faults.names[own] or lines.ids[own]} stops {width:.3g} short of another. {outcome}"
-            findings.append(Finding(Kind.FAULT_GAP, tuple(grid.to_map(places[gap])), message, int(lines.ids[own])))
+    for gap in _narrowest_nearby(np.flatnonzero(is_gap), own, near, middles, index, fault):
+        width = length((near.xy[gap] - tips[near.point[gap]]) * grid.cell_size)
+        feature, outcome = int(lines.ids[own[gap]]), CLOSED if is_closed[gap] else OPEN
+        message = f"Fault {faults.names[own[gap]] or feature} stops {width:.3g} short of another. {outcome}"
+        findings.append(Finding(Kind.FAULT_GAP, tuple(grid.to_map(middles[gap])), message, feature))
     return findings
+
+
+def _narrowest_nearby(
+    gaps: Integers, line: Integers, near: Closest, middles: Floats, index: SegmentIndex, fault: Integers
+) -> list[int]:
+    """Keep the gaps near which their two faults neither meet nor come closer. `line` has each gap's tip."""
+    lines, met = index.lines, index.met_by(index.lines)
+    joints = lines.xy[met.query] + met.query_fraction[:, None] * (lines.xy[met.query + 1] - lines.xy[met.query])
+    one = fault[np.append(line, lines.owner[met.query])]
+    other = fault[lines.owner[np.append(near.segment, met.segment)]]
+    couple = np.minimum(one, other) * len(lines) + np.maximum(one, other)
+    rank = np.argsort(np.argsort(np.append(near.distance, np.zeros(len(joints))), kind="stable"))
+    # Each couple of faults lies on a plane of its own, out of the others' reach.
+    rivals = cKDTree(np.column_stack([np.vstack([middles, joints]), couple * 2.0 * WIDEST_GAP]))
+    return [gap for gap in gaps if rank[gap] == rank[rivals.query_ball_point(rivals.data[gap], WIDEST_GAP)].min()]
 
 
 def _tips(lines: Lines) -> tuple[Integers, Floats, Floats, Mask]:
@@ -66,8 +69,8 @@ def _tips(lines: Lines) -> tuple[Integers, Floats, Floats, Mask]:
     line, xy, heading = lines.ends(SNAP)
     inner = np.delete(np.arange(len(lines.xy)), np.append(lines.first, lines.last))
     arriving, leaving = lines.xy[inner] - lines.xy[inner - 1], lines.xy[inner + 1] - lines.xy[inner]
-    turns = np.sum(arriving * leaving, axis=1) < -HAIRPIN * length(arriving) * length(leaving)
-    bends, onward = inner[turns], arriving[turns] / length(arriving[turns])[:, None]
+    turns = dot(arriving, leaving) < -HAIRPIN * length(arriving) * length(leaving)
+    bends, onward = inner[turns], unit(arriving[turns])
     is_end = np.arange(len(line) + len(bends)) < len(line)
     return np.append(line, lines.owner[bends]), np.vstack([xy, lines.xy[bends]]), np.vstack([heading, onward]), is_end
 

@@ -13,6 +13,7 @@ from ..grid import Grid
 from ..labelling.neighbours import WALL, Walk, facing, find_neighbours, walk
 from ..preparing.scene import Scene
 from ..progress import Progress
+from ..rounding import significant
 from .contacts import crossing_contours, through_faults
 from .findings import Finding
 from .wrong_heights import apart_from, wrong_heights
@@ -61,10 +62,11 @@ def coarse_pixel(grid: Grid, heights: Floats, walks: Sequence[Walk]) -> str:
     if len(width) <= COARSE_SHARE * sum(len(path.line) for path in walks):
         return ""
     pixel, worst = grid.pixel_width, grid.to_map(np.concatenate(places)[width.argmin()])
+    fine_enough = significant(pixel * max(float(np.median(width)), 0.01) / steps, 1)
     return (
         f"The pixel is too coarse for these contours: {LEVELS_IN_A_CELL} or more levels fall inside one pixel of "
         f"{pixel:g}, as at {place(worst)}, and are fitted together. "
-        f"Use {float(f'{pixel * max(np.median(width), 0.01) / steps:.1g}'):g} or less to keep them apart."
+        f"Use {fine_enough:g} or less to keep them apart."
     )
 
 

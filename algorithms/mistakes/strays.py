@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import length
+from ..arrays import as_complex, length
 from ..contour_map import ContourMap
 from ..preparing.layout import stray_vertices
 from ..preparing.scene import Scene
@@ -20,12 +20,12 @@ def without_strays(contour_map: ContourMap) -> tuple[ContourMap, list[Finding]]:
     found: dict[tuple[str, int], Finding] = {}
     while strays := stray_vertices(contour_map):
         contours, points = contour_map.contours, contour_map.points
-        places = np.array([xy for _, _, xy in strays]) @ [1, 1j]
-        is_kept = ~np.isin(contours.xy @ [1, 1j], places)
+        places = as_complex(np.array([xy for _, _, xy in strays]))
+        is_kept = ~np.isin(as_complex(contours.xy), places)
         # A contour that strays a second time lies off the map as a whole.
         again = [feature for noun, feature, _ in strays if noun == "contour" and (noun, feature) in found]
         is_kept &= ~np.isin(contours.ids, again)[contours.owner]
-        points = points.take(~np.isin(points.xy @ [1, 1j], places))
+        points = points.take(~np.isin(as_complex(points.xy), places))
         contour_map = replace(contour_map, contours=contours.with_vertices(is_kept), points=points)
         for noun, feature, xy in strays:
             what = f"Point {feature} lies" if noun == "point" else f"Contour {feature} has a vertex"

@@ -10,6 +10,7 @@ from ..arrays import Floats, Integers, Mask, length, offsets_of
 from ..errors import FaultGridError
 from ..geometry.marching import march
 from ..progress import Progress
+from ..rounding import round_step
 from ..sections.cutoffs import find_cutoffs
 from ..sections.horizon import Horizon
 from ..sections.surfaces import build_sections
@@ -31,12 +32,6 @@ class _Ground(NamedTuple):
     squares: Mask
     triangles: Integers
     on_cutoffs: Floats  # x and y in cell units, and height
-
-
-def round_interval(span: float, levels: float = USUAL_LEVELS) -> float:
-    """Return the least of 1, 2 and 5 times a power of ten that divides a span into at most so many steps."""
-    power = 10.0 ** np.floor(np.log10(span / levels))
-    return float(next(step * power for step in (1, 2, 5, 10) if step * power * levels >= span))
 
 
 def contour_horizon(horizon: Horizon, interval: float | None, base: float, progress: Progress) -> Lines:
@@ -77,14 +72,14 @@ def _checked_interval(name: str, lowest: float, highest: float, interval: float 
     if lowest == highest:
         raise FaultGridError(f"Every value of {name} is {lowest:g}, so it has no contours. Choose another raster.")
     if interval is None:
-        interval = round_interval(highest - lowest)
+        interval = round_step(highest - lowest, USUAL_LEVELS)
         progress.info(f"Contouring at an interval of {interval:g}.")
     if not 0 < interval < np.inf:
         raise FaultGridError(f"The interval is {interval:g}. Give one above 0, or leave it empty.")
     if (highest - lowest) / interval > MOST_LEVELS:
         raise FaultGridError(
             f"{name} runs from {lowest:g} to {highest:g}, so an interval of {interval:g} gives over {MOST_LEVELS:,} "
-            f"levels. Use {round_interval(highest - lowest, MOST_LEVELS):g} or more or, if one of those values stands "
+            f"levels. Use {round_step(highest - lowest, MOST_LEVELS):g} or more or, if one of those values stands "
             "for no height, set it as the layer's NoData."
         )
     return interval
@@ -123,7 +118,7 @@ def _crossed_squares(band: Integers, squares: Mask, interval: float) -> Integers
     if (vertices := int(np.ptp(band.ravel()[corners], axis=0).sum())) > MOST_VERTICES:
         raise FaultGridError(
             f"An interval of {interval:g} gives {vertices:,} vertices, above the limit of {MOST_VERTICES // 10**6} "
-            f"million. Use {round_interval(interval * vertices, MOST_VERTICES):g} or more, or clip the raster."
+            f"million. Use {round_step(interval * vertices, MOST_VERTICES):g} or more, or clip the raster."
         )
     return corners.T
 

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import Floats, Integers, Mask
-from ..geometry.paths import unit
+from ..arrays import Floats, Integers, Mask, unit
 from ..geometry.polygons import contains
 from ..geometry.triangulation import edges_of
 from ..sections.cutoffs import STEP, Sheet

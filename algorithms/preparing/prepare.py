@@ -31,7 +31,7 @@ def prepare(contour_map: ContourMap, grid: Grid, progress: Progress) -> Scene:
     if len(contour_map.lakes):
         contours, points = _on_land(contours, points, grid.in_cells(contour_map.lakes), progress)
     if len(contour_map.faults):
-        faults = replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines))
+        faults = contour_map.faults.in_cells(grid)
         network = build_network(faults, domain)
         _report_faults(faults, network, grid, domain, progress)
         progress.reach(0.3)
@@ -62,8 +62,7 @@ def find_zones(network: Network, pieces: Lines, points: Points, grid: Grid) -> L
         middles = middles.take(np.delete(np.arange(len(middles)), grazing))
         _refuse_contours_in_pairs(network, middles, grid)
         loops = loops.take(~np.isin(loops.ids, enclosing(loops, np.concatenate([middles.xy, points.xy]))[1]))
-    kinds = network.polygons, network.pairs, loops
-    return Lines.joined(*(replace(rings, ids=rings.ids * len(kinds) + kind) for kind, rings in enumerate(kinds)))
+    return network.zones(loops)
 
 
 def _refuse_contours_in_pairs(network: Network, middles: Points, grid: Grid) -> None:
@@ -88,8 +87,8 @@ def _outside(zones: Lines, places: Points, noun: str, progress: Progress, ground
 
 def _domain(contour_map: ContourMap, grid: Grid) -> Window:
     corners = grid.to_cells(contour_map.data_corners)
-    left, top = np.minimum(np.floor(corners.min(axis=0) + TOUCH), 0).astype(int).tolist()
-    right, bottom = (np.ceil(corners.max(axis=0) - TOUCH) + 1).astype(int).tolist()
+    left, top = np.minimum(np.floor(corners.min(axis=0, initial=0) + TOUCH), 0).astype(int).tolist()
+    right, bottom = (np.ceil(corners.max(axis=0, initial=0) - TOUCH) + 1).astype(int).tolist()
     return Window(top, left, max(bottom, grid.rows), max(right, grid.columns))
 
 

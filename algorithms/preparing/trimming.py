@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Integers, least_in_each, offsets_of
-from ..faults.network import SNAP, TOUCH, straight_on
+from ..faults.network import SNAP, TOUCH
 from ..geometry.segments import SegmentIndex
 from ..grid import Window
 from ..shapes import Lines
@@ -26,13 +26,12 @@ class Cut(NamedTuple):
 def cut_at_walls(contours: Lines, walls: Lines) -> Cut:
     """Cut contours wherever they cross a wall, and set apart the stubs of those that were meant to end there."""
     index = SegmentIndex(walls, SNAP)
-    segments = contours.segments
-    hits = index.meetings(contours.xy.take(segments, axis=0), contours.xy.take(segments + 1, axis=0))
+    hits = index.met_by(contours)
     if not len(hits.query):
         return Cut(contours, Lines())
     every_line = np.arange(len(contours))
-    line = np.concatenate([every_line, contours.owner[segments[hits.query]], every_line])
-    cuts = contours.distance_to(segments[hits.query], hits.query_fraction)
+    line = np.concatenate([every_line, contours.owner[hits.query], every_line])
+    cuts = contours.distance_to(hits.query, hits.query_fraction)
     distance = np.concatenate([np.zeros(len(contours)), cuts, contours.lengths])
     order = np.lexsort((distance, line))
     line, distance = line[order], distance[order]
@@ -59,23 +58,22 @@ def not_continued(contours: Lines, ends: Integers) -> Integers:
     ends = ends[sharing[place] == 1]
     if not len(ends):
         return ends
-    ahead = straight_on(contours, ends) * RUNNING_ON
+    ahead = contours.heading_at(ends, SNAP) * RUNNING_ON
     middle, across = contours.xy[ends] + ahead, ahead[:, ::-1] * (1, -1)
-    gates, segments = SegmentIndex(Lines.between(middle - across, middle + across, ends), SNAP), contours.segments
-    hits = gates.meetings(contours.xy.take(segments, axis=0), contours.xy.take(segments + 1, axis=0))
+    hits = SegmentIndex(Lines.between(middle - across, middle + across, ends), SNAP).met_by(contours)
     gate = hits.segment // 2
-    return np.delete(ends, gate[contours.z[segments[hits.query]] == contours.z[ends[gate]]])
+    return np.delete(ends, gate[contours.z[hits.query] == contours.z[ends[gate]]])
 
 
 def carried_to_walls(contours: Lines, walls: Lines, domain: Window) -> Lines:
     """Run contours that stop within SNAP of a wall straight on to it, so that they close off their bands."""
     index = SegmentIndex(walls, SNAP)
-    ends = np.concatenate([contours.first[~contours.is_closed], contours.last[~contours.is_closed]])
+    ends = contours.open_ends
     near = index.nearest(contours.xy[ends])
     ends = not_continued(contours, ends[near.point[near.distance > TOUCH]])
     if not len(ends):
         return contours
-    course = LONGEST_STUB * straight_on(contours, ends)
+    course = LONGEST_STUB * contours.heading_at(ends, SNAP)
     hits = index.meetings(contours.xy[ends], contours.xy[ends] + course)
     first_hit = least_in_each(hits.query, hits.query_fraction)
     ends, course = ends[hits.query[first_hit]], course[hits.query[first_hit]] * hits.query_fraction[first_hit, None]

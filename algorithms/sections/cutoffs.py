@@ -11,9 +11,9 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, length, offsets_of
+from ..arrays import Floats, Integers, Mask, length, offsets_of, unit
 from ..faults.strand import LEFT, RIGHT
-from ..geometry.paths import points_at, subdivided, travel, unit
+from ..geometry.paths import points_at, subdivided, travel
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
 from ..progress import Progress
@@ -119,9 +119,8 @@ def _junctions(walls: list[_Wall]) -> tuple[Floats, list[Floats]]:
     # An end that only touches another wall must count too.
     for end, inner in ((lines.first, lines.first + 1), (lines.last, lines.last - 1)):
         lines.xy[end] += STEP / 2 * unit(lines.xy[end] - lines.xy[inner])
-    segments = lines.segments
-    hits = SegmentIndex(lines, JUNCTION_BINS).meetings(lines.xy[segments], lines.xy[segments + 1])
-    differ = lines.owner[segments[hits.query]] // 2 != lines.owner[hits.segment] // 2
+    hits = SegmentIndex(lines, JUNCTION_BINS).met_by(lines)
+    differ = lines.owner[hits.query] // 2 != lines.owner[hits.segment] // 2
     segment, fraction = hits.segment[differ], hits.fraction[differ]
     owner, distance = lines.owner[segment], lines.distance_to(segment, fraction)
     order = np.lexsort((distance, owner))

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, length
+from ..arrays import Floats, Integers, Mask, length, unit
 from ..contour_map import Faults
 from ..errors import listing
 from ..faults.network import NUDGE, Network, build_network
@@ -16,7 +16,7 @@ from ..faults.overlaps import Overlaps, find_overlaps
 from ..faults.sides import Planes, sample_side
 from ..faults.strand import LEFT, RIGHT, Strand
 from ..geometry.crossings import AXES, find_crossings
-from ..geometry.paths import evenly, points_at, signed_area, travel, unit
+from ..geometry.paths import evenly, points_at, signed_area, travel
 from ..geometry.polygons import Cover
 from ..geometry.segments import SegmentIndex
 from ..grid import Grid, Surface
@@ -45,7 +45,7 @@ class Horizon:
 
     @cached_property
     def faults_in_cells(self) -> Faults:
-        return replace(self.faults, lines=self.surface.grid.in_cells(self.faults.lines))
+        return self.faults.in_cells(self.surface.grid)
 
     @cached_property
     def network(self) -> Network:
@@ -54,7 +54,7 @@ class Horizon:
             return Network(Lines(), Lines(), Lines(), [], Lines(), Lines(), [])
         faults, grid = self.faults_in_cells, self.surface.grid
         if len(self.overlaps):  # the ground runs on through their blunt ends
-            others = replace(self.overlaps.others, lines=grid.in_cells(self.overlaps.others.lines))
+            others = self.overlaps.others.in_cells(grid)
             faults = Faults.joined(others, Faults.of(self.overlaps.walls))
         return build_network(faults, grid.window)
 
@@ -119,8 +119,7 @@ class Horizon:
         """The rings of all the fault zones."""
         if len(self.overlaps):
             return self.upper.zones
-        kinds = self.network.polygons, self.network.pairs, self.zone_loops
-        return Lines.joined(*(replace(rings, ids=rings.ids * len(kinds) + kind) for kind, rings in enumerate(kinds)))
+        return self.network.zones(self.zone_loops)
 
     def in_zones(self) -> Mask:
         """Return whether each node lies in a fault zone."""

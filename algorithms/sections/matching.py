@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Floats, length
+from ..arrays import Floats, length, unit
 from ..errors import listing
 from ..faults.strand import Strand
-from ..geometry.paths import evenly, points_at, signed_area, travel, unit, without_repeats
+from ..geometry.paths import evenly, points_at, signed_area, travel, without_repeats
 from ..progress import Progress
 from .horizon import Horizon
 from .strands import fault_names, find_strands

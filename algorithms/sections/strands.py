@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, length
-from ..faults.naming import FaultName, chain
+from ..arrays import Floats, length, unit
+from ..faults.naming import FaultName
 from ..faults.network import NUDGE, SNAP
 from ..faults.strand import Strand, strand_between, strands_within
-from ..geometry.paths import unit, without_repeats
+from ..geometry.chaining import chain
+from ..geometry.paths import without_repeats
 from ..geometry.polygons import contains
 from ..shapes import Lines
 from .horizon import Horizon

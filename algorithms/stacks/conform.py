@@ -132,7 +132,7 @@ def _in_zones(contour_map: ContourMap, leader: Member) -> Mask:
     grid = leader.surface.grid
     if not len(contour_map.faults):
         return np.zeros(grid.window.shape, bool)
-    network = build_network(replace(contour_map.faults, lines=grid.in_cells(contour_map.faults.lines)), grid.window)
+    network = build_network(contour_map.faults.in_cells(grid), grid.window)
     zones = find_zones(network, Lines(), grid.in_cells(contour_map.points), grid)
     return Cover(zones, grid.window).mask(grid.window)
 
@@ -142,8 +142,7 @@ def _spread(contour_map: ContourMap, grid: Grid, tension: float | None, progress
     values = contour_map.points.z
     if np.ptp(values) <= np.finfo(np.float32).eps * np.abs(values).max():
         return np.full(grid.window.shape, values[0], np.float32)
-    quiet = replace(progress, info=Progress().info, warn=Progress().warn)
-    return grid_surface(contour_map, grid, Settings(tension=tension), quiet).heights
+    return grid_surface(contour_map, grid, Settings(tension=tension), progress.without_log()).heights
 
 
 def _carried(values: Floats, gaps: Mask, faults: Faults, grid: Grid, progress: Progress) -> Floats:

@@ -111,7 +111,7 @@ class _Builder:
         pixel *= max(1, np.sqrt(np.prod(size / pixel + 1) / DRAFT_CELLS))
         columns, rows = (size // pixel + 2).astype(int).tolist()
         grid = Grid(west, north, pixel[0], pixel[1], rows, columns, self.grid.ground_scale)
-        quiet = Progress(is_cancelled=self.progress.is_cancelled, threads=self.progress.threads)
+        quiet = self.progress.unseen()
         return {member.name: member for member in _Builder(self.maps, grid, self.rules, quiet, is_draft=True).build()}
 
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Mask, length, ranges
+from ..arrays import Floats, Mask, length, ranges, unit
 from ..contour_map import Faults
 from ..faults.naming import FaultName
-from ..geometry.paths import unit
 from ..geometry.polygons import Cover
 from ..grid import Grid
 from ..shapes import Lines

@@ -81,7 +81,7 @@ def report_stated_throws(surface: Surface, contour_map: ContourMap, progress: Pr
 
 
 def _profiles(horizon: Horizon, progress: Progress) -> dict[str, list[Profile]]:
-    quiet = Progress(is_cancelled=progress.is_cancelled)
+    quiet = progress.unseen()
     profiles: dict[str, list[Profile]] = {}
     for fault in measure_throw(find_cutoffs([horizon], quiet), quiet):
         profiles.setdefault(fault.fault, []).extend(fault.profiles)

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Floats
 from ..formats.charts import FAINT, INK, Axes, figure, legend, padded, runs, text
 from ..formats.html import Markup, element
+from ..rounding import significant
 from ..sections.matching import Stack
 from .juxtaposition import unit_bounds, unit_names
 from .profiles import FaultThrow, azimuth
@@ -82,7 +83,7 @@ class ThrowFigure:
                 upper, "Throw profile", f"positive where the {side_names(fault)[self._up_and_down[1]]} side is lower"
             ),
             *self._profile(upper),
-            *_heading(lower, "Allan diagram", f"vertical exaggeration ×{float(f'{stretch:.2g}'):g}"),
+            *_heading(lower, "Allan diagram", f"vertical exaggeration ×{significant(stretch, 2):g}"),
             *(self._units(lower) if has_units else [self._scarp(lower)]),
             *self._cutoffs(lower),
             *self._ends(lower),

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Floats, Integers, Mask, unit
 from ..errors import listing, place
-from ..geometry.paths import points_at, travel, unit
+from ..geometry.paths import points_at, travel
 from ..progress import Progress
 from ..sections.cutoffs import Cutoffs, Sheet
 from ..sections.matching import Stack

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from itertools import compress
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from ..arrays import Floats
 from ..errors import counted
 from ..formats.charts import FAINT, FONT_SIZE, INK, figure, text, text_width, ticks
 from ..formats.html import Markup, element, table, write_page
+from ..formats.names import natural_order
 from ..geometry.paths import evenly
 from ..progress import Progress
 from ..sections.matching import Stack
@@ -30,7 +30,7 @@ def write_report(
     """Write a summary and a map, then each fault's figure and contact areas."""
     look = Look(stack, _from_top(faults), unit, is_depth)
     by_throw = sorted(faults, key=lambda fault: -abs(fault.peak[1].steady_throw[fault.peak[0]]))
-    drawn, sections = sorted(by_throw[:MOST_DRAWN], key=_natural_order), []
+    drawn, sections = sorted(by_throw[:MOST_DRAWN], key=lambda fault: natural_order(fault.label)), []
     for number, fault in enumerate(drawn):
         progress.reach(number / len(drawn))
         sections.append(_section(look, fault, f"fault-{number}"))
@@ -58,11 +58,6 @@ def _from_top(faults: list[FaultThrow]) -> list[int]:
     """Order the horizons as the fault that cuts most has them, and any others after."""
     fullest_first = sorted(faults, key=lambda fault: -len(fault.profiles))
     return list(dict.fromkeys(profile.horizon for fault in fullest_first for profile in fault.profiles))
-
-
-def _natural_order(fault: FaultThrow) -> list[str]:
-    """Put F2 before F10."""
-    return [piece.zfill(12) if piece.isdigit() else piece for piece in re.split(r"(\d+)", fault.label.casefold())]
 
 
 def _summary(look: Look, faults: list[FaultThrow]) -> Markup:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
@@ -85,9 +84,8 @@ class VoidFiller:
 
     def _open_ground(self, is_empty: Mask) -> tuple[Mask, Mask]:
         """Return the overview's nodes in wide voids open to the edge, and those in the corners off them."""
-        grid, factor, (rows, columns) = self._grid, self._factor, is_empty.shape
-        coarse = Grid(grid.west, grid.north, grid.pixel_width * factor, grid.pixel_height * factor, rows, columns)
-        is_covered = self._covers(coarse)
+        factor = self._factor
+        is_covered = self._covers(self._grid.coarsened(factor))
         is_void, from_data = is_empty & is_covered, ndimage.distance_transform_edt(is_empty)
         side = math.sqrt(is_covered.sum()) * factor
         wide = max(WIDE_SHARE * side, min(WIDE_NODES, side / 5)) / factor
@@ -109,9 +107,8 @@ class VoidFiller:
         def enlarged(coarse: Mask) -> Mask:
             return coarse[rows // factor][:, columns // factor]
 
-        west, north = grid.to_map(window.origin - 0.5).tolist()
         is_missing = np.isnan(heights)
-        is_void = is_missing & self._covers(replace(grid, west=west, north=north, rows=len(rows), columns=len(columns)))
+        is_void = is_missing & self._covers(grid.part(window))
         is_open = _joined(is_void & enlarged(self._may_be_open), enlarged(self._is_open))
         missing, voids, open_voids = (int(np.count_nonzero(mask[inner])) for mask in (is_missing, is_void, is_open))
         self.in_corners += missing - voids

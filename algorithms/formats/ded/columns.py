@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from io import FileIO
 from typing import BinaryIO
 
 import numpy as np
@@ -28,7 +29,7 @@ def write_posts(file: BinaryIO, cell: Cell, window: Window, heights: Integers) -
             file.write(run.data)
 
 
-def read_posts(file: BinaryIO, cell: Cell, window: Window) -> Integers:
+def read_posts(file: FileIO, cell: Cell, window: Window) -> Integers:
     """Read a window of a cell's grid as north-up heights."""
     heights = np.empty(window.shape, np.int16)
     for left in range(0, window.shape[1], TURNED_AT_ONCE):
@@ -36,7 +37,7 @@ def read_posts(file: BinaryIO, cell: Cell, window: Window) -> Integers:
         columns = np.empty(rows.shape[::-1], POST)
         for offset, run in _runs(cell, window, left, columns):
             file.seek(offset)
-            if file.readinto(run.data) != run.nbytes:  # type: ignore[attr-defined]
+            if file.readinto(run.data) != run.nbytes:
                 raise FaultGridError("The DED file shrank while it was being read. Try again when it is complete.")
         _turn(columns.astype(np.int16), rows)
     return heights

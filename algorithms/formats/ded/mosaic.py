@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from io import FileIO
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class _Piece:
         self.window = Window(mosaic.latitude.count - north, west, mosaic.latitude.count - south, east)
         self.is_aligned = fits_rows and fits_columns
 
-    def read(self, file: BinaryIO, window: Window) -> np.ndarray:
+    def read(self, file: FileIO, window: Window) -> np.ndarray:
         """Return the heights in a part of this piece's window."""
         if self.is_aligned:
             return read_posts(file, self._cell, window.seen_from(self.window))
@@ -67,7 +67,7 @@ class _Piece:
         return bilinear(heights, rows - needed.top, _positions(wanted.longitude, own.longitude))
 
 
-def _assembled(file: BinaryIO, pieces: list[_Piece], strip: Window, is_whole: bool) -> np.ndarray:
+def _assembled(file: FileIO, pieces: list[_Piece], strip: Window, is_whole: bool) -> np.ndarray:
     if len(pieces) == 1:
         return pieces[0].read(file, strip)
     heights = np.full(strip.shape, np.int16(NO_DATA_INT16) if is_whole else np.float32(np.nan))
@@ -77,7 +77,7 @@ def _assembled(file: BinaryIO, pieces: list[_Piece], strip: Window, is_whole: bo
     return heights
 
 
-def _check_byte_order(file: BinaryIO, header: Header, name: str) -> None:
+def _check_byte_order(file: FileIO, header: Header, name: str) -> None:
     """Refuse heights that fit the header's range only when their bytes are exchanged."""
     first = header.cells[0]
     file.seek(first.offset)

@@ -11,11 +11,12 @@ from osgeo import gdal, osr
 from ...arrays import Floats
 from ...errors import FaultGridError, place
 from ...progress import Progress
+from ...rounding import significant
+from ..raster_in import UNPLACED
 from .posts import MAX_POSTS, MAX_POSTS_ACROSS, NEAR_ENOUGH, Axis, Posts
 
 WGS84 = "+proj=longlat +datum=WGS84"
 IN_ANY_AXIS_ORDER = ["CRITERION=EQUIVALENT_EXCEPT_AXIS_ORDER_GEOGCRS", "IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES"]
-UNPLACED = (0.0, 1.0, 0.0, 0.0, 0.0, 1.0)  # the geotransform of a raster that has none
 SAMPLES_ACROSS = 64  # points each way from which the outline and the resolution are judged
 
 
@@ -94,7 +95,7 @@ def covering_posts(placement: Placement, spacing: float | None) -> tuple[Posts, 
     if not len(sizes):
         raise FaultGridError("The raster's coordinates are nowhere on Earth in its CRS. Assign the layer its true CRS.")
     pixel = tuple(np.median(sizes, axis=0).tolist())
-    east_step, north_step = (spacing / 3600 if spacing else float(f"{size * 3600:.4g}") / 3600 for size in pixel)
+    east_step, north_step = (spacing / 3600 if spacing else significant(size * 3600, 4) / 3600 for size in pixel)
     west, east, south, north = _bounds(placement, degrees)
     _require_on_earth(south, north, west, east, pixel[1])
     shift = _wrapped(west, east_step) - west

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Integers, Mask, ranges
-from ...geometry.crossings import ALONG_COLUMNS, ALONG_ROWS
+from ...arrays import Floats, Integers, Mask, as_complex
+from ...geometry.crossings import ALONG_COLUMNS, ALONG_ROWS, cross_uneven_lanes
 from ...grid import Window
 from ...preparing.scene import Scene
 from ...progress import Progress
 from ...shapes import Lines
-from .sight import Obstacles, as_complex
+from .sight import Obstacles
 
 QUADRANTS = ((1, 1), (1, -1), (-1, 1), (-1, -1))  # the signs of x and y from a sample to the node
 WIDENING = 1.15  # from one lane to the next outside the raster; more is quicker, but tells far samples apart less well
@@ -54,11 +54,7 @@ class Lattice:
 
 def _open_links(walls: Lines, along: Floats, across: Floats, axis: int) -> Mask:
     """Return whether each node's link to the next along its lane is free of walls, on uneven lanes."""
-    start, end = walls.xy[walls.segments], walls.xy[walls.segments + 1]
-    at_start, at_end = (np.searchsorted(across, corner[:, 1 - axis], "right") for corner in (start, end))
-    segment, lane = ranges(np.minimum(at_start, at_end), np.abs(at_end - at_start))
-    start, course = start[segment], (end - start)[segment]
-    position = start[:, axis] + (across[lane] - start[:, 1 - axis]) / course[:, 1 - axis] * course[:, axis]
+    _, lane, position = cross_uneven_lanes(walls, across, axis)
     is_open = np.ones((len(across), len(along)), bool)
     is_open[lane, np.searchsorted(along, position, "right") - 1] = False
     is_open[:, -1] = False

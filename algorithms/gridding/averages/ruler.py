@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Floats, Integers
+from ...arrays import Floats, Integers, as_complex
 from ...grid import Window
 from ...preparing.scene import Scene
 from .growth import Ruler
-from .sight import as_complex
 
 REACH = 3.0  # cells; further is more exact round points and sharp bends, but slower on dense contours
 GREATEST_CORRECTION = 1.0  # cells; a straight line that saves more has cut through a barrier

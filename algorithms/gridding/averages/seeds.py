@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Integers, Mask, length
+from ...arrays import Integers, Mask, as_complex, length
 from ...geometry.crossings import ALONG_ROWS, AXES, find_crossings
 from ...grid import Window
 from ...preparing.scene import Scene
 from ...progress import Progress
 from ...shapes import Lines
 from .growth import Seeds
-from .sight import Obstacles, as_complex
+from .sight import Obstacles
 from .steps import exits_of
 from .tips import CORNERS
 

@@ -7,17 +7,12 @@ from itertools import chain
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...arrays import Floats, Integers, Mask, length, ranges
+from ...arrays import Floats, Integers, Mask, as_complex, length, ranges
 from ...shapes import Lines
 
 PIECE = 16.0  # cells; shorter pieces are found more sharply, but there are more to test
 TURN = 8.0  # more than a full turn in radians, which keeps the bearings from different viewpoints apart
 ROUNDING = 1e-8  # radians; a line of sight must not slip between two pieces
-
-
-def as_complex(xy: Floats) -> np.ndarray:
-    """Return points as x + iy."""
-    return np.ascontiguousarray(xy, float).view(complex)[..., 0]
 
 
 class Obstacles:
