@@ -6,6 +6,7 @@ import inspect
 import pkgutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from osgeo import gdal
@@ -29,6 +30,7 @@ def main(arguments=None):
     named = [word for word in options.filters if word in SECTIONS]
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Cases(options.data), peers, scratch, options.time_limit, options.repeats)
+        bench.timed_peers = [peer for peer in peers if peer.is_timed or options.names_peers]
         bench.filters = [word for word in options.filters if word not in SECTIONS]
         print(f"# FaultGrid benchmark\n\n{report.setting(bench)}")
         if missing := [PEERS[name].title for name in options.peers if not PEERS[name].is_installed]:
@@ -40,12 +42,14 @@ def main(arguments=None):
 
 
 def print_section(section, bench):
+    start = time.perf_counter()
     tables = {caption: rows for caption, rows in section.run(bench).items() if rows}
     if tables:
         title, _, method = inspect.getdoc(section).partition("\n")
         print(f"\n## {title.rstrip('.')}\n{method}")
     for caption, rows in tables.items():
         print(f"\n**{caption}**\n\n{report.table(rows)}", flush=True)
+    print(f"This section took {time.perf_counter() - start:.0f} s.", file=sys.stderr)
     return len(tables)
 
 
@@ -54,11 +58,12 @@ def parse(arguments):
     add = parser.add_argument
     add("filters", nargs="*", help=f"sections ({', '.join(SECTIONS)}), or parts of case names; by default, all")
     add("--data", type=Path, metavar="FOLDER", help="holds the public data, in terrain/ and drogon/")
-    add("--peers", default=",".join(PEERS), help="'none', or some of %(default)s")
+    add("--peers", help=f"'none', or some of {','.join(PEERS)}; by default all, but speed skips grass and gmt-tension")
     add("--time-limit", type=float, default=300, metavar="SECONDS", help="stops a slow peer (default %(default)s)")
     add("--repeats", type=int, default=3, help="a short run's time is the best of this many (default %(default)s)")
     options = parser.parse_intermixed_args(arguments)
-    options.peers = [name for name in options.peers.split(",") if name != "none"]
+    options.names_peers = bool(options.peers)
+    options.peers = [name for name in options.peers.split(",") if name != "none"] if options.peers else list(PEERS)
     if unknown := [name for name in options.peers if name not in PEERS]:
         parser.error(f"there is no peer called {unknown[0]}; choose from {', '.join(PEERS)}")
     if options.data and not all((options.data / name).is_dir() for name in ("terrain", "drogon")):

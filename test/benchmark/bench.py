@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
+import shlex
 import sys
 import tempfile
 from functools import cached_property, partial
@@ -12,13 +14,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..tooling.profile import Profile, full_id
+from ..tooling.profile import Profile, full_id, load_provider, run_in_process
+from . import inputs
 from .cases import kept
-from .inputs import write_map
 from .maps import read_raster
-from .stopwatch import Timing, time_command
+from .stopwatch import Timing, time_call, time_command
 
 REPEAT_BELOW_SECONDS = 10  # longer runs vary too little to be worth repeating
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 
 
 class Run(NamedTuple):
@@ -29,7 +32,7 @@ class Run(NamedTuple):
 class Bench:
     def __init__(self, cases, peers, scratch, time_limit=None, repeats=1):
         self.cases = cases
-        self.peers = peers
+        self.peers = self.timed_peers = peers
         self.scratch = Path(scratch)
         self.time_limit = time_limit
         self.repeats = repeats
@@ -49,19 +52,24 @@ class Bench:
     def time_tool(self, tool, repeats=None, **parameters):
         """Time a whole qgis_process run of any tool. Give outputs a path under `scratch`."""
         (self.scratch / "request.json").write_text(json.dumps({"inputs": parameters}, default=os.fspath))
-        command = f"qgis_process run {full_id(tool)} - < request.json"
+        command = f"qgis_process run {shlex.quote(full_id(tool))} - < request.json"
         return self.best(partial(time_command, command, self.scratch, self.profile.environment), repeats)
+
+    def time_running(self, tool, repeats=None, **parameters):
+        """Time `processing.run` in this process. A tool's first run also loads the numerics."""
+        load_provider()
+        return self.best(partial(time_call, partial(run_in_process, tool, **parameters)), repeats)
 
     def best(self, timed, repeats=None):
         """Return the quickest of a few timings."""
         timings = [timed()]
-        while len(timings) < (repeats or self.repeats) and timings[0].seconds < REPEAT_BELOW_SECONDS:
+        while _wants_another(timings, repeats or self.repeats):
             timings.append(timed())
         return min(timings)
 
     def parameters(self, name, case):
         """The inputs of contourstodem for a case."""
-        path = kept(self.cases.folder(name) / "map.gpkg", partial(write_map, case))
+        path = self.cases.map_file(name, case)
         west, south, east, north = case.grid.extent
         parameters = {"EXTENT": f"{west},{east},{south},{north}", "PIXEL_SIZE": case.grid.pixel_width}
         if len(case.contour_map.contours):
@@ -79,20 +87,45 @@ class Bench:
         output.unlink()
         return Run(timing, heights)
 
-    def run_peers(self, name, case, repeats=None):
-        """Return a run by title for each peer that can take the case."""
-        able = [peer for peer in self.peers if peer.takes_points or len(case.contour_map.contours)]
-        return {peer.title: self._run_peer(peer, name, case, repeats) for peer in able}
+    def time_peers(self, name, case):
+        """Return a run by title for each of the timed peers that can take the case."""
+        return {peer.title: self._time_peer(peer, name, case) for peer in _able(self.timed_peers, case)}
 
-    def _run_peer(self, peer, name, case, repeats):
-        command, heights = peer.command(case, self.cases.folder(name)), None
+    def peer_heights(self, name, case):
+        """Return heights by title, or None for a peer that was stopped. They are kept, as some peers take minutes."""
+        return {peer.title: self._kept_heights(peer, name, case) for peer in _able(self.peers, case)}
 
-        def timed():
-            nonlocal heights
-            with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-                timing = time_command(command, folder, peer.environment(folder), self.time_limit)
-                if timing.finished:
-                    heights = peer.read(Path(folder), case.grid)
-            return timing
+    def _kept_heights(self, peer, name, case):
+        recipe = f"{peer.version(self.scratch)} {peer.command(case, self.cases.folder(name))} {case.grid}"
+        digest = hashlib.sha256(recipe.encode() + Path(inputs.__file__).read_bytes() + inputs.xyz_of(case).tobytes())
+        path = self.cases.cache / "peers" / f"{name}-{digest.hexdigest()[:16]}.npy"
+        if not path.exists():
+            heights = self._run_peer(peer, name, case, self.time_limit, **ONE_THREAD).heights
+            if heights is None:
+                return None
+            path.parent.mkdir(exist_ok=True)
+            kept(path, partial(np.save, arr=heights))
+        return np.load(path)
 
-        return Run(self.best(timed, repeats), heights)
+    def _time_peer(self, peer, name, case):
+        runs = [self._run_peer(peer, name, case, self.time_limit)]
+        while _wants_another([run.timing for run in runs], self.repeats):
+            runs.append(self._run_peer(peer, name, case, self.time_limit))
+        if peer.uses_openmp:  # its threads crawl when cores are shared, so one alone may win
+            alone = self._run_peer(peer, name, case, min(runs[0].timing.seconds, REPEAT_BELOW_SECONDS), **ONE_THREAD)
+            runs += [alone] * alone.timing.finished
+        return min(runs, key=lambda run: run.timing)
+
+    def _run_peer(self, peer, name, case, limit, **variables):
+        command = peer.command(case, self.cases.folder(name))
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            timing = time_command(command, folder, peer.environment(folder) | variables, limit)
+            return Run(timing, peer.read(Path(folder), case.grid) if timing.finished else None)
+
+
+def _able(peers, case):
+    return [peer for peer in peers if peer.takes_points or len(case.contour_map.contours)]
+
+
+def _wants_another(timings, repeats):
+    return len(timings) < repeats and timings[0].seconds < REPEAT_BELOW_SECONDS

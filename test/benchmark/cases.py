@@ -1,15 +1,17 @@
 """Every case by name. A case is built once and kept, with its input files, under build/benchmark/."""
 
 import hashlib
+import inspect
 import pickle
 import shutil
-from functools import partial
+import sys
+from functools import cache, partial
 from pathlib import Path
 
-from ..tooling.profile import ROOT
-from . import flaws, maps
+from . import flaws, inputs, maps
 
-CACHE = ROOT / "build" / "benchmark"
+PACKAGE = __package__.partition(".")[0]
+CACHE = Path(__file__).resolve().parents[2] / "build" / "benchmark"
 # Pixel size and two intervals: the usual one, and half of it, or double where the grid could not resolve half.
 TERRAINS = {
     "jacksboro": (90, (40, 80)),
@@ -24,7 +26,7 @@ class Cases:
     """The groups map names to functions that build a case. Those that need the data folder are absent without it."""
 
     def __init__(self, data=None, cache=CACHE):
-        self.cache = cache
+        self.cache, self.data = cache, data and Path(data).resolve()
         self.terrain, self.drogon = {}, {}
         self.faulted = {f"faulted-{seed}": partial(maps.generated, seed, 1e6) for seed in (1, 2, 3, 4)}
         self.faulted["faulted-pairs"] = partial(maps.generated, 5, 1e6, paired=0.5)
@@ -42,8 +44,12 @@ class Cases:
             "sparse-12m": partial(maps.generated, 1, 12e6, 20),
             "sparse-400m": lambda: maps.on_finer_grid(self.load("sparse-12m"), 400e6),
         }
+        self.contouring = {
+            "contour-7-faults": partial(maps.generated, 1, 4e6, 10),
+            "contour-100-faults": partial(maps.generated, 1, 4e6, 10, faults=100, paired=0.3),
+        }
         if data:
-            self._add_real(Path(data))
+            self._add_real(self.data)
 
     def _add_real(self, data):
         for name, (pixel_size, intervals) in TERRAINS.items():
@@ -59,14 +65,15 @@ class Cases:
         self.speed["mountains-12m"] = self.scale["mountains-12m"] = mountains
         self.speed["200k-contours-12m"] = lambda: maps.in_pieces(self.load("mountains-12m"), 200_000)
         self.scale["mountains-400m"] = lambda: maps.on_finer_grid(self.load("mountains-12m"), 400e6)
+        self.contouring["contour-mountains"] = partial(self.terrain["spain-20"], zoom=4)
 
     @property
     def builders(self):
-        return {**self.terrain, **self.faulted, **self.drogon, **self.untidy, **self.speed, **self.scale}
+        return self.terrain | self.faulted | self.drogon | self.untidy | self.speed | self.scale | self.contouring
 
-    def folder(self, name):
-        """Where a case's files are kept. It is emptied when the code that makes them changes."""
-        folder, stamp = self.cache / name, _code_stamp()
+    def folder(self, name, maker=__name__):
+        """Where a case's files are kept. It is emptied when the module that makes them, or its imports, change."""
+        folder, stamp = self.cache / name, code_stamp(sys.modules[maker])
         if not (folder / stamp).exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True)
@@ -76,6 +83,12 @@ class Cases:
     def load(self, name):
         path = kept(self.folder(name) / "case.pickle", lambda new: new.write_bytes(pickle.dumps(self.builders[name]())))
         return pickle.loads(path.read_bytes())
+
+    def map_file(self, name, case):
+        return kept(self.folder(name) / "map.gpkg", partial(inputs.write_map, case))
+
+    def truth_file(self, name, case):
+        return kept(self.folder(name) / "truth.tif", partial(inputs.write_heights, case.truth, case.grid))
 
 
 def kept(path, write):
@@ -92,7 +105,15 @@ def _untidy(name, tidy, interval, chosen):
     return {f"{name}-{flaw.__name__.replace('_', '-')}": partial(flaw, tidy, interval) for flaw in chosen}
 
 
-def _code_stamp():
-    own = [Path(__file__).with_name(f"{name}.py") for name in ("cases", "flaws", "inputs", "maps")]
-    sources = [*own, *sorted((ROOT / "algorithms" / "example").glob("*.py"))]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+@cache
+def code_stamp(module):
+    """A digest of a module, and of all the code of this project that it imports."""
+    found, waiting = set(), [module]
+    while waiting:
+        module = waiting.pop()
+        if module not in found and getattr(module, "__name__", "").startswith(f"{PACKAGE}."):
+            found.add(module)
+            if not hasattr(module, "__path__"):  # a package lists whichever of its modules happen to be loaded
+                waiting += map(inspect.getmodule, vars(module).values())
+    sources = sorted(Path(module.__file__).read_bytes() for module in found)
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:16]

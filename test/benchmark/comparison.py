@@ -13,10 +13,10 @@ def compare(bench, names):
     scores, shares = {}, {}
     for name in bench.chosen(names):
         case = bench.cases.load(name)
-        runs = {"FaultGrid": bench.run_faultgrid(name, case, repeats=1), **bench.run_peers(name, case, repeats=1)}
-        scored = np.isfinite(runs["FaultGrid"].heights) & np.isfinite(case.truth)
+        grids = {"FaultGrid": bench.run_faultgrid(name, case, repeats=1).heights, **bench.peer_heights(name, case)}
+        scored = np.isfinite(grids["FaultGrid"]) & np.isfinite(case.truth)
         scores[name] = {
-            title: score(case, run.heights, scored) if run.timing.finished else None for title, run in runs.items()
+            title: None if heights is None else score(case, heights, scored) for title, heights in grids.items()
         }
         shares[name] = scored.sum() / np.isfinite(case.truth).sum()
     return {

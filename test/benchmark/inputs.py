@@ -8,6 +8,7 @@ from osgeo import gdal, ogr
 from ...algorithms.formats.wkb import encode_lines, encode_points
 from ...algorithms.shapes import Lines, Points
 
+NO_DATA = -99999
 SAGA_DOUBLE = 10
 
 
@@ -21,20 +22,28 @@ def write_map(case, path):
         add_layer(source, "faults", encode_lines(faults.lines, as_polygons=are_polygons), "name", faults.names)
 
 
+def write_heights(heights, grid, path):
+    """A plain GeoTIFF with no CRS."""
+    with gdal.GetDriverByName("GTiff").Create(str(path), grid.columns, grid.rows, 1, gdal.GDT_Float32) as raster:
+        raster.SetGeoTransform(grid.geotransform)
+        raster.GetRasterBand(1).SetNoDataValue(NO_DATA)
+        raster.WriteArray(np.nan_to_num(heights, nan=NO_DATA))
+
+
 def write_doubles(case, path):
     """Bare x, y, z."""
-    path.write_bytes(_table(case).tobytes())
+    path.write_bytes(xyz_of(case).tobytes())
 
 
 def write_point_cloud(case, path):
     """SAGA's own binary format."""
     fields = b"".join(struct.pack("<iic", SAGA_DOUBLE, 1, name) for name in (b"X", b"Y", b"Z"))
-    path.write_bytes(b"SGPC01" + struct.pack("<ii", 24, 3) + fields + _table(case).tobytes())
+    path.write_bytes(b"SGPC01" + struct.pack("<ii", 24, 3) + fields + xyz_of(case).tobytes())
 
 
 def write_vertices(case, path):
     """Every point as a vertex of one line, which GDAL reads far faster than a feature each."""
-    table = _table(case)
+    table = xyz_of(case)
     line = Lines(table[:, :2], table[:, 2], np.array([0, len(table)]), np.zeros(1, int))
     with ogr.GetDriverByName("GPKG").CreateDataSource(str(path)) as source:
         add_layer(source, "vertices", encode_lines(line, with_z=True), "height", line.heights)
@@ -53,7 +62,7 @@ def write_burnt(case, path, map_path):
                     gdal.RasterizeLayer(raster, [1], layer, options=["ATTRIBUTE=height"])
 
 
-def _table(case):
+def xyz_of(case):
     points = Points.joined(case.contour_map.contours.vertices(), case.contour_map.points)
     return np.column_stack([points.xy, points.z]).astype("<f8")
 

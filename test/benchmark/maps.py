@@ -11,11 +11,11 @@ from scipy import ndimage
 from ...algorithms.arrays import offsets_of
 from ...algorithms.contour_map import ContourMap, Faults
 from ...algorithms.example import random_field
-from ...algorithms.formats.raster import NO_DATA
 from ...algorithms.formats.wkb import decode
 from ...algorithms.geometry.polygons import Cover, contains
 from ...algorithms.grid import Grid
 from ...algorithms.shapes import Lines, Points
+from .inputs import NO_DATA
 
 LEVEL_OFFSET = 0.37  # integer DEMs have many cells exactly on round levels
 

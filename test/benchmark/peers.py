@@ -28,6 +28,8 @@ class Peer(NamedTuple):
     command: Callable  # from a case and its folder to a shell command, which writes into the current folder
     output: str
     takes_points: bool = True
+    is_timed: bool = True  # by default; those left out are much slower, or much like another
+    uses_openmp: bool = False
 
     @property
     def is_installed(self):
@@ -101,8 +103,8 @@ def _input(path, write, case):
 
 PEERS = {
     "gmt": Peer("GMT T=0", "gmt", partial(gmt, 0), "out.grd"),
-    "gmt-tension": Peer("GMT T=0.25", "gmt", partial(gmt, 0.25), "out.grd"),
-    "saga": Peer("SAGA", "saga_cmd", saga, "out.sdat"),
-    "grass": Peer("GRASS", "grass", grass, "out.tif", takes_points=False),
+    "gmt-tension": Peer("GMT T=0.25", "gmt", partial(gmt, 0.25), "out.grd", is_timed=False),
+    "saga": Peer("SAGA", "saga_cmd", saga, "out.sdat", uses_openmp=True),
+    "grass": Peer("GRASS", "grass", grass, "out.tif", takes_points=False, is_timed=False),
     "tin": Peer("TIN", "gdal_grid", tin, "out.tif"),
 }

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from typing import NamedTuple
 
 # A child's peak memory starts at its parent's, so a bare interpreter stands between the benchmark and the command.
@@ -27,6 +28,12 @@ class Timing(NamedTuple):
 
 class CommandError(RuntimeError):
     """A timed command failed; the message ends with what it printed."""
+
+
+def time_call(call):
+    start = time.perf_counter()
+    call()
+    return Timing(time.perf_counter() - start)
 
 
 def time_command(command, folder, environment, limit=None):

@@ -3,22 +3,26 @@
 import os
 import sys
 from dataclasses import replace
+from pathlib import Path
 from shlex import quote
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 from osgeo import gdal, ogr
 
 from ...algorithms.contour_map import ContourMap, Faults
+from ...algorithms.example import contouring
 from ...algorithms.grid import Grid
 from ...algorithms.shapes import Lines
-from . import flaws, maps
+from . import cases, flaws, maps
 from .bench import Bench
 from .cases import Cases
 from .comparison import compare
 from .peers import PEERS
 from .report import table
 from .scores import sample, score
+from .sections import tools
 from .stopwatch import CommandError, time_command
 
 
@@ -37,18 +41,17 @@ def plane(interval=4):
 
 @pytest.fixture
 def bench(tmp_path):
-    cases = Cases(cache=tmp_path / "cache")
-    cases.faulted = {"plane": plane}
-    return Bench(cases, [], tmp_path)
+    only_plane = Cases(cache=tmp_path / "cache")
+    only_plane.faulted = {"plane": plane}
+    return Bench(only_plane, [], tmp_path)
 
 
 @pytest.mark.parametrize("peer", PEERS.values(), ids=PEERS)
-def test_each_peer_is_on_the_same_grid_as_the_truth(bench, peer, monkeypatch):
+def test_each_peer_is_on_the_same_grid_as_the_truth(bench, peer):
     if not peer.is_installed:
         pytest.skip(f"{peer.program} is not installed")
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # SAGA's threads crawl on a busy machine
     bench.peers, case = [peer], plane()
-    error = (bench.run_peers("plane", case)[peer.title].heights - case.truth)[5:-5, 5:-5]
+    error = (bench.peer_heights("plane", case)[peer.title] - case.truth)[5:-5, 5:-5]
     assert abs(error.mean()) < 0.2  # half a cell out would give 0.5 or more
 
 
@@ -89,6 +92,28 @@ def test_a_case_is_built_once(bench):
     bench.cases.faulted["counted"] = lambda: built.append(1) or plane()
     assert bench.cases.load("counted").grid == bench.cases.load("counted").grid
     assert built == [1]
+
+
+def test_kept_files_go_when_code_that_their_maker_imports_changes(bench, tmp_path, monkeypatch):
+    stale = bench.cases.folder("plane") / "map.gpkg"
+    stale.touch()
+    assert (bench.cases.folder("plane") / stale.name).exists()
+    (tmp_path / "changed.py").write_text("# something else")
+    monkeypatch.setattr(contouring, "__file__", tmp_path / "changed.py")
+    monkeypatch.setattr(cases, "code_stamp", cases.code_stamp.__wrapped__)
+    assert not (bench.cases.folder("plane") / stale.name).exists()
+
+
+def test_a_peer_runs_again_only_when_its_input_changes(bench):
+    bench.peers, kept = [PEERS["tin"]], bench.cases.cache / "peers"
+    for case in (plane(), plane(), plane(interval=5)):
+        bench.peer_heights("plane", case)
+    assert len(list(kept.iterdir())) == 2
+
+
+def test_every_tool_is_timed(provider):
+    jobs = tools.jobs(MagicMock(), Path())
+    assert set(jobs) == {tool.name() for tool in provider.algorithms()}
 
 
 def test_the_stopwatch_sees_the_commands_own_memory(tmp_path):

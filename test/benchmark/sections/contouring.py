@@ -9,31 +9,25 @@ from functools import partial
 
 import numpy as np
 
-from ....algorithms.formats.raster import write_raster
 from ....algorithms.grid import Grid
-from ....algorithms.progress import Progress
 from .. import maps
-from ..cases import kept
+from ..inputs import write_heights
 from ..report import figure
 from ..stopwatch import time_command
 
 
 def run(bench):
-    cases = {
-        "contour-7-faults": partial(maps.generated, 1, 4e6, 10),
-        "contour-100-faults": partial(maps.generated, 1, 4e6, 10, faults=100, paired=0.3),
+    return {
+        "Four million cells": [
+            _row(bench, name, bench.cases.load(name)) for name in bench.chosen(bench.cases.contouring)
+        ]
     }
-    if bench.cases.terrain:
-        cases["contour-mountains"] = partial(bench.cases.terrain["spain-20"], zoom=4)
-    return {"Four million cells": [_row(bench, name, cases[name]()) for name in bench.chosen(cases)]}
 
 
 def _row(bench, name, case):
-    dem = kept(
-        bench.cases.folder(name) / "dem.tif", lambda path: write_raster(path, case.grid, "", case.truth, Progress())
-    )
+    dem = bench.cases.truth_file(name, case)
     tiny, output = bench.scratch / "tiny.tif", bench.scratch / "contours.gpkg"
-    write_raster(tiny, Grid(0, 10, 1, 1, 10, 10), "", np.eye(10), Progress())
+    write_heights(np.eye(10), Grid(0, 10, 1, 1, 10, 10), tiny)
     start_up = bench.time_tool("demtocontours", INPUT=tiny, OUTPUT=output)
     gridding = bench.parameters(name, case)
     faults = {"FAULTS": gridding["FAULTS"]} if "FAULTS" in gridding else {}

@@ -8,15 +8,13 @@ fault zone as NoData, in WGS 84 (voids) or in UTM (warp). A name ends with the p
 
 import os
 import shlex
-import time
 from functools import partial
 
 import numpy as np
 from osgeo import gdal
 
-from ...tooling.profile import run_in_process
 from ..report import figure
-from ..stopwatch import Timing, time_command
+from ..stopwatch import time_command
 
 CASES = [f"ded-{kind}-{side}" for side in (3601, 20000) for kind in ("copy", "voids", "warp")]
 TINY, REPEATS = 11, 9
@@ -69,7 +67,7 @@ def _against_gdal(bench, side, dem, ded, back):
         times = {"gdal_translate": bench.best(partial(time_command, command, bench.scratch, os.environ), REPEATS)}
         for tool, parameters in jobs.items():
             times[f"{tool}, qgis_process"] = bench.time_tool(tool, REPEATS, **parameters)
-            times[f"{tool}, running QGIS"] = bench.best(partial(_in_running_qgis, tool, parameters), REPEATS)
+            times[f"{tool}, running QGIS"] = bench.time_running(tool, REPEATS, **parameters)
         return {title: timing.seconds for title, timing in times.items()}
 
     start_up = seconds(TINY)
@@ -78,9 +76,3 @@ def _against_gdal(bench, side, dem, ded, back):
         {"Command": title, "ms": figure(1000 * taken), "Over gdal_translate": f"{taken / net['gdal_translate']:.2f}"}
         for title, taken in net.items()
     ]
-
-
-def _in_running_qgis(tool, parameters):
-    start = time.perf_counter()
-    run_in_process(tool, **parameters)
-    return Timing(time.perf_counter() - start)

@@ -10,21 +10,20 @@ text in memory, so it is not run on the largest.
 import os
 import shlex
 import sys
-import time
 import warnings
 from functools import partial
 
-import numpy as np
 from osgeo import gdal
 
 from ...tooling.profile import run_in_process
 from ..report import figure
-from ..stopwatch import Timing, time_command
+from ..stopwatch import time_call, time_command
+from ..texts import write_lines
 from .ded import write_terrain
 
 GRIDS = [f"exchange-{kind}-{side}" for side in (300, 3000, 10000) for kind in ("zmap", "irap")]
 LINES = [f"exchange-lines-{kind}-{count}" for count in (2000, 2000000) for kind in ("pol", "zmap", "bln")]
-LARGEST_FOR_XTGEO, VERTICES_IN_LINE = 3000, 200
+LARGEST_FOR_XTGEO = 3000
 XTGEO_WRITES = """
 import numpy, xtgeo
 from osgeo import gdal
@@ -34,7 +33,6 @@ with gdal.Open({source!r}) as dataset:
 xtgeo.RegularSurface(*values.shape, 10, 10, values=values).to_file({target!r}, {kind!r})
 """
 XTGEO_READS = "import xtgeo; xtgeo.polygons_from_file({source!r})"
-ZMAP_FIELDS = [("X", 1), ("Y", 2), ("Z", 3), ("SEG I.D.", 35)]
 
 
 def run(bench):
@@ -62,31 +60,12 @@ def _grid_rows(bench, name):
 def _line_rows(bench, name):
     *_, kind, count = name.split("-")
     source = bench.scratch / f"lines.{kind}"
-    _write_lines(source, int(count))
+    write_lines(source, int(count))
     whole = bench.time_tool("importlines", INPUT=source, OUTPUT=bench.scratch / "lines.gpkg")
     rivals = {"FaultGrid": (whole, partial(run_in_process, "importlines", INPUT=source))}
     if kind != "bln":
         rivals["xtgeo"] = _script(bench, XTGEO_READS.format(source=str(source)))
     return _rows(bench, name, rivals)
-
-
-def _write_lines(path, count):
-    random = np.random.default_rng(1)
-    with path.open("w") as file:
-        if path.suffix == ".zmap":
-            file.write("!\n" * 10 + "@LINES, DATA, 80, 1\n")
-            for at, (title, code) in enumerate(ZMAP_FIELDS):
-                file.write(f"{title}, {at + 1}, {code}, 1, {20 * at + 1}, {20 * at + 20},, 1.0E+30,,, 4, 0\n")
-            file.write("@\n")
-        for line in range(count // VERTICES_IN_LINE):
-            xy = np.array([460_000, 5_930_000]) + np.cumsum(random.normal(0, 30, (VERTICES_IN_LINE, 2)), axis=0)
-            z = 1500 + 10 * (line % 40)
-            head, row, tail = {
-                ".pol": ("", f"%.6f %.6f {z:.6f}\n", "999.000000 999.000000 999.000000\n"),
-                ".zmap": ("", f"%20.6f%20.6f{z:20.6f}{line:10}\n", ""),
-                ".bln": (f'{VERTICES_IN_LINE},0,"iso {line}"\n', f"%.3f,%.3f,{z}\n", ""),
-            }[path.suffix]
-            file.write(head + row * VERTICES_IN_LINE % tuple(xy.ravel().tolist()) + tail)
 
 
 def _time_process(bench, *words):
@@ -113,6 +92,4 @@ def _rows(bench, name, rivals):
 def _time_call(call):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # xtgeo's use of pandas
-        start = time.perf_counter()
-        call()
-        return Timing(time.perf_counter() - start)
+        return time_call(call)

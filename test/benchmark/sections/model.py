@@ -6,18 +6,12 @@ polygons. Its fault sticks are joined to their neighbours by strips, and the dis
 of every triangle, weighted by area.
 """
 
-from functools import partial
-
 import numpy as np
 from osgeo import ogr
 from scipy.spatial import KDTree
 
-from ....algorithms.example.gallery import random_field
-from ....algorithms.formats.raster import write_raster
-from ....algorithms.progress import Progress
-from ..cases import DROGON, kept
-from ..inputs import write_map
-from ..maps import Case
+from ..cases import DROGON
+from ..fields import FieldFiles
 from ..report import figure
 
 LARGE, REAL = "model-100-faults", "model-drogon"
@@ -30,28 +24,13 @@ def run(bench):
     return tables
 
 
-def large_stack(bench):
-    """Return the DEMS and FAULTS of the large field, and the GeoPackage of each horizon's map."""
-    field, folder = random_field(1, faults=100, horizons=5, paired=0.3), bench.cases.folder(LARGE)
-    grid = field.grid(3)
-
-    def write_dem(number, path):
-        write_raster(path, grid, "", field.truth(grid, number), Progress())
-
-    def write_lines(number, path):
-        write_map(Case(field.contour_map(number), grid, None, field.interval), path)
-
-    dems = [kept(folder / f"{number}.tif", partial(write_dem, number)) for number in range(5)]
-    maps = [kept(folder / f"{number}.gpkg", partial(write_lines, number)) for number in range(5)]
-    return {"DEMS": dems, "FAULTS": [f"{path}|layername=faults" for path in maps]}, maps
-
-
 def _speed(bench):
-    stack, maps = large_stack(bench)
+    files = FieldFiles(bench.cases, LARGE)
+    stack = files.stack
     dems = stack["DEMS"]
-    top = {"CONTOURS": f"{maps[0]}|layername=contours", "HEIGHT_FIELD": "height", "PIXEL_SIZE": 3}
+    top = files.top_map
     jobs = {
-        "Gridding one horizon": ("contourstodem", {**top, "FAULTS": stack["FAULTS"][0]}, "dem.tif"),
+        "Gridding one horizon": ("contourstodem", top, "dem.tif"),
         "Sections, as GeoPackage": ("faultsections", stack, "sections.gpkg"),
         "Sections, as a temporary layer": ("faultsections", stack, None),
         "Mesh, tolerance 0.5 m, as .glb": ("exportmesh", {**stack, "TOLERANCE": 0.5}, "mesh.glb"),
@@ -65,7 +44,7 @@ def _speed(bench):
 
 
 def _drogon(bench):
-    folder, output = bench.cases.drogon[f"drogon-{DROGON[0][3:]}"].args[0].parent.resolve(), bench.scratch / "d.gpkg"
+    folder, output = bench.cases.data / "drogon", bench.scratch / "d.gpkg"
     bench.time_tool(
         "faultsections",
         repeats=1,

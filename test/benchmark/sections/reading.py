@@ -15,10 +15,11 @@ from osgeo import gdal
 
 from ....algorithms.contour_map import ContourMap
 from ....algorithms.shapes import Lines
-from ...tooling.profile import load_provider, run_in_process
+from ...tooling.profile import load_provider
 from ..inputs import write_map
 from ..report import figure
-from ..stopwatch import Timing, time_command
+from ..stopwatch import time_command
+from ..texts import write_drawing
 
 # The number of lines, and of vertices in each.
 DRAWINGS = {"dxf-r12": (2000, 500), "dxf-r2000": (2000, 500), "dxf-r2000-short-lines": (100_000, 10)}
@@ -37,35 +38,17 @@ def wavy_lines(count, vertices):
     return Lines(xy, level + 100.0, np.arange(count + 1) * vertices, np.arange(count))
 
 
-def write_drawing(path, lines, *, as_r12):
-    with path.open("w") as file:
-        file.write(f"0\nSECTION\n2\nHEADER\n9\n$ACADVER\n1\nAC10{'09' if as_r12 else '15'}\n0\nENDSEC\n")
-        file.write("0\nSECTION\n2\nENTITIES\n")
-        for xy, height in zip(lines, lines.heights):
-            if as_r12:
-                file.write(f"0\nPOLYLINE\n8\nC\n66\n1\n10\n0\n20\n0\n30\n{height}\n")
-            else:
-                file.write(f"0\nLWPOLYLINE\n8\nC\n90\n{len(xy)}\n38\n{height}\n")
-            vertex = "0\nVERTEX\n8\nC\n" * as_r12 + "10\n%.3f\n20\n%.3f\n"
-            file.write(vertex * len(xy) % tuple(xy.ravel()) + "0\nSEQEND\n" * as_r12)
-        file.write("0\nENDSEC\n0\nEOF\n")
-
-
 def _drawings(bench):
     path = bench.scratch / "drawing.dxf"
     parameters = {"INPUT": [str(path)], "CONTOURS": bench.scratch / "contours.gpkg"}
-
-    def within_qgis():
-        start = time.perf_counter()
-        run_in_process("importdxf", **parameters)
-        return Timing(time.perf_counter() - start)
 
     for name in bench.chosen(DRAWINGS):
         write_drawing(path, wavy_lines(*DRAWINGS[name]), as_r12="r12" in name)
         command = f"rm -f peer.gpkg && ogr2ogr peer.gpkg {path.name}"
         peer = bench.best(partial(time_command, command, bench.scratch, bench.profile.environment)).seconds
-        within_qgis()  # starts QGIS
-        inside, whole = bench.best(within_qgis).seconds, bench.time_tool("importdxf", **parameters).seconds
+        bench.time_running("importdxf", 1, **parameters)  # loads the numerics
+        inside = bench.time_running("importdxf", **parameters).seconds
+        whole = bench.time_tool("importdxf", **parameters).seconds
         yield {
             "Case": name,
             "ogr2ogr, s": figure(peer),

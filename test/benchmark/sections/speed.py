@@ -3,15 +3,13 @@
 Wall-clock time of the whole process, from reading the input to the written raster: for FaultGrid, qgis_process with
 its start-up and a GeoPackage; for the peers, binary points (a raster for GRASS) prepared beforehand. A name ends with
 the number of cells. Sparse cases are a generated field with seven faults; mountains are the spain terrain enlarged
-seven times. ">" marks a peer stopped at the time limit.
+seven times. ">" marks a peer stopped at the time limit. SAGA gets the better of all threads and one, where one
+takes under ten seconds. GRASS and GMT at tension 0.25 are timed only if --peers names them.
 """
 
-import time
-
-from ...tooling.profile import run_in_process
+from ..peers import PEERS
 from ..report import at_least, figure
 from ..scores import rms
-from ..stopwatch import Timing
 
 IN_RUNNING_QGIS = ("sparse-100k",)
 WITH_EVERY_METHOD = ("sparse-4m", "mountains-12m")
@@ -21,9 +19,9 @@ def run(bench):
     seconds, ratios, errors, methods, running = [], [], [], [], []
     for name in bench.chosen(bench.cases.speed):
         case = bench.cases.load(name)
-        own, peers = bench.run_faultgrid(name, case), bench.run_peers(name, case)
+        own, peers = bench.run_faultgrid(name, case), bench.time_peers(name, case)
         runs = {"FaultGrid": own, **peers}
-        seconds.append({"Case": name, **_times(runs)})
+        seconds.append({"Case": name, **_times(runs), **_over_gmt(own, peers)})
         errors.append({"Case": name, **_errors(runs, case.truth)})
         if peers:
             ratios.append({"Case": name, **_times(peers, own.timing.seconds)})
@@ -44,6 +42,12 @@ def _times(runs, unit=1):
     return {title: at_least(run.timing.seconds / unit, run.timing) for title, run in runs.items()}
 
 
+def _over_gmt(own, peers):
+    if (gmt := peers.get(PEERS["gmt"].title)) is None:
+        return {}
+    return {"FaultGrid / GMT": ("" if gmt.timing.finished else "< ") + figure(own.timing.seconds / gmt.timing.seconds)}
+
+
 def _errors(runs, truth):
     return {title: figure(rms(run.heights - truth)) for title, run in runs.items() if run.timing.finished}
 
@@ -57,12 +61,6 @@ def _methods(bench, name, case, default):
 
 
 def _in_running_qgis(bench, name, case):
-    parameters = bench.parameters(name, case)
-
-    def timed():
-        start = time.perf_counter()
-        run_in_process("contourstodem", **parameters, OUTPUT=bench.scratch / "running.tif")
-        return Timing(time.perf_counter() - start)
-
-    timed()  # starts QGIS and loads the numerics
-    return {"Case": name, "FaultGrid": figure(bench.best(timed).seconds)}
+    parameters = {**bench.parameters(name, case), "OUTPUT": bench.scratch / "running.tif"}
+    bench.time_running("contourstodem", 1, **parameters)  # loads the numerics
+    return {"Case": name, "FaultGrid": figure(bench.time_running("contourstodem", **parameters).seconds)}

@@ -14,8 +14,9 @@ from ....algorithms.formats.raster import write_raster
 from ....algorithms.progress import Progress
 from ...throws import TOLERANCE, columns_of, field_layers, throw_errors
 from ...tooling.profile import load_provider, run_in_process
+from ..fields import FieldFiles
 from ..report import figure
-from .model import large_stack
+from .model import LARGE
 
 ACCURACY, SPEED = "throw-accuracy", "throw-100-faults"
 PIXEL_SIZE = 10
@@ -61,7 +62,7 @@ def _errors(field, share, folder):
 
 
 def _speed(bench):
-    stack, scratch, rows = large_stack(bench)[0], bench.scratch, []
+    stack, scratch, rows = FieldFiles(bench.cases, LARGE).stack, bench.scratch, []
     points = {"OUTPUT": scratch / "throw.gpkg"}
     jobs = {
         "Points, as a temporary layer": {"OUTPUT": "memory:"},
