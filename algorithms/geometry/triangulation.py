@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import Delaunay, QhullError
 
-from ..arrays import Floats, Integers, cross
+from ..arrays import Floats, Integers, cross, offsets_of
 
 SHEAR = 2.0**-7  # takes the corners of a grid's squares off their common circles, over which Qhull is slow
 QHULL = "Qbb Qc Qz Q12 Q5 Q7"  # scipy's defaults, then no closing check of precision, and depth first: half the time
@@ -30,17 +30,27 @@ def triangulate(xy: Floats, edges: Integers) -> Integers:
 
 def edges_of(triangles: Integers) -> Integers:
     """Return the three directed edges of each triangle. Edge 3t + k starts at corner k of triangle t."""
-    return np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=-1).reshape(-1, 2)
+    return triangles.take([0, 1, 1, 2, 2, 0], axis=1).reshape(-1, 2)
 
 
 def find_edges(edges: Integers, wanted: Integers) -> Integers:
     """Return where each wanted directed edge is among the edges, or -1."""
-    if not len(edges):
-        return np.full(len(wanted), -1)
-    keys, wanted_keys = _keys(edges), _keys(wanted)
-    order = np.argsort(keys)
-    found = order[np.minimum(np.searchsorted(keys[order], wanted_keys), len(keys) - 1)]
-    return np.where(keys[found] == wanted_keys, found, -1)
+    found = np.full(len(wanted), -1)
+    # Most edges share no ends with the other set, and dropping those first is much quicker than searching.
+    offered, asked = _sharing_ends(edges, wanted), _sharing_ends(wanted, edges)
+    if len(offered):
+        keys, asked_keys = _keys(edges.take(offered, axis=0)), _keys(wanted.take(asked, axis=0))
+        order = np.argsort(keys)
+        nearest = order[np.minimum(np.searchsorted(keys[order], asked_keys), len(keys) - 1)]
+        found[asked] = np.where(keys[nearest] == asked_keys, offered[nearest], -1)
+    return found
+
+
+def _sharing_ends(edges: Integers, others: Integers) -> Integers:
+    """Return the edges that start where one of the others starts, and end where one ends."""
+    is_start, is_end = np.zeros((2, max(edges.max(initial=0), others.max(initial=0)) + 1), bool)
+    is_start[others[:, 0]] = is_end[others[:, 1]] = True
+    return np.flatnonzero(is_start[edges[:, 0]] & is_end[edges[:, 1]])
 
 
 def _keys(edges: Integers) -> Integers:
@@ -52,9 +62,8 @@ class _Fans:
 
     def __init__(self, xy: Floats, triangles: Integers, fixed: Integers) -> None:
         self._xy, self._triangles = xy, triangles
-        turns = np.concatenate([np.roll(triangles, shift, axis=1) for shift in range(3)])
-        self._turns = turns[np.argsort(turns[:, 0])]
-        self._offsets = np.searchsorted(self._turns[:, 0], np.arange(len(xy) + 1))
+        self._corners = np.argsort(triangles, axis=None)
+        self._offsets = offsets_of(np.bincount(triangles.ravel(), minlength=len(xy)))
         self._fixed = set(_keys(np.sort(fixed, axis=1)).tolist())
         self._fans: dict[int, dict[int, int]] = {}
 
@@ -108,5 +117,6 @@ class _Fans:
     def _fan(self, vertex: int) -> dict[int, int]:
         """Map the second corner of each triangle that starts at a vertex to its third."""
         if vertex not in self._fans:
-            self._fans[vertex] = dict(self._turns[self._offsets[vertex] : self._offsets[vertex + 1], 1:].tolist())
+            triangle, corner = np.divmod(self._corners[self._offsets[vertex] : self._offsets[vertex + 1], None], 3)
+            self._fans[vertex] = dict(self._triangles[triangle, (corner + np.array([1, 2])) % 3].tolist())
         return self._fans[vertex]

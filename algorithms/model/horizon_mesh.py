@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Integers, Mask, length
+from ..arrays import Floats, Integers, Mask, distinct, length
 from ..geometry.polygons import contains
 from ..geometry.triangulation import edges_of, find_edges, triangulate
 from ..graphs import components
@@ -22,6 +22,7 @@ from .seams import Seams
 
 # Cells from a wall within which nodes are left out. Above √½, so that no cutoff vertex disturbs a whole square.
 CLEARANCE = 0.75
+CLEAR_SPAN = 1.45  # cells; a wall across a shorter edge between nodes would be within the clearance of one
 LONGEST_REACH = 4.0  # cells; a longer edge that leaves the band spans ground with no heights
 WIDEST_CHINK = 0.25  # cells; cutoffs that end this near each other were meant to meet
 
@@ -89,7 +90,7 @@ def _plan_vertices(cells: Floats, junctions: Floats) -> tuple[Floats, Integers]:
     if len(junctions):
         distance, nearest = KDTree(junctions).query(xy, distance_upper_bound=1.5 * STEP)
         xy[np.isfinite(distance)] = junctions[nearest[np.isfinite(distance)]]
-    labels = components(len(xy), KDTree(xy).query_pairs(SAME_RIB / 4, output_type="ndarray"))
+    labels = components(len(xy), KDTree(xy, balanced_tree=False).query_pairs(SAME_RIB / 4, output_type="ndarray"))
     return xy[np.unique(labels, return_index=True)[1]], labels.reshape(-1, 2).astype(np.int64)
 
 
@@ -97,20 +98,33 @@ def _is_ground(horizon: Horizon, xy: Floats, triangles: Integers, seams: Integer
     """Tell the triangles of the band from those over whole squares, fault zones and ground with no heights."""
     edges = edges_of(triangles)
     is_seam = find_edges(seams, edges) >= 0
-    is_behind = ((find_edges(seams[:, ::-1], edges) >= 0) & ~is_seam).reshape(-1, 3).any(axis=1)
-    on_seam = is_seam.reshape(-1, 3).any(axis=1)
-    middles, start, end = xy[triangles].mean(axis=1), xy[edges[:, 0]], xy[edges[:, 1]]
-    strays = (length(end - start) > LONGEST_REACH) & ~is_seam & ~_is_in(band, (start + end) / 2)
-    is_ground = (on_seam | _is_in(band, middles)) & ~is_behind & ~strays.reshape(-1, 3).any(axis=1)
+    is_behind = (find_edges(seams[:, ::-1], edges) >= 0) & ~is_seam
+    start, end = xy.take(edges.T, axis=0)
+    on_seam, middles, spans = _on_any_side(is_seam), (start[::3] + start[1::3] + start[2::3]) / 3, length(end - start)
+    strays = (spans > LONGEST_REACH) & ~is_seam
+    strays[strays] = ~_is_in(band, (start[strays] + end[strays]) / 2)
+    is_ground = (on_seam | _is_in(band, middles)) & ~_on_any_side(is_behind | strays)
 
-    between_cutoffs = np.flatnonzero(is_ground & ~on_seam & (triangles < first_node).all(axis=1))
+    from_node, to_node = (edges >= first_node).T
+    between_cutoffs = np.flatnonzero(is_ground & ~on_seam & ~_on_any_side(from_node))
     is_ground[between_cutoffs[contains(horizon.zones, middles[between_cutoffs])]] = False
     # Where a cutoff stops short of its wall, as at the edge of the data, nothing may reach round it.
-    checked = np.flatnonzero((edges >= first_node).any(axis=1) & np.repeat(is_ground, 3))
-    start, end = start[checked], end[checked]
-    hits = horizon.walls.meetings(start + (end - start) / 10, end - (end - start) / 10)
-    is_ground[checked[hits.query] // 3] = False
+    is_clear = from_node & to_node & (spans < CLEAR_SPAN)
+    checked = np.flatnonzero((from_node | to_node) & ~is_clear & np.repeat(is_ground, 3))
+    is_ground[checked[_meet_walls(horizon, xy, edges.take(checked, axis=0))] // 3] = False
     return is_ground
+
+
+def _on_any_side(of_edges: Mask) -> Mask:
+    return of_edges[::3] | of_edges[1::3] | of_edges[2::3]
+
+
+def _meet_walls(horizon: Horizon, xy: Floats, edges: Integers) -> Mask:
+    """Return whether each edge meets a wall away from its ends. Most come twice, and are tried once."""
+    keys = np.minimum(*edges.T) * len(xy) + np.maximum(*edges.T)
+    tried = distinct(keys)
+    start, end = xy.take(np.divmod(tried, len(xy)), axis=0)
+    return np.isin(keys, tried[horizon.walls.meetings(start + (end - start) / 10, end - (end - start) / 10).query])
 
 
 def _is_in(squares: Mask, xy: Floats) -> Mask:
@@ -126,8 +140,9 @@ def _slit(
     edges = edges_of(triangles)
     start = np.arange(len(edges))
     end = start - start % 3 + (start + 1) % 3
-    seam, twin = find_edges(seams, edges), find_edges(edges, edges[:, ::-1])
-    joins = np.flatnonzero((seam < 0) & (twin >= 0) & (edges[:, 0] < first_node))
+    seam, twin, from_cutoff = find_edges(seams, edges), np.full(len(edges), -1), edges[:, 0] < first_node
+    twin[from_cutoff] = find_edges(edges, edges[from_cutoff, ::-1])
+    joins = np.flatnonzero((seam < 0) & (twin >= 0))
     sides = components(len(edges), np.column_stack([joins, end[twin[joins]]]))
     side = sides[np.concatenate([start[seam >= 0], end[seam >= 0]])]
     vertex = vertices[seam[seam >= 0]].T.ravel()
