@@ -1,4 +1,4 @@
-"""Builds small memory layers from coordinate lists, and reads rasters back as arrays.
+"""Builds small memory layers from coordinate lists, and writes and reads rasters as arrays.
 
 Each builder takes one coordinate list a feature, and one keyword a field:
 
@@ -12,7 +12,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from osgeo import gdal
+from osgeo import gdal, gdal_array, osr
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsGeometry, QgsVectorLayer, QgsWkbTypes
 from qgis.PyQt.QtCore import QMetaType
 
@@ -68,6 +68,32 @@ def read_raster(path, band=1):
         left, width, _, top, _, height = dataset.GetGeoTransform()
     rows, columns = np.indices(values.shape) + 0.5
     return Raster(values, left + columns * width, top + rows * height)
+
+
+def save_raster(path, values, geotransform, crs="EPSG:4326", **band_settings):
+    """Band settings are named as GDAL's setters are: NoDataValue, Scale, Offset, UnitType."""
+    driver = gdal.GetDriverByName("GTiff")
+    with gdal.ExceptionMgr(), driver.CreateCopy(str(path), gdal_array.OpenArray(values)) as dataset:
+        if geotransform:
+            dataset.SetGeoTransform(geotransform)
+        if crs:
+            dataset.SetSpatialRef(reference(crs))
+        for name, value in band_settings.items():
+            getattr(dataset.GetRasterBand(1), f"Set{name}")(value)
+    return path
+
+
+def reference(text):
+    with osr.ExceptionMgr():
+        crs = osr.SpatialReference()
+        crs.SetFromUserInput(text)
+    crs.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    return crs
+
+
+def features_of(output):
+    """The features of a layer, or of a file."""
+    return list((QgsVectorLayer(output) if isinstance(output, str) else output).getFeatures())
 
 
 def _wkt(kind, vertices):

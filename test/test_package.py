@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path, PurePosixPath
 
 import pytest
@@ -16,6 +17,24 @@ from .tooling.profile import ROOT, Profile
 SOURCES = [file for file in package.shipped_files() if file.suffix == ".py"]
 NUMERICS = {"numpy", "scipy", "osgeo"}
 STANDARD_LIBRARY = sys.stdlib_module_names
+# The packages of algorithms/, lowest first. The modules beside them are the shared types, and lie below them all.
+LAYERS = [
+    "geometry",
+    "faults",
+    "example",
+    "voids",
+    "formats",
+    "preparing",
+    "sections",
+    "labelling",
+    "mistakes",
+    "drawings",
+    "gridding",
+    "stacks",
+    "throw",
+    "model",
+    "checks",
+]
 
 
 def imported_modules(file):
@@ -40,6 +59,25 @@ def test_algorithms_import_neither_qgis_nor_the_provider():
     files = [file for file in SOURCES if file.parts[0] == "algorithms"]
     assert files
     assert imports_outside(files, NUMERICS | {"ROOT.algorithms"}) == []
+
+
+def test_each_package_of_the_algorithms_imports_only_from_those_below_it():
+    files = [file for file in SOURCES if file.parts[0] == "algorithms"]
+    assert {file.parts[1] for file in files if len(file.parts) > 2} == set(LAYERS)
+    allowed = NUMERICS | {f"ROOT.algorithms.{file.stem}" for file in files if len(file.parts) == 2}
+    assert imports_outside([file for file in files if len(file.parts) == 2], allowed) == []
+    for layer in LAYERS:
+        allowed.add(f"ROOT.algorithms.{layer}")
+        assert imports_outside([file for file in files if file.parts[1] == layer], allowed) == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    files = {".".join(["ROOT", *file.with_suffix("").parts]): file for file in SOURCES}
+    imports = {
+        module: {name if name in files else name.rpartition(".")[0] for name in imported_modules(file)}
+        for module, file in files.items()
+    }
+    assert set(files) <= set(TopologicalSorter(imports).static_order())
 
 
 def test_the_plugin_imports_only_what_comes_with_qgis():

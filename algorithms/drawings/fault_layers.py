@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, length
+from ..arrays import Floats, Integers, Mask, dot
 from ..faults.naming import PREFIX, FaultName
 from ..formats.dxf import Drawing
 from ..geometry.chaining import chain
@@ -18,6 +18,7 @@ from ..shapes import Lines
 
 SLIP = 0.005  # of a fault's size; ends this near are joined whichever way they point
 FACING = np.cos(np.radians(50))  # a wider gap is bridged only if both pieces head into it within this angle
+RUN_UP = 0.1  # of a piece's length, over which its heading is taken; less would follow a last wobble
 ENDS_COMPARED = 8
 SAME_LINE = 1e-4  # of a fault's size; wider would forgive rougher copies, but merge close strands
 OVERLAP_SAMPLES = 7
@@ -110,13 +111,12 @@ def _bridges(strands: Lines) -> Lines:
     from scipy.spatial import cKDTree  # takes longer to load than most drawings do to read
 
     ends, line = np.concatenate([strands.first, strands.last]), np.tile(np.arange(len(strands)), 2)
-    xy, inwards = strands.xy[ends], np.concatenate([0.1 * strands.lengths, 0.9 * strands.lengths])
-    heading = xy - strands.at(line, inwards).xy
+    xy, heading = strands.xy[ends], strands.heading_at(ends, RUN_UP * strands.lengths[line])
     gap, other = cKDTree(xy).query(xy, min(ENDS_COMPARED, len(xy)))
     step = xy[other] - xy[:, None]
     faces = (line[other] != line[:, None]) & ~strands.is_closed[line[other]] & ~strands.is_closed[line, None]
     for course in (heading[:, None], -heading[other]):
-        faces &= np.sum(step * course, axis=2) > FACING * gap * length(course)
+        faces &= dot(step, course) > FACING * gap
     end = np.arange(len(xy))
     partner = np.where(faces.any(axis=1), other[end, faces.argmax(axis=1)], end)
     end = end[(partner[partner] == end) & (partner > end)]

@@ -53,10 +53,8 @@ def sort_drawing(drawing: Drawing, source: HeightSource, patterns: Sequence[str]
     faults = drawn_faults(drawing, progress)
     slopes = np.zeros(len(lines), bool)
     if source is HeightSource.GEOMETRY:
-        heights, spot_heights = _levels(lines), points.z
-        slopes = np.isnan(heights)
-        is_certain = ~slopes & (heights != 0)
-        heights[~_may_be_contour_layer(drawing.layers, lines.ids[is_certain], named)[lines.ids]] = np.nan
+        heights, is_certain, slopes = _from_geometry(drawing.layers, lines, named)
+        spot_heights = points.z
     elif source is HeightSource.LAYER_NAME:
         heights, spot_heights, is_certain = _from_layer_names(drawing.layers, lines, points, patterns)
     else:
@@ -90,6 +88,15 @@ def labels_in(drawing: Drawing, layers: Mask) -> Points:
 def _names_point_layer(drawing: Drawing, named: Mask) -> bool:
     """Naming the contour layers does not turn spot heights away; naming a layer of points chooses among those too."""
     return bool(named[np.setdiff1d(drawing.points.ids, drawing.lines.ids)].any())
+
+
+def _from_geometry(layers: list[str], lines: Lines, named: Mask) -> tuple[Floats, Mask, Mask]:
+    """Return each line's height, whether that is certain, and whether the line slopes. A Z of 0 may mean none."""
+    heights = _levels(lines)
+    slopes = np.isnan(heights)
+    is_certain = ~slopes & (heights != 0)
+    heights[~_may_be_contour_layer(layers, lines.ids[is_certain], named)[lines.ids]] = np.nan
+    return heights, is_certain, slopes
 
 
 def _levels(lines: Lines) -> Floats:

@@ -68,21 +68,27 @@ def require_heights(horizon: str, drawing: Drawing, result: Sorted, source: Heig
             '"Horizon name" (HORIZON).'
         )
         return
-    labels = labels_in(drawing, np.ones(len(drawing.layers), bool))
-    numbered = [name for name in others if "#" in family(name) and name != "0"]
-    ways = {
-        HeightSource.GEOMETRY: "Geometry (0)" + " (it has Z values)" * bool(drawing.lines.z.any()),
-        HeightSource.LAYER_NAME: "Layer name (1)" + f" (it has the layers {listing(numbered)})" * bool(numbered),
-        HeightSource.LABELS: "Text labels (2)"
-        + f" (it has {counted(len(labels), 'number')} as text)" * bool(len(labels)),
-    }
     place = ("at a level Z other than 0", "on a layer with a number in its name", "beside a number")[source.value]
-    other_ways = " or ".join(way for other, way in ways.items() if other is not source)
+    other_ways = " or ".join(way for other, way in _ways_on(drawing, others).items() if other is not source)
     raise FaultGridError(
         f'{horizon} has no heights: no line or point is {place}. Set "Heights from" (HEIGHT_SOURCE) to {other_ways}, '
         'or check "Contour layers" (LAYERS). If the drawing holds no heights at all, load it as a layer and use '
         '"Assign heights to contours".'
     )
+
+
+def _ways_on(drawing: Drawing, layers: list[str]) -> dict[HeightSource, str]:
+    """Name each source of heights, with any sign that a drawing has them there."""
+    labels = labels_in(drawing, np.ones(len(drawing.layers), bool))
+    numbered = [name for name in layers if "#" in family(name) and name != "0"]
+    has_z = " (it has Z values)" if drawing.lines.z.any() else ""
+    has_numbers = f" (it has the layers {listing(numbered)})" if numbered else ""
+    has_labels = f" (it has {counted(len(labels), 'number')} as text)" if len(labels) else ""
+    return {
+        HeightSource.GEOMETRY: f"Geometry (0){has_z}",
+        HeightSource.LAYER_NAME: f"Layer name (1){has_numbers}",
+        HeightSource.LABELS: f"Text labels (2){has_labels}",
+    }
 
 
 def _warn_of_left_out(horizon: str, drawing: Drawing, result: Sorted, source: HeightSource, progress: Progress) -> None:

@@ -51,9 +51,9 @@ class Fault:
         lift = np.where(is_left, 0.5, -0.5) * self.throw * fade
         if self.is_paired:
             lift[~is_left & (across > self.offset(along, RIGHT, depth))] = np.nan
-        return (
-            lift if self.parent is None else np.where(self.parent.clearance(xy, self.parent_side, depth) > 0, lift, 0)
-        )
+        if self.parent is None:
+            return lift
+        return np.where(self.parent.clearance(xy, self.parent_side, depth) > 0, lift, 0)
 
     def clearance(self, xy: Floats, side: int, depth: float) -> Floats:
         """Return how far beyond the cutoff on one side each point lies."""

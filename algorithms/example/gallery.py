@@ -76,13 +76,10 @@ def _fault(
     generator: np.random.Generator, name: str, scale: float, is_major: bool, crossed: Fault | None, paired: float
 ) -> Fault:
     half_length = SIDE * scale * (generator.uniform(0.55, 0.8) if is_major else generator.uniform(0.12, 0.25))
-    throw = (
-        generator.choice([-1, 1]) * scale**0.5 * (generator.uniform(50, 80) if is_major else generator.uniform(20, 45))
-    )
-    centre, azimuth = (
-        _at(*SIDE * (0.5 + (1 - 0.4 * scale) * generator.uniform(-0.5, 0.5, 2))),
-        generator.uniform(0, 360),
-    )
+    throws = (50, 80) if is_major else (20, 45)
+    throw = generator.choice([-1, 1]) * scale**0.5 * generator.uniform(*throws)
+    centre = _at(*SIDE * (0.5 + (1 - 0.4 * scale) * generator.uniform(-0.5, 0.5, 2)))
+    azimuth = generator.uniform(0, 360)
     if crossed:
         centre = tuple(crossed.to_map(generator.uniform(-0.2, 0.2) * crossed.half_length, 0.0))
         azimuth = crossed.azimuth + generator.uniform(50, 130)
@@ -95,10 +92,8 @@ def _branch(generator: np.random.Generator, name: str, parent: Fault) -> Fault:
     along, side = generator.uniform(-0.25, 0.25) * parent.half_length, int(generator.choice([LEFT, RIGHT]))
     centre = tuple(parent.to_map(along, float(parent.offset(along, side, 0))))
     azimuth = parent.azimuth + generator.choice([0, 180]) + generator.choice([-1, 1]) * generator.uniform(20, 40)
-    half_length, throw = (
-        0.5 * parent.half_length,
-        parent.throw * generator.choice([-1, 1]) * generator.uniform(0.4, 0.6),
-    )
+    half_length = 0.5 * parent.half_length
+    throw = parent.throw * generator.choice([-1, 1]) * generator.uniform(0.4, 0.6)
     return Fault(name, centre, azimuth, half_length, throw, 0.7 * half_length, parent=parent, parent_side=side)
 
 

@@ -53,12 +53,7 @@ def build_network(faults: Faults, domain: Window) -> Network:
     )
     traces = [[line] for line in np.flatnonzero(~faults.is_polygon & (faults.names == "")).tolist()]
     traces += [members for name, members in groups.items() if name not in paired]
-    loops = Lines.of(
-        np.vstack([joined, joined[:1]])
-        for members in traces
-        for joined in chain([parts[line] for line in members], SNAP)
-        if is_loop(joined)
-    )
+    loops = _loops(parts, traces)
     bridges = _bridges(lines, faults.is_polygon)
     is_paired = np.isin(np.arange(len(lines)), [line for name in paired for line in groups[name]])
     is_loop_already = np.isin(loops.xy[loops.first, 0], lines.xy[lines.first[lines.is_closed], 0])
@@ -71,6 +66,16 @@ def build_network(faults: Faults, domain: Window) -> Network:
         loops=loops,
         bridges=bridges,
         unpaired=[name for name in groups if name.wall and name not in paired],
+    )
+
+
+def _loops(parts: list[Floats], traces: list[list[int]]) -> Lines:
+    """Return a ring for each trace whose pieces come back to their start."""
+    return Lines.of(
+        np.vstack([joined, joined[:1]])
+        for members in traces
+        for joined in chain([parts[line] for line in members], SNAP)
+        if is_loop(joined)
     )
 
 
@@ -95,9 +100,8 @@ def _bridges(lines: Lines, is_polygon: Mask) -> Lines:
     near = index.within_reach(lines.xy[vertices])
     vertex, is_end = vertices[near.point], near.point < len(ends)
     line, other = lines.owner[vertex], lines.owner[near.segment]
-    way_round = np.abs(
-        lines.distance_to(near.segment, near.fraction) + lines.travel[lines.first[other]] - lines.travel[vertex]
-    )
+    walked = lines.travel[lines.first[other]] + lines.distance_to(near.segment, near.fraction)
+    way_round = np.abs(walked - lines.travel[vertex])  # along the line, for an end that is near its own
     wanted = np.flatnonzero(
         np.where(is_end, (line != other) | (way_round > 4 * SNAP), lines.ids[line] != lines.ids[other])
     )

@@ -80,9 +80,8 @@ def _source(path: Path, encoding: str) -> Iterator[str]:
     if not path.is_file() or not path.stat().st_size:
         raise FaultGridError(f"{path} is missing or empty. Choose a DXF file.")
     with ExitStack() as stack:
-        content = stack.enter_context(
-            mmap.mmap(stack.enter_context(path.open("rb")).fileno(), 0, access=mmap.ACCESS_READ)
-        )
+        file = stack.enter_context(path.open("rb"))
+        content = stack.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
         if content[:4] == b"AC10":
             raise FaultGridError(f"{path.name} is a DWG drawing. Save it as DXF in CAD.")
         version = _VERSION.search(content[:HEADER_BYTES])

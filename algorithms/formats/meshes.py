@@ -17,6 +17,7 @@ from ..progress import Progress
 from .names import distinct
 
 ROWS_AT_ONCE = 1 << 15
+GLB_HEADER_BYTES = 12 + 2 * 8  # the file's own, and those of its two chunks
 GLTF_FLOAT, GLTF_BYTE, GLTF_INDEX, GLTF_VERTICES, GLTF_INDICES = 5126, 5121, 5125, 34962, 34963
 
 
@@ -47,10 +48,9 @@ def write_mesh(path: Path, parts: list[Part], coordinates: str, progress: Progre
     # These would end a name or start a comment in the text formats.
     unsafe = r"[\x00-\x1f\x7f\x85\u2028\u2029]" if encode is _glb else r"[\x00-\x1f\x7f\x85\u2028\u2029{}#\\]"
     names = distinct(re.sub(unsafe, "_", part.name) for part in parts)
+    renamed = [part._replace(name=name) for part, name in zip(parts, names)]
     with path.open("wb") as file:
-        for chunk in encode(
-            [part._replace(name=name) for part, name in zip(parts, names)], " ".join(coordinates.split())
-        ):
+        for chunk in encode(renamed, " ".join(coordinates.split())):
             progress.check()
             file.write(chunk)
 
@@ -69,9 +69,23 @@ def _glb(parts: list[Part], coordinates: str) -> Iterator[bytes]:
             {"componentType": GLTF_BYTE, "type": "VEC4", "count": len(colours), "normalized": True},
             {"componentType": GLTF_INDEX, "type": "SCALAR", "count": part.triangles.size},
         ]
+    document = _gltf_document(parts, arrays, accessors, origin, coordinates)
+    data_size = sum(array.nbytes for array in arrays)
+    text = json.dumps(document).encode()
+    text += b" " * (-len(text) % 4)
+    if (size := GLB_HEADER_BYTES + len(text) + data_size) >= 1 << 32:
+        raise FaultGridError("The mesh is over the 4 GB that a .glb file can hold. Give a larger TOLERANCE.")
+    yield struct.pack("<4sIII4s", b"glTF", 2, size, len(text), b"JSON") + text + struct.pack("<I4s", data_size, b"BIN")
+    yield from (array.tobytes() for array in arrays)
+
+
+def _gltf_document(
+    parts: list[Part], arrays: list[np.ndarray], accessors: list[dict[str, Any]], origin: Floats, coordinates: str
+) -> dict[str, Any]:
+    """Describe the parts, given the places, colours and triangles of each in turn."""
     starts = offsets_of(np.array([array.nbytes for array in arrays])).tolist()
     targets = [GLTF_VERTICES, GLTF_VERTICES, GLTF_INDICES] * len(parts)
-    document: dict[str, Any] = {
+    return {
         "asset": {"version": "2.0", "generator": "FaultGrid", "extras": {"coordinates": coordinates}},
         "scene": 0,
         "scenes": [{"nodes": list(range(len(parts)))}],
@@ -85,12 +99,6 @@ def _glb(parts: list[Part], coordinates: str) -> Iterator[bytes]:
         ],
         "buffers": [{"byteLength": starts[-1]}],
     }
-    text = json.dumps(document).encode()
-    text += b" " * (-len(text) % 4)
-    if (size := 28 + len(text) + starts[-1]) >= 1 << 32:
-        raise FaultGridError("The mesh is over the 4 GB that a .glb file can hold. Give a larger TOLERANCE.")
-    yield struct.pack("<4sIII4s", b"glTF", 2, size, len(text), b"JSON") + text + struct.pack("<I4s", starts[-1], b"BIN")
-    yield from (array.tobytes() for array in arrays)
 
 
 def _primitive(first: int) -> dict[str, Any]:

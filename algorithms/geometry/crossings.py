@@ -75,7 +75,11 @@ class Crossings:
     @property
     def runs_before(self) -> Integers:
         """The run that ends at each crossing; the next run starts there."""
-        return np.arange(len(self.keys)) + self.lanes - lanes_and_nodes(self.window, self.axis)[0].start
+        return np.arange(len(self.keys)) + self.lanes - self._first_lane
+
+    @property
+    def _first_lane(self) -> int:
+        return lanes_and_nodes(self.window, self.axis)[0].start
 
     def fractions_on(self, lines: Lines, step: int, origin: ArrayLike) -> Floats:
         """Return how far along its segment each crossing lies, given what `find_crossings` was given."""
@@ -108,11 +112,7 @@ class Crossings:
 
     def run_at(self, lane: Integers, node: Integers) -> Integers:
         """Return the run that each node lies in. A run is a stretch of a lane between crossings, counted in order."""
-        return (
-            np.searchsorted(self.keys, self.key_of(lane, node))
-            + lane
-            - lanes_and_nodes(self.window, self.axis)[0].start
-        )
+        return np.searchsorted(self.keys, self.key_of(lane, node)) + lane - self._first_lane
 
     def runs(self) -> tuple[Integers, Integers, Integers]:
         """Return each run's lane, its first node, and the node after its last. A run may hold no node."""
@@ -167,7 +167,7 @@ class Crossings:
         inner = np.delete(np.arange(len(run)), np.cumsum(counts) - 1)
         stops[inner] = ((self.keys[run[inner]] - starts[run_lane[inner]]) >> FRACTION_BITS) + 1
         sizes = np.diff(stops + run_lane * len(nodes), prepend=0)
-        run += run_lane + (lanes.start - lanes_and_nodes(self.window, self.axis)[0].start)
+        run += run_lane + (lanes.start - self._first_lane)
         painted = np.repeat(values[run], sizes).reshape(len(lanes), len(nodes))
         return painted if self.axis == ALONG_ROWS else painted.T
 

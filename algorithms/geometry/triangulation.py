@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import Delaunay, QhullError
 
-from ..arrays import Floats, Integers, cross, offsets_of
+from ..arrays import Floats, Integers, cross, dot, offsets_of
 
 SHEAR = 2.0**-7  # takes the corners of a grid's squares off their common circles, over which Qhull is slow
 QHULL = "Qbb Qc Qz Q12 Q5 Q7"  # scipy's defaults, then no closing check of precision, and depth first: half the time
@@ -109,7 +109,7 @@ class _Fans:
             start, end, rim = holes.pop()
             if rim:
                 to_start, to_end = self._xy[start] - self._xy[rim], self._xy[end] - self._xy[rim]
-                widest = int(np.arctan2(np.abs(cross(to_start, to_end)), np.sum(to_start * to_end, axis=1)).argmax())
+                widest = int(np.arctan2(np.abs(cross(to_start, to_end)), dot(to_start, to_end)).argmax())
                 apex = rim[widest]
                 self._fan(start)[end], self._fan(end)[apex], self._fan(apex)[start] = apex, start, end
                 holes += [(start, apex, rim[:widest]), (apex, end, rim[widest + 1 :])]

@@ -106,8 +106,8 @@ def split_sheets(contour_map: ContourMap, overlaps: Overlaps, draft: Draft, prog
 def _cut(contours: Lines, overlaps: Overlaps) -> Lines:
     """Cut at one wall at a time, or what crosses a narrow overlap would be trimmed as having overshot."""
     left, right = (overlaps.edges(np.full(len(overlaps), side)) for side in (LEFT, RIGHT))
-    corners = (walls.xy[np.append(walls.first, walls.last)] for walls in (left, right))
-    ends = Lines.between(next(corners), next(corners), np.tile(left.ids, 2))
+    left_corners, right_corners = (walls.xy[np.append(walls.first, walls.last)] for walls in (left, right))
+    ends = Lines.between(left_corners, right_corners, np.tile(left.ids, 2))
     for walls in (left, right, ends.take(ends.lengths > TOUCH)):
         contours = cut_at_walls(contours, walls).pieces
     return contours

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import Enum, IntEnum
-from typing import NamedTuple
+from enum import Enum
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Floats
 from ..contour_map import ContourMap
-from ..errors import FaultGridError, counted, listing, place
+from ..errors import FaultGridError
 from ..faults.overlaps import Overlaps, find_overlaps
 from ..geometry.polygons import Cover
-from ..grid import Grid, Surface, Window
+from ..grid import Grid, Surface
 from ..mistakes.quick import warn_of_mistakes
 from ..preparing.blocks import Blocks
 from ..preparing.layout import require_at_most
@@ -25,6 +24,7 @@ from ..progress import Progress
 from ..shapes import Lines
 from ..voids.membrane import fill_voids
 from .averages import distance, quadrants, two_nearest
+from .ground import Strip, classified
 from .lakes import with_lake_levels
 from .overlay import Overlay
 from .sheets import Sheets, split_sheets
@@ -32,6 +32,7 @@ from .smooth.solve import contour_crossings, smooth_strips
 from .streams import Streams
 
 MAX_CELLS_IN_MEMORY = 400_000_000  # for the options that need the whole raster at once
+CELLS_AT_ONCE = 1 << 22  # in a strip of such a raster; bounds the temporary arrays of the last step
 
 
 class Method(Enum):
@@ -40,15 +41,6 @@ class Method(Enum):
     SMOOTH = 0
     TWO_NEAREST = 1
     QUADRANTS = 2
-
-
-class Zone(IntEnum):
-    """The kinds of ground."""
-
-    UNDEFINED = 0
-    SURFACE = 1
-    FAULT = 2
-    INFERRED = 3
 
 
 @dataclass(frozen=True)
@@ -65,16 +57,6 @@ class Settings:
     @property
     def needs_distance(self) -> bool:
         return self.with_distance or self.max_distance is not None
-
-
-class Strip(NamedTuple):
-    """Whole rows of the result."""
-
-    window: Window
-    heights: Floats
-    zones: Integers
-    distance: Floats | None
-    lower: Floats | None = None  # the lower sheet, if there are reverse faults
 
 
 def grid_surface(contour_map: ContourMap, grid: Grid, settings: Settings, progress: Progress) -> Surface:
@@ -114,8 +96,8 @@ def grid_strips(contour_map: ContourMap, grid: Grid, settings: Settings, progres
             fill_voids(heights, zones.mask(grid.window))
         if streams:
             streams.carve(heights, lakes.mask(grid.window))
-        strips = ((window, heights[window.within(grid.window)]) for window in grid.window.strips(1 << 22))
-    yield from _classified(strips, contour_map, grid, blocks, zones, to_data, settings.max_distance, progress)
+        strips = ((window, heights[window.within(grid.window)]) for window in grid.window.strips(CELLS_AT_ONCE))
+    yield from classified(strips, contour_map, grid, blocks, zones, to_data, settings.max_distance, progress)
 
 
 def sheets_of(contour_map: ContourMap, overlaps: Overlaps, progress: Progress) -> Sheets:
@@ -162,51 +144,3 @@ def _heights(scene: Scene, blocks: Blocks, settings: Settings, progress: Progres
         return smooth_strips(scene, blocks, crossings, settings.tension, settings.use_bands, progress)
     average = two_nearest.two_nearest_contours if settings.method is Method.TWO_NEAREST else quadrants.quadrant_average
     return iter([(scene.grid.window, average(scene, progress))])
-
-
-def _classified(
-    strips: Strips,
-    contour_map: ContourMap,
-    grid: Grid,
-    blocks: Blocks,
-    zones: Cover,
-    to_data: Floats | None,
-    max_distance: float | None,
-    progress: Progress,
-) -> Iterator[Strip]:
-    """Blank what lies outside the boundary or too far from data, tell the zones apart, and report empty blocks."""
-    boundary = Cover(grid.in_cells(contour_map.boundary), grid.window) if len(contour_map.boundary) else None
-    kind_of_block = np.where(blocks.is_inferred, Zone.INFERRED, Zone.SURFACE).astype(np.uint8)
-    empty_blocks: dict[int, str] = {}
-    has_surface = False
-    for window, heights in strips:
-        is_wanted = np.ones(window.shape, bool) if boundary is None else boundary.mask(window)
-        in_zone, is_blank, kinds = zones.mask(window), np.isnan(heights), blocks.paint(kind_of_block, window)
-        _note_empty_blocks(empty_blocks, is_blank & is_wanted & ~in_zone, window, blocks, grid)
-        reach = None if to_data is None else to_data[window.within(grid.window)]
-        if reach is not None and max_distance is not None:
-            is_wanted &= (reach <= max_distance) | in_zone
-        heights[~is_wanted] = np.nan
-        kinds *= is_wanted & ~is_blank
-        has_surface = has_surface or bool(kinds.any())
-        kinds[in_zone & is_wanted] = Zone.FAULT
-        yield Strip(window, heights, kinds, reach)
-    if not has_surface:
-        raise FaultGridError(
-            "No cell gets a height. Check that the extent, boundary and maximum distance reach the data."
-        )
-    if empty_blocks:
-        count, where = counted(len(empty_blocks), "fault block"), listing(empty_blocks.values())
-        progress.warn(
-            f"Left {count} with no data as NoData, at {where}. To grid such a block, add a contour or a point to it, "
-            "or state the throw of its fault."
-        )
-
-
-def _note_empty_blocks(notes: dict[int, str], is_empty: Mask, window: Window, blocks: Blocks, grid: Grid) -> None:
-    starts_a_run = is_empty.copy()
-    starts_a_run[:, 1:] &= ~is_empty[:, :-1]
-    row, column = np.divmod(np.flatnonzero(starts_a_run), window.right)
-    numbers, first = np.unique(blocks.at(column, row + window.top), return_index=True)
-    for number, xy in zip(numbers.tolist(), grid.to_map(np.column_stack([column, row + window.top])[first])):
-        notes.setdefault(number, place(xy))

@@ -89,16 +89,20 @@ def assign_heights(lines: Lines, points: Points, given: Floats, clues: Clues, pr
     result.offer(carried(result.heights, result.is_disputed, chain), Source.GAP, is_disputed[chain])
     whole = Lines.joined(lines, replace(gaps.bridges, ids=gaps.lines[:, 0]))
     if len(clues.transects) and clues.interval:
-        known = agreed(chain, result.heights, count)[0]
-        found = heights_along(
-            clues.transects, whole, chain[whole.ids], known, clues.faults.lines, clues.interval, progress
-        )
-        heights, is_disputed = agreed(*found, count)
-        result.offer(heights[chain], Source.TRANSECT, is_disputed[chain])
+        _offer_transects(result, whole, chain, clues, clues.interval, progress)
     progress.reach(0.7)
     if np.isnan(result.heights[lines.ids]).any() and np.isfinite(result.heights).any():
         result.offer(_from_neighbours(whole, result.heights, chain, clues, progress), Source.NEIGHBOURS)
     return result
+
+
+def _offer_transects(
+    result: Assigned, lines: Lines, chain: Integers, clues: Clues, interval: float, progress: Progress
+) -> None:
+    known = agreed(chain, result.heights, len(chain))[0]
+    found = heights_along(clues.transects, lines, chain[lines.ids], known, clues.faults.lines, interval, progress)
+    heights, is_disputed = agreed(*found, len(chain))
+    result.offer(heights[chain], Source.TRANSECT, is_disputed[chain])
 
 
 def _from_neighbours(lines: Lines, heights: Floats, chain: Integers, clues: Clues, progress: Progress) -> Floats:

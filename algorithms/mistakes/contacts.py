@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Integers, cross, length, ranges
+from ..arrays import Floats, Integers, cross, dot, length, ranges
 from ..faults.network import SNAP
 from ..geometry.segments import SegmentIndex
 from ..preparing.scene import Scene
@@ -111,11 +111,11 @@ def _meet(lines: Lines, first: Integers, second: Integers) -> tuple[Integers, In
     span = length(course)
     near_off, far_off, slack = cross(course, near), cross(course, far), TOUCHING * span
     kept = np.flatnonzero((np.minimum(near_off, far_off) < slack) & (np.maximum(near_off, far_off) > -slack))
-    unit, fall = course[kept] / span[kept, None], (near_off - far_off)[kept]
-    near_along, far_along = np.sum(near[kept] * unit, axis=1), np.sum(far[kept] * unit, axis=1)
+    heading, fall = course[kept] / span[kept, None], (near_off - far_off)[kept]
+    near_along, far_along = dot(near[kept], heading), dot(far[kept], heading)
     is_in_line = np.abs(fall) < slack[kept]
     fraction = np.clip(near_off[kept] / np.where(is_in_line, 1, fall), 0, 1)
     overlap = np.clip(span[kept] / 2, np.minimum(near_along, far_along), np.maximum(near_along, far_along))
     along = np.where(is_in_line, overlap, near_along + fraction * (far_along - near_along))
     meets = (along >= -TOUCHING) & (along <= span[kept] + TOUCHING)
-    return first[kept[meets]], second[kept[meets]], (start[kept] + along[:, None] * unit)[meets]
+    return first[kept[meets]], second[kept[meets]], (start[kept] + along[:, None] * heading)[meets]

@@ -67,9 +67,7 @@ def _band(
         is_seen = (lanes[at] == lane) & (after != (0 if way > 0 else len(lanes)))
         line = np.where(is_seen, path.line[at], -1)
         rise = uphill[line] * path.side_ahead[at] * way
-        low, high = (
-            np.fmin(low, heights[line] - step[line] * (rise <= 0)),
-            np.fmax(high, heights[line] + step[line] * (rise >= 0)),
-        )
+        low = np.fmin(low, heights[line] - step[line] * (rise <= 0))
+        high = np.fmax(high, heights[line] + step[line] * (rise >= 0))
         ends += is_seen
     return low, high, ends == 2

@@ -13,6 +13,8 @@ from ..preparing.scene import Scene
 from .findings import Finding, Kind, height_text
 from .levels import Corrections, corrections
 
+BOTH_SIDES = 1.9  # a line's shares add up to 1 for each side on which it sees neighbours well
+SMALL_CHANGE = 2.5  # intervals; a glimpse through a gap skips a contour or two, but no more
 SCRAP = 4.0  # times the distance to its neighbours; a shorter loose line parts no ground, so its sides mean little
 
 
@@ -54,8 +56,9 @@ def _may_be_a_glimpse(scene: Scene, found: Corrections, neighbours: Neighbours) 
         np.bincount(near.line, near.sightings)[line] / np.bincount(near.line, near.sightings / near.distance)[line]
     )
     is_scrap = np.isin(line, broken) & (contours.take(line).lengths < SCRAP * distance)
-    is_confirmed = (np.bincount(near.line, near.shares)[line] > 1.9) & ~is_scrap
-    is_small = np.abs(found.likely - contours.heights[line]) < 2.5 * usual_interval(contours.heights, neighbours).widest
+    is_confirmed = (np.bincount(near.line, near.shares)[line] > BOTH_SIDES) & ~is_scrap
+    interval = usual_interval(contours.heights, neighbours).widest
+    is_small = np.abs(found.likely - contours.heights[line]) < SMALL_CHANGE * interval
     return is_by_a_gap & is_small & ~is_confirmed
 
 

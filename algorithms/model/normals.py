@@ -10,7 +10,7 @@ from ..arrays import Floats, Integers, Mask
 from ..geometry.crossings import AXES, Crossings, find_crossings
 from ..geometry.polygons import Cover
 from ..grid import Window
-from ..gridding.surface import Zone
+from ..gridding.ground import Zone
 from ..progress import Progress
 from ..sections.horizon import Horizon
 

@@ -106,7 +106,7 @@ def _data_extent(contour_map: ContourMap, progress: Progress, *, has_extent: boo
         named = listing(f"{noun} {feature} at {place(xy)}" for noun, feature, xy in strays)
         message = f"Far from all the other data: {named}. Move or delete each stray vertex."
         if not has_extent or any(noun == "contour" for noun, _, _ in strays):
-            raise FaultGridError(message + " To keep a distant point, give an extent." * (not has_extent))
+            raise FaultGridError(message if has_extent else f"{message} To keep a distant point, give an extent.")
         progress.warn(message)
     return extent_of(contour_map.data_corners)
 

@@ -15,7 +15,8 @@ from ..errors import listing
 from ..faults.network import SNAP
 from ..faults.stated_throw import tapered_faults
 from ..grid import Grid, Surface
-from ..gridding.surface import MAX_CELLS_IN_MEMORY, Strip, surface_of
+from ..gridding.ground import Strip
+from ..gridding.surface import MAX_CELLS_IN_MEMORY, surface_of
 from ..progress import Progress
 from ..sections.cutoffs import find_cutoffs
 from ..sections.horizon import Horizon
@@ -50,7 +51,7 @@ def reporting_throws(
 
 def report_stated_throws(surface: Surface, contour_map: ContourMap, progress: Progress, horizon_name: str = "") -> None:
     """Log each stated throw beside the greatest that the map's surface achieves, and warn where they differ much."""
-    faults, on = contour_map.faults, f" on {horizon_name}" * bool(horizon_name)
+    faults, on = contour_map.faults, f" on {horizon_name}" if horizon_name else ""
     if np.isnan(faults.throws).all():
         return
     if contour_map.is_depth:  # back to heights, and so to the throws as the user signed them

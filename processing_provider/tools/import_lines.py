@@ -59,7 +59,8 @@ class ImportLines(Tool):
     def execute(self, call: Call) -> None:
         import numpy as np
 
-        from ...algorithms.formats.exchange.lines import closed, levels, outer_rings, read_lines
+        from ...algorithms.formats.exchange.lines import levels, read_lines
+        from ...algorithms.formats.exchange.rings import closed, outer_rings
         from ...algorithms.formats.wkb import encode_lines, encode_polygons
         from ..layers_out import write_features
 

@@ -11,8 +11,8 @@ from ...algorithms.geometry.segments import SegmentIndex
 from ...algorithms.grid import Grid
 from ...algorithms.model import contours
 from ..stacks import GRID, centres, planar_cutoff, planar_height
-from ..support import line_layer, polygon_layer, read_raster
-from .test_model import features, write_dem
+from ..support import features_of, line_layer, polygon_layer, read_raster
+from .test_model import write_dem
 
 X, Y = centres(GRID)
 
@@ -21,7 +21,7 @@ X, Y = centres(GRID)
 def contoured(run, tmp_path):
     def contour(values, grid=GRID, crs="EPSG:32631", **options):
         dem = write_dem(tmp_path / "dem.tif", values, grid, crs)
-        rows = features(run("demtocontours", INPUT=dem, **options, OUTPUT="memory:")["OUTPUT"])
+        rows = features_of(run("demtocontours", INPUT=dem, **options, OUTPUT="memory:")["OUTPUT"])
         lines = decode([row.geometry().asWkb().data() for row in rows]).lines
         lines.z[:] = np.array([row["height"] for row in rows])[lines.owner]
         return lines
@@ -83,7 +83,7 @@ def test_rough_integers_with_holes_give_valid_lines_that_do_not_cross(run, tmp_p
     values = np.random.default_rng(0).integers(0, 9, X.shape).astype(float)[:20, :20]
     values[5:8, 5:9] = np.nan
     dem = write_dem(tmp_path / "dem.tif", values, Grid(0, 200, 10, 10, 20, 20))
-    rows = features(run("demtocontours", INPUT=dem, INTERVAL=2, OUTPUT="memory:")["OUTPUT"])
+    rows = features_of(run("demtocontours", INPUT=dem, INTERVAL=2, OUTPUT="memory:")["OUTPUT"])
     assert {row["height"] for row in rows} == {2, 4, 6, 8}
     assert all(row.geometry().isGeosValid() and row.geometry().length() > 0 for row in rows)
     low, high = ([row.geometry() for row in rows if row["height"] == level] for level in (4, 6))

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import trimesh
-from osgeo import gdal, osr
-from qgis.core import Qgis, QgsProcessingException, QgsRasterLayer, QgsVectorLayer
+from osgeo import osr
+from qgis.core import Qgis, QgsProcessingException, QgsRasterLayer
 
 from ...algorithms.formats.names import distinct, file_stem
 from ...algorithms.grid import Grid
 from ...processing_provider import model_styles
 from ..stacks import GRID, centres, off_plane, open_edges, planar_cutoff, planar_height
-from ..support import METRIC_CRS, line_layer, polygon_layer, read_raster
+from ..support import METRIC_CRS, features_of, line_layer, polygon_layer, read_raster, reference, save_raster
 
 ORIGIN = np.array([39_500_000.0, 4_000_000.0])
 FAR_CRS = "EPSG:4527"  # with an eight-digit easting
@@ -25,41 +25,23 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*ZPOSITIVE:UserWarning")
 
 
 def write_dem(path, values, grid=GRID, crs=METRIC_CRS, origin=(0, 0), south_up=False, scale=None):
-    kind = gdal.GDT_Int32 if scale else gdal.GDT_Float32
-    with gdal.ExceptionMgr(), gdal.GetDriverByName("GTiff").Create(str(path), grid.columns, grid.rows, 1, kind) as dem:
-        top, step = (grid.extent.south, grid.pixel_height) if south_up else (grid.north, -grid.pixel_height)
-        dem.SetGeoTransform((grid.west + origin[0], grid.pixel_width, 0, top + origin[1], 0, step))
-        dem.SetSpatialRef(reference(crs))
-        band = dem.GetRasterBand(1)
-        band.SetNoDataValue(-9999)
-        band.SetScale(scale or 1)
-        band.WriteArray(np.nan_to_num(values / (scale or 1), nan=-9999)[:: -1 if south_up else 1])
-    return str(path)
-
-
-def reference(crs):
-    with osr.ExceptionMgr():
-        system = osr.SpatialReference()
-    system.SetFromUserInput(crs)
-    system.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
-    return system
+    top, step = (grid.extent.south, grid.pixel_height) if south_up else (grid.north, -grid.pixel_height)
+    geotransform = grid.west + origin[0], grid.pixel_width, 0, top + origin[1], 0, step
+    stored = np.nan_to_num(values / (scale or 1), nan=-9999)[:: -1 if south_up else 1]
+    stored = stored.round().astype(np.int32) if scale else stored.astype(np.float32)
+    return str(save_raster(path, stored, geotransform, crs, NoDataValue=-9999, Scale=scale or 1))
 
 
 def stepped(level=0):
     return level - 20.0 * (centres(GRID)[0] > 503)
 
 
-def features(output):
-    layer = output if isinstance(output, QgsVectorLayer) else QgsVectorLayer(output)
-    return list(layer.getFeatures())
-
-
 def corners(output):
-    return np.array([[(v.x(), v.y(), v.z()) for v in feature.geometry().vertices()] for feature in features(output)])
+    return np.array([[(v.x(), v.y(), v.z()) for v in feature.geometry().vertices()] for feature in features_of(output)])
 
 
 def total(output, field):
-    return sum(feature[field] for feature in features(output))
+    return sum(feature[field] for feature in features_of(output))
 
 
 @pytest.fixture
@@ -76,14 +58,14 @@ def planar(tmp_path):
 
 def test_a_planar_fault_comes_back_as_its_plane(run, planar):
     result = run("faultsections", **planar, OUTPUT="memory:", CUTOFFS="memory:")
-    rows = features(result["OUTPUT"])
+    rows = features_of(result["OUTPUT"])
     assert off_plane(corners(result["OUTPUT"]) - (*ORIGIN, 0)).max() < 0.01
     assert [row["dip"] for row in rows] == pytest.approx([60] * len(rows), abs=0.1)
     assert {(row["fault"], row["upper"], row["lower"]) for row in rows} >= {
         ("C", "top", "middle"),
         ("C", "base", "base"),
     }
-    assert len(features(result["CUTOFFS"])) == 6
+    assert len(features_of(result["CUTOFFS"])) == 6
     assert not result.warnings
 
 
@@ -94,7 +76,9 @@ def test_vertical_faults_are_valid_for_the_next_tool(run, tmp_path):
     ]
     assert total(output, "area") == pytest.approx(600 * 70)
     assert np.abs(corners(output)[..., 0] - 503).max() < 1e-3
-    assert len(features(run("native:centroids", INPUT=output, OUTPUT="memory:")["OUTPUT"])) == len(features(output))
+    assert len(features_of(run("native:centroids", INPUT=output, OUTPUT="memory:")["OUTPUT"])) == len(
+        features_of(output)
+    )
 
 
 def test_rasters_may_be_south_up_scaled_or_in_another_crs(run, tmp_path):
@@ -263,7 +247,7 @@ def test_a_model_is_built_and_its_rasters_feed_the_other_tools(run, tmp_path):
         assert (
             total(again, "area") == pytest.approx(total(result["SECTIONS"], "area")) == pytest.approx(600 * 120, 1e-3)
         )
-        assert {row["upper"] for row in features(again)} == set(names)
+        assert {row["upper"] for row in features_of(again)} == set(names)
 
 
 def test_the_example_builds_on_the_command_line(qgis_process, run, tmp_path):
@@ -271,7 +255,7 @@ def test_the_example_builds_on_the_command_line(qgis_process, run, tmp_path):
     inputs = {"CONTOURS": data + "contours", "HEIGHT_FIELD": "height", "FAULTS": data + "faults", "PIXEL_SIZE": 40}
     result = qgis_process("buildmodel", **inputs, OUTPUT=str(tmp_path / "model"), SECTIONS=str(tmp_path / "s.gpkg"))
     assert [Path(path).stem for path in result["DEMS"]] == ["Top", "Middle", "Base"]
-    rows = features(result["SECTIONS"])
+    rows = features_of(result["SECTIONS"])
     assert {row["fault"] for row in rows} == set("ABCDE")
     dips, areas = zip(*((row["dip"], row["area"]) for row in rows if row["fault"] == "C"))
     assert np.average(dips, weights=areas) == pytest.approx(40, abs=2)
@@ -282,7 +266,7 @@ def test_defaults_build_one_unnamed_horizon_with_no_faults(run):
     temporary = dict.fromkeys(("OUTPUT", "SECTIONS", "MESH"), "TEMPORARY_OUTPUT")
     result = run("buildmodel", CONTOURS=contours, PIXEL_SIZE=50, **temporary)
     assert [Path(path).name for path in result["DEMS"]] == ["horizon.tif"]
-    assert not features(result["SECTIONS"])
+    assert not features_of(result["SECTIONS"])
     ((xyz, _),) = read_parts(Path(result["MESH"])).values()
     assert xyz[:, 2] == pytest.approx(xyz[:, 1] + 5, abs=0.1)
 

@@ -3,9 +3,9 @@
 import ezdxf
 import numpy as np
 import pytest
-from qgis.core import QgsProcessingException, QgsVectorLayer
+from qgis.core import QgsProcessingException
 
-from ..support import line_layer, read_raster
+from ..support import features_of, line_layer, read_raster
 from ..thrusts import INTERVAL, Field, Thrust
 
 THROW, HEAVE = 85, 85 * 3**0.5
@@ -38,8 +38,7 @@ def assert_both_sheets(upper, lower, sign=1):
 
 
 def column(layer, name):
-    layer = QgsVectorLayer(layer) if isinstance(layer, str) else layer
-    return np.array([feature[name] for feature in layer.getFeatures()])
+    return np.array([feature[name] for feature in features_of(layer)])
 
 
 def assert_thrust(sections):

@@ -9,8 +9,7 @@ from qgis.core import QgsProcessingException
 from ...algorithms.example import example_field
 from ...processing_provider import map_styles
 from ..stacks import GRID, centres
-from ..support import line_layer, point_layer, read_raster
-from .test_model import features
+from ..support import features_of, line_layer, point_layer, read_raster
 
 X, Y = centres(GRID)
 WELLS = [(105, 105), (205, 495), (355, 295), (405, 85)]
@@ -84,7 +83,7 @@ def test_a_well_wins_over_a_neighbour_that_is_only_extrapolated(build):
     wells = tops(Base=([*WELLS, (905, 305)], lambda x, y: y / 10 + (3 if x > 900 else -10)))
     rasters, result = build(**planes(("Top", 0, 500, 0, 0.1, 50)), **wells)
     assert rasters["Top-Base"].min() >= 0
-    assert max(abs(row["residual"]) for row in features(result["MISTIES"])) < 0.05
+    assert max(abs(row["residual"]) for row in features_of(result["MISTIES"])) < 0.05
     assert rasters["Top"][X < 500] == pytest.approx(Y[X < 500] / 10, abs=0.01)
 
 
@@ -93,7 +92,7 @@ def test_a_well_that_contradicts_a_contour_has_a_mistie(build):
     _, result = build(**planes(("Top", 0, 1000, 0, 0.1, 50)), **wells)
     map_styles.misties(result["MISTIES"])
     assert "residual" in result["MISTIES"].labeling().settings().fieldName
-    residuals = {row["well"]: row["residual"] for row in features(result["MISTIES"])}
+    residuals = {row["well"]: row["residual"] for row in features_of(result["MISTIES"])}
     assert residuals == pytest.approx({"W105": 0, "W205": 0, "W355": 0, "W405": 0, "W905": -3}, abs=0.3)
 
 
@@ -131,7 +130,7 @@ def test_a_well_only_horizon_takes_its_neighbours_shape_and_faults(build, wells,
     inputs = planes(*stepped("Top", 503, 0)) | tops(Base=(wells, lambda _, y: y / 10 - 30))
     rasters, result = build(**inputs, FAULTS=faults, SECTIONS="memory:")
     assert rasters["Base"] == pytest.approx(Y / 10 - 30 - 40 * ((at or 503) < X), abs=0.05)
-    assert "Base" in {row["lower"] for row in features(result["SECTIONS"])}
+    assert "Base" in {row["lower"] for row in features_of(result["SECTIONS"])}
     assert not result.warnings
 
 
@@ -154,7 +153,7 @@ def test_wells_outside_the_extent_still_count(build):
     inputs = planes(*stepped("Top", 503, 0)) | tops(Base=(WELLS, lambda _, y: y / 10 - 30))
     rasters, result = build(**inputs, FAULTS=northwards(503), EXTENT="600,1000,0,600")
     assert rasters["Base"] == pytest.approx(Y[:, 60:] / 10 - 70, abs=0.05)
-    assert not any(row["residual"] for row in features(result["MISTIES"]))
+    assert not any(row["residual"] for row in features_of(result["MISTIES"]))
 
 
 def test_a_surface_that_is_not_parallel_is_gridded_alone(build):

@@ -1,4 +1,4 @@
-"""Reading a file of lines in whichever format it has, and making lines or polygons of it."""
+"""Reading a file of lines in whichever format it has."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Integers, Mask, offsets_of
+from ...arrays import Floats, Mask
 from ...errors import FaultGridError, counted, listing, place
-from ...geometry.polygons import contains, enclosing
 from ...heights import HUGE, NULL_MARKERS, is_null_marker
 from ...progress import Progress
 from ...shapes import Lines
@@ -42,7 +41,7 @@ def read_lines(path: Path, progress: Progress) -> NamedLines:
     first -= np.searchsorted(np.flatnonzero(is_break), first)
     xy, z = vertices.xy.compress(~is_break, axis=0), vertices.z[~is_break]
     lines = Lines(xy, np.where(is_null_marker(z), np.nan, z), np.append(first, len(z)), ids)
-    lines = _keeping(lines, lines.counts > 1, f"{path.name} holds no line of two or more vertices.", progress)
+    lines = keeping(lines, lines.counts > 1, f"{path.name} holds no line of two or more vertices.", progress)
     level = np.repeat(levels(lines), lines.counts)
     lines = replace(lines, z=np.where(np.isnan(level), lines.z, level))
     return NamedLines(lines, _decoded(vertices.names, path.name, progress), title)
@@ -54,36 +53,14 @@ def levels(lines: Lines) -> Floats:
     return np.where(least == greatest, least, np.nan)
 
 
-def closed(lines: Lines, file_name: str, progress: Progress) -> Lines:
-    """Return the lines as rings, without those too short to make one."""
-    is_open = ~lines.is_closed
-    at, first = lines.offsets[1:][is_open], lines.first[is_open]
-    xy, z = np.insert(lines.xy, at, lines.xy[first], axis=0), np.insert(lines.z, at, lines.z[first])
-    rings = Lines(xy, z, offsets_of(lines.counts + is_open), lines.ids)
-    is_ring = rings.counts > 3
-    rings = _keeping(
-        rings, is_ring, f"{file_name} holds no polygon of three or more corners. Read it as lines.", progress
-    )
-    if count := int(np.sum(is_open & is_ring)):
-        progress.info(f"Closed {counted(count, 'polygon')} whose first point was not repeated.")
-    return rings
-
-
-def outer_rings(rings: Lines, names: np.ndarray) -> Integers:
-    """Return each ring's outer ring. One wholly inside another of the same name and height is a hole in it."""
-    outer = np.arange(len(rings))
-    rings, level = replace(rings, ids=outer.copy()), np.nan_to_num(levels(rings), nan=HUGE)
-    inner, round_it = enclosing(rings, rings.xy[rings.first])
-    least, greatest = rings.boxes
-    is_boxed = np.all((least[inner] > least[round_it]) & (greatest[inner] < greatest[round_it]), axis=1)
-    is_nested = is_boxed & (names[inner] == names[round_it]) & (level[inner] == level[round_it])
-    inner, round_it = inner[is_nested], round_it[is_nested]
-    depth = np.bincount(inner, minlength=len(rings))
-    is_hole = (depth[inner] % 2 == 1) & (depth[inner] == depth[round_it] + 1)
-    for hole, shell in zip(inner[is_hole], round_it[is_hole]):
-        if contains(rings.take(np.array([shell])), rings.xy[rings.first[hole] : rings.last[hole]]).all():
-            outer[hole] = shell
-    return outer
+def keeping(lines: Lines, is_kept: Mask, if_none: str, progress: Progress) -> Lines:
+    """Return the lines that have enough vertices, and report the others. `if_none` starts the error for none."""
+    if not is_kept.any():
+        raise FaultGridError(f"{if_none} Check that it is the right file.")
+    if len(skipped := lines.xy[lines.first[~is_kept]]):
+        places = listing(map(place, skipped.tolist()))
+        progress.warn(f"Skipped {counted(len(skipped), 'line')} with too few vertices, at {places}.")
+    return lines.take(is_kept)
 
 
 def _read_text(path: Path) -> bytes:
@@ -138,15 +115,6 @@ def _is_null_place(xy: Floats) -> Mask:
             is_beyond = (xy[marked] < real.min(axis=0) - margin) | (xy[marked] > real.max(axis=0) + margin)
             is_null[marked] = is_beyond.any(axis=1)
     return is_null
-
-
-def _keeping(lines: Lines, is_kept: Mask, if_none: str, progress: Progress) -> Lines:
-    if not is_kept.any():
-        raise FaultGridError(f"{if_none} Check that it is the right file.")
-    if len(skipped := lines.xy[lines.first[~is_kept]]):
-        places = listing(map(place, skipped.tolist()))
-        progress.warn(f"Skipped {counted(len(skipped), 'line')} with too few vertices, at {places}.")
-    return lines.take(is_kept)
 
 
 def _decoded(names: np.ndarray, file_name: str, progress: Progress) -> np.ndarray:

@@ -17,6 +17,7 @@ from ....algorithms.progress import Progress
 from ....algorithms.shapes import Lines, Points
 from ...benchmark.maps import LEVEL_OFFSET, contours_of, keep_vertices
 from ...maps import SIZE, Plane, half, side_of, two_blocks
+from ...stacks import centres
 
 INTERVAL = 10
 FEW = settings(max_examples=5)
@@ -28,10 +29,6 @@ def heights(contour_map, grid, threads=1, **options):
 
 def rms(values):
     return np.sqrt(np.nanmean(np.square(values)))
-
-
-def centres(grid):
-    return np.moveaxis(grid.to_map(np.stack(np.indices(grid.window.shape)[::-1], axis=-1)), -1, 0)
 
 
 @cache

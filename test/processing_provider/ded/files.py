@@ -1,10 +1,12 @@
-"""DED bytes read and written from the format's description alone, and rasters to export."""
+"""DED bytes read and written from the format's description alone, and places on Earth."""
 
 import struct
 from typing import NamedTuple
 
 import numpy as np
-from osgeo import gdal, gdal_array, osr
+from osgeo import osr
+
+from ...support import reference
 
 
 class Cell(NamedTuple):
@@ -61,27 +63,6 @@ def on_posts(west, south, seconds, rows):
     """The geotransform of a north-up raster, from its south-west post."""
     step = seconds / 3600
     return west - step / 2, step, 0, south + (rows - 0.5) * step, 0, -step
-
-
-def save_raster(path, values, geotransform, crs="EPSG:4326", **band_settings):
-    """Band settings are named as GDAL's setters are: NoDataValue, Scale, Offset, UnitType."""
-    driver = gdal.GetDriverByName("GTiff")
-    with gdal.ExceptionMgr(), driver.CreateCopy(str(path), gdal_array.OpenArray(values)) as dataset:
-        if geotransform:
-            dataset.SetGeoTransform(geotransform)
-        if crs:
-            dataset.SetSpatialRef(reference(crs))
-        for name, value in band_settings.items():
-            getattr(dataset.GetRasterBand(1), f"Set{name}")(value)
-    return path
-
-
-def reference(text):
-    with osr.ExceptionMgr():
-        crs = osr.SpatialReference()
-        crs.SetFromUserInput(text)
-    crs.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
-    return crs
 
 
 def transformed(x, y, source, target):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from osgeo import gdal
 from qgis.core import QgsCoordinateReferenceSystem, QgsProcessingException, QgsRasterLayer, QgsRasterRange
 
-from ...support import line_layer, polygon_layer
-from .files import distinct, on_posts, read_cells, reference, save_raster, transformed
+from ...support import line_layer, polygon_layer, reference, save_raster
+from .files import distinct, on_posts, read_cells, transformed
 
 UTM, UTM_PIXELS = "EPSG:32650", (260_000, 30, 0, 4_430_000, 0, -30)
 DEGREES = on_posts(10, 50, 3, 100)

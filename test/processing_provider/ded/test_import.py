@@ -12,8 +12,8 @@ from qgis.gui import QgsMessageBar
 
 from ....algorithms.formats.ded import export, mosaic
 from ....processing_provider.ded_drop import DedDropHandler
-from ...support import read_raster
-from .files import ded_bytes, distinct, on_posts, save_raster
+from ...support import read_raster, save_raster
+from .files import ded_bytes, distinct, on_posts
 
 HEIGHTS = distinct(5, 7)
 GOOD = ded_bytes((10, 50, 3, HEIGHTS))

@@ -1,8 +1,9 @@
 """One small map in each line format, and rasters of distinct values."""
 
 import numpy as np
-from osgeo import gdal, gdal_array
-from qgis.core import QgsVariantUtils, QgsVectorLayer
+from qgis.core import QgsVariantUtils
+
+from ...support import features_of, save_raster
 
 EAST, NORTH = 39_512_345.625, 4_321_098.375
 LINES = [
@@ -46,13 +47,12 @@ def saved(folder, name, text):
 
 def features(output):
     """Each feature's name, height and vertices; None for NULL."""
-    layer = QgsVectorLayer(output) if isinstance(output, str) else output
     return [
         (
             *(None if QgsVariantUtils.isNull(feature[field]) else feature[field] for field in ("name", "height")),
             [(at.x(), at.y(), at.z())[: 2 + at.is3D()] for at in feature.geometry().vertices()],
         )
-        for feature in layer.getFeatures()
+        for feature in features_of(output)
     ]
 
 
@@ -62,13 +62,8 @@ def vertices(output):
 
 def raster(path, values, *, pixel=(12.5, 20.0), south_up=False, no_data=None, crs="EPSG:4527"):
     """Write north-up values whose north-west corner is at EAST, NORTH."""
-    (rows, columns), (width, height) = values.shape, pixel
-    data_type = gdal_array.NumericTypeCodeToGDALTypeCode(values.dtype)
-    with gdal.ExceptionMgr(), gdal.GetDriverByName("GTiff").Create(str(path), columns, rows, 1, data_type) as dataset:
-        down = (NORTH - rows * height, 0, height) if south_up else (NORTH, 0, -height)
-        dataset.SetGeoTransform((EAST, width, 0, *down))
-        dataset.SetProjection(crs)
-        if no_data is not None:
-            dataset.GetRasterBand(1).SetNoDataValue(no_data)
-        dataset.WriteArray(np.ascontiguousarray(values[::-1] if south_up else values))
+    width, height = pixel
+    down = (NORTH - len(values) * height, 0, height) if south_up else (NORTH, 0, -height)
+    stored = np.ascontiguousarray(values[::-1] if south_up else values)
+    save_raster(path, stored, (EAST, width, 0, *down), crs, **({} if no_data is None else {"NoDataValue": no_data}))
     return path

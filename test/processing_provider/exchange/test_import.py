@@ -15,6 +15,7 @@ from faultgrid.algorithms.formats.exchange import rows
 from faultgrid.algorithms.progress import Progress
 from faultgrid.test.support import line_layer, polygon_layer, read_raster
 
+from ....algorithms.formats.exchange.rings import closed, outer_rings
 from .files import EAST, LINES, NAMES, NORTH, TEXTS, ZMAP_HEADER, bln, features, irap, saved, vertices, zmap
 
 
@@ -231,9 +232,9 @@ def test_damaged_text_gives_sound_lines_or_a_message(tmp_path_factory, name, dam
         assert (lines.counts > 1).all()
         assert (np.abs(lines.xy) < 1e29).all()
         assert not (np.abs(lines.z) >= 1e29).any()
-        rings = line_files.closed(lines, name, Progress())
+        rings = closed(lines, name, Progress())
         assert rings.is_closed.all()
-        assert len(line_files.outer_rings(rings, names[rings.ids])) == len(rings)
+        assert len(outer_rings(rings, names[rings.ids])) == len(rings)
 
 
 @pytest.mark.parametrize("kind", [0, 1])
