@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from qgis.core import (  # type: ignore[attr-defined]
+from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsException
     QgsCoordinateTransform,
     QgsCsException,
     QgsProviderRegistry,

@@ -28,6 +28,7 @@ from ..algorithms.sections.beneath import with_lower_sheet
 from ..algorithms.sections.horizon import Horizon, faults_near
 from .call import Call
 from .map_in import read_faults
+from .raster_layers import gdal_source, user_no_data
 
 
 def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]:
@@ -93,10 +94,8 @@ def faults_of_dem(call: Call, dem: QgsRasterLayer) -> Faults:
 
 def read_dem(layer: QgsRasterLayer, *, is_depth: bool = False, may_be_empty: bool = False) -> Surface:
     """Read a raster layer's first band as heights that are positive up."""
-    if layer.providerType() != "gdal":
-        raise FaultGridError(f"{layer.name()} is not a raster that GDAL reads. Export it as a GeoTIFF first.")
-    no_data = [(values.min(), values.max()) for values in layer.dataProvider().userNoDataValues(1)]
-    surface = read_surface(layer.source(), layer.name(), in_degrees=layer.crs().isGeographic(), no_data=no_data)
+    source, no_data = gdal_source(layer), user_no_data(layer)
+    surface = read_surface(source, layer.name(), in_degrees=layer.crs().isGeographic(), no_data=no_data)
     if not may_be_empty and np.isnan(surface.heights).all():
         raise FaultGridError(f"{layer.name()} holds only NoData. Choose a raster with values.")
     if is_depth:

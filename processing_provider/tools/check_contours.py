@@ -99,9 +99,10 @@ def _heightless(call: Call, contour_map: ContourMap, crs: QgsCoordinateReference
 
     import numpy as np
 
+    from ...algorithms.contour_map import ContourMap
     from ..layers_in import read_table
 
-    heightless = type(contour_map)()
+    heightless = ContourMap()
     for key, name, kind in (("CONTOURS", "contours", "lines"), ("POINTS", "points", "points")):
         used = getattr(contour_map, name).ids
         if (source := call.features(key)) is not None and source.featureCount() != np.count_nonzero(np.diff(used)) + 1:

@@ -10,6 +10,7 @@ from qgis.core import QgsProcessingOutputFile, QgsRasterLayer
 from ...algorithms.errors import FaultGridError, counted
 from ..call import Call
 from ..parameters import LINES, POLYGONS, Parameter, features, file_output, flag, raster
+from ..raster_layers import gdal_source, user_no_data
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
@@ -58,10 +59,7 @@ class ExportGrid(Tool):
         call.results["OUTPUT"] = self.parameterAsFileOutput(call.parameters, "OUTPUT", call.context)
         target, dem, negate = Path(call.results["OUTPUT"]), call.raster("INPUT"), call.flag("NEGATE")
         chosen, note = format_for(target), f"Coordinate system: {dem.crs().authid() or 'not stated'}"
-        if dem.providerType() != "gdal":
-            raise FaultGridError(f"{dem.name()} is not a raster that GDAL reads. Export it as a GeoTIFF first.")
-        no_data = [(values.min(), values.max()) for values in dem.dataProvider().userNoDataValues(1)]
-        with reading_band(dem.source(), dem.name(), no_data) as band:
+        with reading_band(gdal_source(dem), dem.name(), user_no_data(dem)) as band:
             if (faults := _faults(call, dem, band.grid)) is not None:
                 beside = faults_path(target)
                 # Staged first, so moved last: a grid that cannot be put in place leaves no fault file.

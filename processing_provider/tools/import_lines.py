@@ -76,7 +76,7 @@ class ImportLines(Tool):
             geometries, noun, kind = encode_lines(lines, with_z=with_z), "line", Qgis.WkbType.LineString
             style = map_styles.contours if np.nan_to_num(levels(lines)).any() else map_styles.faults
         names, heights = names[lines.ids], levels(lines)
-        columns = {"name": np.where(names == "", None, names), "height": heights}  # type: ignore[call-overload]
+        columns = {"name": np.array([name or None for name in names], object), "height": heights}
         kind = QgsWkbTypes.addZ(kind) if with_z else kind
         write_features(call, "OUTPUT", kind, call.crs("CRS"), geometries, columns, style)
         if call.context.willLoadLayerOnCompletion(call.results["OUTPUT"]):
