@@ -35,6 +35,16 @@ def distinct(values: Integers) -> Integers:
     return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
 
 
+def joined_tables(tables: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Put tables with the same columns one under another."""
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def azimuth(directions: Floats) -> Floats:
+    """Return degrees clockwise from grid north."""
+    return np.degrees(np.arctan2(directions[..., 0], directions[..., 1])).round(6) % 360
+
+
 def cross(first: Floats, second: Floats) -> Floats:
     """Return the cross product of plane vectors: positive where the second points left of the first, with y up."""
     return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]

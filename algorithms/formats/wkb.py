@@ -138,5 +138,6 @@ def _header(kind: int, coordinates: Floats) -> bytes:
 
 
 def _encode_alike(header: bytes, coordinates: Floats) -> list[bytes]:
-    body, size = coordinates.astype("<f8").tobytes(), 8 * int(np.prod(coordinates.shape[1:]))
-    return [header + body[start : start + size] for start in range(0, len(body), size)]
+    records = np.empty(len(coordinates), [("header", f"V{len(header)}"), ("body", "<f8", coordinates.shape[1:])])
+    records["header"], records["body"] = header, coordinates
+    return list(records.view(f"V{records.itemsize}").tolist())

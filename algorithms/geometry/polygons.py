@@ -34,6 +34,11 @@ def contains(polygons: Lines, xy: Floats) -> Mask:
     return inside
 
 
+def nodes_within(polygons: Lines, window: Window) -> Mask:
+    """Return whether each node of a window lies in any of some polygons in cell units."""
+    return Cover(polygons, window).mask(window)
+
+
 def _has_odd_edges_to_the_east(rings: Lines, xy_by_height: Floats) -> Mask:
     starts, ends = rings.xy[rings.segments], rings.xy[rings.segments + 1]
     at_start, at_end = (np.searchsorted(xy_by_height[:, 1], corner[:, 1]) for corner in (starts, ends))

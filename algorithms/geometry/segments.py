@@ -34,7 +34,8 @@ class Closest(NamedTuple):
 
     def take(self, which: Mask | Integers) -> Closest:
         """Return some of the pairs."""
-        return Closest._make(values[which] for values in self)
+        rows = np.arange(len(self.point))[which]  # `take` copies rows several times quicker than indexing does
+        return Closest._make(values.take(rows, axis=0) for values in self)
 
 
 class SegmentIndex:
@@ -68,10 +69,11 @@ class SegmentIndex:
         """Pair each point with exactly the segments within reach."""
         point, segment = self.near(xy)
         start, course = self._start_and_course(segment)
-        along = dot(xy[point] - start, course) / np.maximum(dot(course, course), 1e-300)
+        places = xy.take(point, axis=0)
+        along = dot(places - start, course) / np.maximum(dot(course, course), 1e-300)
         fraction = np.clip(along, 0, 1)
         closest = start + fraction[:, None] * course
-        pairs = Closest(point, segment, fraction, closest, length(closest - xy[point]))
+        pairs = Closest(point, segment, fraction, closest, length(closest - places))
         return pairs.take(pairs.distance <= self.reach)
 
     def nearest(self, xy: Floats) -> Closest:
@@ -87,7 +89,8 @@ class SegmentIndex:
             owner, middles, piece, pieces = self._chop(start, end)
             pair, segment = self.near(middles)
             query = owner[pair]
-            query_fraction, fraction, meets = self._meet(start[query], end[query] - start[query], segment)
+            origin, course = start.take(query, axis=0), (end - start).take(query, axis=0)
+            query_fraction, fraction, meets = self._meet(origin, course, segment)
             # A long query finds the same segment from several of its pieces.
             meets &= np.clip(np.floor(query_fraction * pieces[query]), 0, pieces[query] - 1) == piece[pair]
             found.append(Meetings(query[meets] + first, query_fraction[meets], segment[meets], fraction[meets]))

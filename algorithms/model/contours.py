@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, length, offsets_of
+from ..arrays import Floats, Integers, Mask, length
 from ..errors import FaultGridError
 from ..geometry.marching import march
 from ..progress import Progress
 from ..rounding import round_step
 from ..sections.cutoffs import find_cutoffs
 from ..sections.horizon import Horizon
-from ..sections.surfaces import build_sections
+from ..sections.surfaces import all_vertices, build_sections
 from ..shapes import Lines
-from .horizon_mesh import mesh_band, weld
+from .horizon_mesh import mesh_band, weld, with_welds
 from .lattice import squares_among
 from .seams import find_seams
 
@@ -98,15 +98,12 @@ def _ground(horizon: Horizon, progress: Progress) -> _Ground:
         return _Ground(squares_among(~np.isnan(heights)), np.empty((0, 3), np.int64), np.empty((0, 3)))
     cutoffs = find_cutoffs([horizon], progress.part(0, 0.4))
     sections = build_sections(cutoffs, progress.part(0.4, 0.5))
-    firsts = offsets_of(np.array([len(section.vertices) for section in sections], np.int64))
+    separate, firsts = all_vertices(sections)
     seams = find_seams(horizon, 0, sections, firsts)
     squares, (triangles, welds) = mesh_band(horizon, seams._replace(patches=seams.patches[:0]), cutoffs.junctions[0])
-    separate = np.concatenate([np.empty((0, 3)), *(section.vertices for section in sections)]) / cutoffs.stack.scale
-    welded, shared = weld(separate, welds)
+    welded, shared = weld(separate / cutoffs.stack.scale, welds)
     shared[:, :2] = horizon.surface.grid.to_cells(shared[:, :2])
-    on_fault = triangles >= heights.size
-    triangles[on_fault] = welded[triangles[on_fault] - heights.size] + heights.size
-    return _Ground(squares, triangles, shared)
+    return _Ground(squares, with_welds(triangles, heights.size, welded), shared)
 
 
 def _crossed_squares(band: Integers, squares: Mask, interval: float) -> Integers:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Integers, length
+from ..arrays import Floats, Integers, length, ranges
 from ..grid import Surface
 from .lattice import corners_of, lattice_triangles, squares_among
 
@@ -121,8 +121,8 @@ def _dotted(ends: Floats, longest: float) -> Floats:
     """Return close points along segments, given as their ends in turn."""
     start, course = ends[::2], ends[1::2] - ends[::2]
     counts = np.ceil(np.minimum(length(course[:, :2]), longest) / DOT_SPACING).astype(np.int64) + 2
-    segment = np.repeat(np.arange(len(counts)), counts)
-    fraction = (np.arange(len(segment)) - (np.cumsum(counts) - counts)[segment]) / (counts[segment] - 1)
+    segment, step = ranges(0, counts)
+    fraction = step / (counts[segment] - 1)
     return start[segment] + fraction[:, None] * course[segment]
 
 

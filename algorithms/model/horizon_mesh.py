@@ -47,6 +47,13 @@ def weld(vertices: Floats, welds: Integers) -> tuple[Integers, Floats]:
     return welded, np.column_stack([np.bincount(welded, values) / np.bincount(welded) for values in vertices.T])
 
 
+def with_welds(triangles: Integers, nodes: int, welded: Integers) -> Integers:
+    """Give the corners past a horizon's nodes their numbers after welding, in place."""
+    on_fault = triangles >= nodes
+    triangles[on_fault] = welded[triangles[on_fault] - nodes] + nodes
+    return triangles
+
+
 def mesh_band(horizon: Horizon, seams: Seams, junctions: Floats) -> tuple[Mask, HorizonMesh]:
     """Return the grid's squares that are clear of faults, and triangles for the ground between those and the seams."""
     heights = horizon.surface.heights

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Integers, offsets_of
+from ..arrays import Floats, Integers
 from ..errors import FaultGridError
 from ..formats.meshes import Part
 from ..progress import Progress
 from ..sections.cutoffs import Cutoffs
 from ..sections.matching import Stack
-from ..sections.surfaces import Section
+from ..sections.surfaces import Section, all_vertices
 from .doubled import mesh_doubled, twin_vertices
-from .horizon_mesh import HorizonMesh, mesh_horizon, weld
+from .horizon_mesh import HorizonMesh, mesh_horizon, weld, with_welds
 from .normals import FAULT_COLOUR, normal_colours
 from .seams import find_seams
 
@@ -33,7 +33,7 @@ def require_meshable(nodes: list[int], tolerance: float | None) -> None:
 def model_parts(cutoffs: Cutoffs, sections: list[Section], tolerance: float | None, progress: Progress) -> list[Part]:
     """Return a part for each horizon, then one for each fault, in ground coordinates."""
     stack = cutoffs.stack
-    firsts = offsets_of(np.array([len(section.vertices) for section in sections], np.int64))
+    separate, firsts = all_vertices(sections)
     twins, twin_at = _twins(stack, sections, firsts[-1])
 
     def mesh(number: int) -> HorizonMesh:
@@ -43,13 +43,12 @@ def model_parts(cutoffs: Cutoffs, sections: list[Section], tolerance: float | No
         return mesh_horizon(horizon, find_seams(horizon, number, sections, firsts), junctions, tolerance)
 
     meshes = list(progress.part(0, 0.7).map(mesh, range(len(stack.horizons))))
-    separate = np.concatenate([np.empty((0, 3)), *(section.vertices for section in sections), *twins])
-    welded, shared = weld(separate, np.concatenate([welds for _, welds in meshes]))
+    welded, shared = weld(np.concatenate([separate, *twins]), np.concatenate([welds for _, welds in meshes]))
 
-    parts = []
-    for number, (triangles, _) in enumerate(meshes):
-        progress.reach(0.7 + 0.3 * number / len(meshes))
-        parts.append(_horizon_part(stack, number, triangles, welded, shared))
+    def part(number: int) -> Part:
+        return _horizon_part(stack, number, meshes[number].triangles, welded, shared)
+
+    parts = list(progress.part(0.7, 1).map(part, range(len(meshes))))
     faces: dict[str, list[Integers]] = {}
     for section, first in zip(sections, firsts):
         faces.setdefault(section.sheet.fault, []).append(welded[section.triangles + first])
@@ -76,9 +75,7 @@ def _horizon_part(stack: Stack, number: int, triangles: Integers, welded: Intege
     heights, rows = horizon.surface.heights, horizon.surface.grid.rows
     if len(horizon.overlaps):
         heights = np.vstack([heights, horizon.lower.surface.heights])
-    on_fault = triangles >= heights.size
-    triangles[on_fault] = welded[triangles[on_fault] - heights.size] + heights.size
-    used, triangles = _renumbered(triangles, heights.size + len(shared))
+    used, triangles = _renumbered(with_welds(triangles, heights.size, welded), heights.size + len(shared))
     row, column = np.divmod(used[used < heights.size], heights.shape[1])
     nodes = np.column_stack([stack.on_ground(number, np.column_stack([column, row % rows])), heights[row, column]])
     vertices = np.vstack([nodes, shared[used[len(nodes) :] - heights.size]])

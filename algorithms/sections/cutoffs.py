@@ -86,11 +86,9 @@ def find_cutoffs(horizons: list[Horizon], progress: Progress) -> Cutoffs:
         for member, (horizon, strand, _) in enumerate(members):
             walls[horizon] += [_Wall(number, 2 * member, strand.left), _Wall(number, 2 * member + 1, strand.right)]
     junctions, steps = [], {}
-    for on_horizon in walls:
-        places, distances = _junctions(on_horizon)
+    for on_horizon, (places, distances) in zip(walls, progress.part(0.1, 0.2).map(_junctions, walls), strict=True):
         junctions.append(places)
         steps.update({(wall.sheet, wall.column): found for wall, found in zip(on_horizon, distances)})
-    progress.reach(0.2)
 
     sheets, stations = [], []
     for number, (fault, members) in enumerate(groups):
@@ -131,7 +129,7 @@ def _junctions(walls: list[_Wall]) -> tuple[Floats, list[Floats]]:
 def _lay_ribs(stack: Stack, fault: str, members: list[Member], steps: list[Floats]) -> tuple[Sheet, list[_Stations]]:
     """Put a rib at every end, corner and junction of any wall, and others between them."""
     guide = Guide(stack, members[0])
-    cell = min(stack.cell_size(member.horizon) for member in members)
+    cell = stack.finest_cell(members)
     walls = [(horizon, line) for horizon, strand, _ in members for line in (strand.left, strand.right)]
     measures: list[tuple[Floats, Floats]] = []
     for horizon, strand, _ in members:

@@ -17,7 +17,7 @@ from ..faults.sides import Planes, sample_side
 from ..faults.strand import LEFT, RIGHT, Strand
 from ..geometry.crossings import AXES, find_crossings
 from ..geometry.paths import evenly, points_at, signed_area, travel
-from ..geometry.polygons import Cover
+from ..geometry.polygons import nodes_within
 from ..geometry.segments import SegmentIndex
 from ..grid import Grid, Surface
 from ..progress import Progress
@@ -92,8 +92,7 @@ class Horizon:
 
     def in_overlaps(self) -> Mask:
         """Return whether each node lies where a reverse fault doubles the ground."""
-        window = self.surface.grid.window
-        return Cover(self.overlaps.rings, window).mask(window)
+        return nodes_within(self.overlaps.rings, self.surface.grid.window)
 
     def hanging_side(self, overlap: Strand) -> int:
         """Return the side that is on top: the one that runs into the overlap without a step, or else the higher."""
@@ -123,8 +122,7 @@ class Horizon:
 
     def in_zones(self) -> Mask:
         """Return whether each node lies in a fault zone."""
-        window = self.surface.grid.window
-        return Cover(self.zones, window).mask(window)
+        return nodes_within(self.zones, self.surface.grid.window)
 
     def sample(self, viewpoints: Floats) -> Planes:
         """Extrapolate the surface to points in cell units, from their own side of every fault."""

@@ -49,6 +49,10 @@ class Stack:
         """Return the shorter side of a horizon's cells on the ground."""
         return self._cell_sizes[horizon]
 
+    def finest_cell(self, members: list[Member]) -> float:
+        """Return the least cell size among the horizons of some members."""
+        return min(self.cell_size(member.horizon) for member in members)
+
     @cached_property
     def _cell_sizes(self) -> list[float]:
         corner = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, cross, length
+from ..arrays import Floats, Integers, Mask, azimuth, cross, dot, joined_tables, length, offsets_of
 from ..errors import listing
 from ..geometry.strips import strip
 from ..progress import Progress
@@ -39,11 +39,17 @@ def build_sections(cutoffs: Cutoffs, progress: Progress) -> list[Section]:
     for number, sheet in enumerate(cutoffs.sheets):
         progress.reach(number / len(cutoffs.sheets))
         if np.any(~np.isnan(sheet.xyz[..., 2])):
-            sections.append(_section(sheet, SAME_VERTEX * min(map(cutoffs.stack.cell_size, set(sheet.horizons)))))
+            sections.append(_section(sheet, SAME_VERTEX * cutoffs.stack.finest_cell(sheet.members)))
     built = {section.sheet.fault for section in sections if len(section.triangles)}
     if idle := [sheet.fault for sheet in cutoffs.sheets if sheet.fault not in built]:
         progress.warn(f"Some faults give no surface, as they lie off the DEMs or offset nothing: {listing(idle)}.")
     return sections
+
+
+def all_vertices(sections: list[Section]) -> tuple[Floats, Integers]:
+    """Return the sections' vertices end to end, and how many come before each section's."""
+    counts = np.array([len(section.vertices) for section in sections], np.int64)
+    return np.concatenate([np.empty((0, 3)), *(section.vertices for section in sections)]), offsets_of(counts)
 
 
 def _section(sheet: Sheet, tolerance: float) -> Section:
@@ -64,13 +70,18 @@ def _section(sheet: Sheet, tolerance: float) -> Section:
     return Section(sheet, vertex_at, vertices, triangles[is_face], upper, lower)
 
 
+def in_profile(xyz: Floats, leftwards: Floats) -> Floats:
+    """Return how far each of (ribs, cutoffs, 3) places lies to the left of the middle of its rib, and above it."""
+    is_there = ~np.isnan(xyz[..., 2:])
+    middle = np.where(is_there, xyz, 0).sum(axis=1) / np.maximum(is_there.sum(axis=1), 1)
+    apart = xyz - middle[:, None]
+    return np.stack([dot(apart, leftwards[:, None]), apart[..., 2]], axis=-1)
+
+
 def _depths(sheet: Sheet) -> Floats:
     """Return how far each place lies from the middle of its rib, in the fault's overall direction of dip."""
-    is_there = ~np.isnan(sheet.xyz[..., 2:])
-    middle = np.where(is_there, sheet.xyz, 0).sum(axis=1) / np.maximum(is_there.sum(axis=1), 1)
-    x, y, z = np.moveaxis(sheet.xyz - middle[:, None], -1, 0)
-    profile = np.stack([x * sheet.leftwards[:, :1] + y * sheet.leftwards[:, 1:], z], axis=-1)
-    known = profile[is_there[..., 0]]
+    profile = in_profile(sheet.xyz, sheet.leftwards)
+    known = profile[~np.isnan(profile[..., 1])]
     direction = np.linalg.eigh(known.T @ known)[1][:, -1]
     return profile @ (-direction if direction[1] > 0 else direction)
 
@@ -168,7 +179,7 @@ def section_polygons(cutoffs: Cutoffs, sections: list[Section]) -> tuple[Floats,
         tables.append(
             _attributes(section.sheet.fault, names[section.upper[kept]], names[section.lower[kept]], on_ground)
         )
-    return np.concatenate(corners), {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    return np.concatenate(corners), joined_tables(tables)
 
 
 def _is_edge_on(corners: Floats) -> Mask:
@@ -187,12 +198,12 @@ def _leaning(section: Section) -> Floats:
 def _attributes(fault: str, upper: np.ndarray, lower: np.ndarray, corners: Floats) -> dict[str, np.ndarray]:
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     size = np.linalg.norm(normals, axis=1)
-    east, north, up = normals.T * np.where(normals[:, 2] < -1e-6 * size, -1, 1)
+    upwards = normals * np.where(normals[:, 2] < -1e-6 * size, -1, 1)[:, None]
     return {
         "fault": np.full(len(corners), fault, object),
         "upper": upper,
         "lower": lower,
-        "dip": np.degrees(np.arctan2(np.hypot(east, north), np.abs(up))),
-        "dip_direction": (np.degrees(np.arctan2(east, north)) + 360) % 360,
+        "dip": np.degrees(np.arctan2(length(upwards), np.abs(upwards[:, 2]))),
+        "dip_direction": azimuth(upwards),
         "area": size / 2,
     }

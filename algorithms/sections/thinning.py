@@ -23,7 +23,7 @@ def thinned(cutoffs: Cutoffs, progress: Progress) -> Cutoffs:
     sheets = []
     for sheet in cutoffs.sheets:
         progress.check()
-        is_kept = _needed_ribs(sheet, IN_PLAN * min(map(cutoffs.stack.cell_size, set(sheet.horizons))))
+        is_kept = _needed_ribs(sheet, IN_PLAN * cutoffs.stack.finest_cell(sheet.members))
         sheets.append(replace(sheet, **{name: getattr(sheet, name)[is_kept] for name in Sheet.BY_RIB}))
     return cutoffs._replace(sheets=sheets)
 
@@ -37,8 +37,8 @@ def _needed_ribs(sheet: Sheet, tolerance: float) -> Mask:
     is_kept = np.append(changes, True) | np.append(True, changes)
     if not is_there.any():
         return is_kept
-    places = np.where(is_there[..., None], (sheet.xyz - sheet.xyz[is_there][0]) / allowed, 0).astype(np.float32)
-    places = np.ascontiguousarray(places.T)
+    places, origin = np.ascontiguousarray(sheet.xyz.T), sheet.xyz.reshape(-1, 3)[is_there.argmax()]
+    places = np.where(is_there.T, (places - origin[:, None, None]) / allowed[:, None, None], 0).astype(np.float32, "C")
     while True:
         kept = np.flatnonzero(is_kept)
         misses = _misses(places, sheet.along, is_kept)

@@ -13,7 +13,7 @@ from ..arrays import Floats, Mask
 from ..contour_map import ContourMap, Faults
 from ..errors import counted, listing
 from ..faults.network import build_network
-from ..geometry.polygons import Cover
+from ..geometry.polygons import nodes_within
 from ..grid import Grid, Surface
 from ..gridding.surface import Settings, grid_surface
 from ..preparing.prepare import find_zones
@@ -123,7 +123,7 @@ def _with_faults_moved(leader: Member, follower: ContourMap, separation: float, 
     in_zones = _in_zones(follower, leader)
     gaps = swept | (np.isnan(leader.heights) & _in_zones(leader.contour_map, leader))
     if len(follower.boundary):
-        in_zones |= ~Cover(grid.in_cells(follower.boundary), grid.window).mask(grid.window)
+        in_zones |= ~nodes_within(grid.in_cells(follower.boundary), grid.window)
     heights = np.where(in_zones, np.float32(np.nan), leader.heights)
     return _carried(heights, gaps & ~in_zones, after, grid, progress)
 
@@ -134,7 +134,7 @@ def _in_zones(contour_map: ContourMap, leader: Member) -> Mask:
         return np.zeros(grid.window.shape, bool)
     network = build_network(contour_map.faults.in_cells(grid), grid.window)
     zones = find_zones(network, Lines(), grid.in_cells(contour_map.points), grid)
-    return Cover(zones, grid.window).mask(grid.window)
+    return nodes_within(zones, grid.window)
 
 
 def _spread(contour_map: ContourMap, grid: Grid, tension: float | None, progress: Progress) -> Floats:

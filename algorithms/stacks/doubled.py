@@ -12,7 +12,7 @@ from ..arrays import Floats, Integers, length
 from ..contour_map import ContourMap
 from ..faults.overlaps import Overlaps, find_overlaps
 from ..faults.strand import LEFT
-from ..geometry.polygons import Cover
+from ..geometry.polygons import nodes_within
 from ..grid import Surface
 from ..progress import Progress
 from .member import Member
@@ -46,7 +46,7 @@ def both_moved(leader: Member, follower: ContourMap, move: Callable[[Member, Con
         move(sheet, replace(follower, faults=overlaps.faults_of(sides)))
         for sheet, sides in zip(leader.sheets(), (hanging, -hanging))
     )
-    is_inside = Cover(overlaps.rings, grid.window).mask(grid.window)
+    is_inside = nodes_within(overlaps.rings, grid.window)
     # Footwall that the move lays bare was the leader's lower sheet.
     row, column = np.nonzero(~is_inside & (np.abs(upper - lower) > 0))
     front, back = (

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from ..arrays import Floats, Mask, length, ranges, unit
 from ..contour_map import Faults
 from ..faults.naming import FaultName
-from ..geometry.polygons import Cover
+from ..geometry.polygons import nodes_within
 from ..grid import Grid
 from ..shapes import Lines
 
@@ -33,7 +33,7 @@ def swept_ground(first: Faults, second: Faults, grid: Grid, separation: float) -
     corners = np.concatenate([_quadrangles(one, other, reach), _quadrangles(other, one, reach)])
     xy = corners[:, [0, 1, 2, 3, 0]].reshape(-1, 2)
     rings = Lines(xy, np.zeros(len(xy)), np.arange(0, len(xy) + 1, 5), np.arange(len(corners)))
-    return Cover(rings, grid.window).mask(grid.window)
+    return nodes_within(rings, grid.window)
 
 
 def fault_of_each(faults: Faults) -> list[str]:

@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, azimuth
 from ..formats.charts import FAINT, INK, Axes, figure, legend, padded, runs, text
 from ..formats.html import Markup, element
 from ..rounding import significant
 from ..sections.matching import Stack
 from .juxtaposition import unit_bounds, unit_names
-from .profiles import FaultThrow, azimuth
+from .profiles import FaultThrow
 
 WIDTH, LEFT, RIGHT = 880, 72, 16  # screen pixels
 PROFILE_HEIGHT, ALLAN_HEIGHT = 150, 340

@@ -9,13 +9,13 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Floats, Integers, Mask, unit
+from ..arrays import Floats, Integers, Mask, azimuth, joined_tables, unit
 from ..errors import listing, place
 from ..geometry.paths import points_at, travel
 from ..progress import Progress
 from ..sections.cutoffs import Cutoffs, Sheet
 from ..sections.matching import Stack
-from ..sections.surfaces import members_from_top
+from ..sections.surfaces import in_profile, members_from_top
 
 STRIKE_REACH = 1.5  # cells each way; a longer chord steadies the strike of a ragged line, but rounds its corners
 # The running median reaches this far each way. Further passes over wider spikes, but shaves a fault's peak.
@@ -144,12 +144,7 @@ def throw_points(stack: Stack, faults: list[FaultThrow]) -> tuple[Floats, dict[s
                     "part": np.full(len(ribs), fault.part),
                 }
             )
-    return np.concatenate(places), {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-
-
-def azimuth(directions: Floats) -> Floats:
-    """Return degrees clockwise from grid north."""
-    return np.degrees(np.arctan2(directions[..., 0], directions[..., 1])).round(6) % 360
+    return np.concatenate(places), joined_tables(tables)
 
 
 def _relief(cutoffs: Cutoffs) -> Floats:
@@ -200,10 +195,8 @@ def _overall_dip(xyz: Floats, leftwards: Floats, is_trace: Mask) -> Floats:
     """Fit a straight line down each rib through the (ribs, members, 2, 3) cutoffs."""
     # A single line stands for the middle of its scarp.
     places = np.where(is_trace[:, None, None], xyz.mean(axis=2, keepdims=True), xyz).reshape(len(xyz), -1, 3)
-    is_there = ~np.isnan(places[..., 2:])
-    middle = np.where(is_there, places, 0).sum(axis=1) / np.maximum(is_there.sum(axis=1), 1)
-    x, y, z = np.moveaxis(np.where(is_there, places - middle[:, None], 0), -1, 0)
-    rise, run = np.sum(z * z, axis=1), np.sum(z * (x * leftwards[:, :1] + y * leftwards[:, 1:]), axis=1)
+    left, up = np.moveaxis(in_profile(places, leftwards), -1, 0)
+    rise, run = np.nansum(up * up, axis=1), np.nansum(up * left, axis=1)
     return np.where(rise > 1e-12, np.degrees(np.arctan2(rise, np.abs(run))), np.nan)
 
 

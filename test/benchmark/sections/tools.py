@@ -27,8 +27,7 @@ print(time.perf_counter() - start, *{"numpy", "scipy"} & set(sys.modules) - befo
 
 def run(bench):
     whole, running = {}, {}
-    names = list(bench.chosen(CASES))
-    for name in names:
+    for name in bench.chosen(CASES):
         size, folder = name.removeprefix("tools-"), bench.scratch / name
         folder.mkdir()
         for tool, parameters in jobs(FieldFiles(bench.cases, name), folder).items():
@@ -37,7 +36,7 @@ def run(bench):
                 bench.time_running(tool, 1, **parameters)  # loads the numerics
             running.setdefault(tool, {})[size] = bench.time_running(tool, **parameters).seconds
     rows = [_row(tool, whole[tool], running[tool]) for tool in sorted(whole, key=str.lower)]
-    return {"Seconds": rows, "Loading the provider": [_loading()] if names else []}
+    return {"Seconds": rows, "Loading the provider": [_loading()] if rows else []}
 
 
 def jobs(files, folder):
