@@ -80,6 +80,7 @@ def save_raster(path, values, geotransform, crs="EPSG:4326", **band_settings):
             dataset.SetSpatialRef(reference(crs))
         for name, value in band_settings.items():
             getattr(dataset.GetRasterBand(1), f"Set{name}")(value)
+        dataset.WriteArray(values)  # the copy left out blocks of zeros, which would now be filled with NoData
     return path
 
 
