@@ -74,7 +74,7 @@ class Progress:
         def relayed(report: Callable[..., None]) -> Callable[[object], None]:
             return lambda value: reports.put(partial(report, value))
 
-        info, warn, show = map(relayed, (self.info, self.warn, self.show))
+        info, warn, show = relayed(self.info), relayed(self.warn), relayed(self.show)
         future = executor.submit(
             work, *arguments, replace(self, info=info, warn=warn, show=show, is_cancelled=is_abandoned.is_set)
         )

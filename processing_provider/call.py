@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -18,16 +18,16 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
-    QgsProviderRegistry,
     QgsRasterLayer,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QThread
 
 from ..algorithms.errors import FaultGridError
-from ..algorithms.formats.staging import staged
+from ..algorithms.formats.staging import Staging, require_replaceable
 from ..algorithms.progress import Progress
 from . import styles
+from .destinations import destination_text, is_file_name, is_stored_in, table_in_file
 
 Style = Callable[[Any], None]  # dresses a layer once it is loaded
 ORIGIN = "faultgrid/origin"  # a loaded layer's note of the run that made it, by which the 3D view finds a model
@@ -42,7 +42,7 @@ class Call:
         parameters: dict[str, Any],
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
-        pending_files: ExitStack,
+        staging: Staging,
     ) -> None:
         self.algorithm = algorithm
         self.parameters = parameters
@@ -51,13 +51,14 @@ class Call:
         self.progress = Progress(
             info=feedback.pushInfo,
             warn=feedback.pushWarning,
-            show=lambda fraction: feedback.setProgress(100 * fraction),
+            show=self._show,
             is_cancelled=feedback.isCanceled,
             threads=_threads(context),
         )
-        self._pending_files = pending_files
+        self.replaced: list[tuple[Path, str]] = []  # each file written, with its table if it is not the whole file
+        self._feedback, self._staging, self._shown = feedback, staging, 0.0
+        self._last_steps: list[Callable[[], None]] = []
         self._started = time.time()
-        self._targets: list[Path] = []
         self._sources: list[tuple[QgsProcessingFeatureSource, str]] = []
 
     def title(self, key: str) -> str:
@@ -73,8 +74,13 @@ class Call:
         return self.algorithm.parameterAsString(self.parameters, key, self.context)
 
     def number(self, key: str) -> float | None:
-        """Read a number."""
-        return self.algorithm.parameterAsDouble(self.parameters, key, self.context) if self.text(key) else None
+        """Read a number, which must be finite."""
+        if not self.text(key):
+            return None
+        number = self.algorithm.parameterAsDouble(self.parameters, key, self.context)
+        if not math.isfinite(number):
+            raise FaultGridError(f"{self.title(key)} is {number}. Give an ordinary number, or leave it empty.")
+        return number
 
     def flag(self, key: str) -> bool:
         """Read a check box."""
@@ -131,36 +137,94 @@ class Call:
 
     def stage(self, target: Path) -> Path:
         """Return where to write a file, which moves to its target only if the whole run succeeds."""
-        if target.exists() and any(target.samefile(path) for path in self._input_files()):
-            raise FaultGridError(f"{target} is also an input, and would be lost. Choose another name for the output.")
-        if target in self._targets:
-            raise FaultGridError(f"Two outputs are both named {target}. Give each its own file.")
-        self._targets.append(target)
-        return self._pending_files.enter_context(staged(target))
+        self._require_free(target)
+        self.replaced.append((target, ""))
+        return self._staging.add(target)
+
+    def next_stretch(self) -> Progress:
+        """Return the first half of what is left of the bar, for writing an output."""
+        return self.progress.part(self._shown, 1).part(0, 0.5)
+
+    def do_last(self, step: Callable[[], None]) -> None:
+        """Put off what cannot be staged, such as writing to a database, until all else has succeeded."""
+        self._last_steps.append(step)
+
+    def check_outputs(self) -> None:
+        """Refuse outputs that would do harm, before any time is spent."""
+        for parameter in self.algorithm.destinationParameterDefinitions():
+            if not self.is_given(parameter.name()) or parameter.type() == "folderDestination":
+                continue
+            destination = destination_text(self.parameters[parameter.name()], self.context)
+            if is_file_name(destination):
+                self._require_free(Path(destination))
+            elif table := table_in_file(destination):
+                if parameter.type() != "sink":
+                    raise FaultGridError(f"{self.title(parameter.name())} needs a file of its own, not a layer in one.")
+                if table in self.replaced:
+                    raise FaultGridError(f"Two outputs are both named {table[1]}. Give each its own layer.")
+                self._require_free(*table)
+                self.replaced.append(table)
+
+    def finish(self) -> None:
+        """Put every output in place. From here on, Cancel comes too late."""
+        self.progress.reach(1)
+        self.progress.check()
+        with self._staging.moving_into_place():
+            for step in self._last_steps:
+                step()
 
     def style_when_loaded(self, destination: str, style: Style | None) -> None:
         """Have an output styled if QGIS is going to load it."""
         if style and self.context.willLoadLayerOnCompletion(destination):
-            origin: dict[str, Any] = {"run": self._started, "is_surface": style is styles.heights}
+            origin: dict[str, Any] = {"run": self._started, "is_surface": style in (styles.heights, styles.depths)}
             if self.algorithm.parameterDefinition("DEPTH"):
                 origin["is_depth"] = self.flag("DEPTH")
             if self.is_given("DEMS"):
                 origin["dems"] = [layer.source() for layer in self.layers("DEMS")]
             self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(_Styler(style, origin))
 
-    def _input_files(self) -> list[Path]:
+    def _show(self, fraction: float) -> None:
+        self._shown = max(self._shown, fraction)
+        self._feedback.setProgress(100 * self._shown)
+
+    def _require_free(self, file: Path, table: str = "") -> None:
+        """Refuse to write over an input, unsaved edits, or other layers."""
+        from ..algorithms.formats.containers import require_no_other_layers
+
+        if not file.exists():
+            return
+        name = f"The layer {table} of {file}" if table else str(file)
+        files, layers = self._inputs()
+        if any(map(file.samefile, files)) or any(is_stored_in(layer, file, table) for layer in layers):
+            raise FaultGridError(f"{name} is also an input, and would be lost. Choose another name for the output.")
+        if any(layer.isEditable() for layer in open_layers(self.context, [(file, table)])):
+            raise FaultGridError(f"{name} is being edited. Stop editing it, or choose another name for the output.")
+        require_replaceable(file)
+        if not table:
+            require_no_other_layers(file, getattr(self.algorithm, "layers_written", ()))
+
+    def _inputs(self) -> tuple[list[Path], list[QgsMapLayer]]:
         names: list[str] = []
+        layers: list[QgsMapLayer] = []
         for parameter in self.algorithm.parameterDefinitions():
-            key = parameter.name()
+            key, kind = parameter.name(), parameter.type()
             if parameter.isDestination() or not self.is_given(key):
                 continue
-            if parameter.type() in ("file", "multilayer"):
+            # Opening a drawing as a layer takes longer than importing it.
+            if kind == "file" or (kind == "multilayer" and parameter.layerType() == Qgis.ProcessingSourceType.File):  # type: ignore[attr-defined]
                 names += self.algorithm.parameterAsFileList(self.parameters, key, self.context)
-            if parameter.type() == "multilayer" and parameter.layerType() == Qgis.ProcessingSourceType.File:  # type: ignore[attr-defined]
-                continue  # opening a drawing as a layer takes longer than importing it
-            if parameter.type() in ("source", "raster", "multilayer"):
-                names += map(_file_of, self.layers(key))
-        return [Path(name) for name in names if name and Path(name).is_file()]
+            elif kind == "source":
+                layer = self.layer_behind(self.features(key))[0]
+                layers += [] if layer is None else [layer]
+            elif kind in ("raster", "multilayer"):
+                layers += self.layers(key)
+        return [Path(name) for name in names if Path(name).is_file()], layers
+
+
+def open_layers(context: QgsProcessingContext, places: Iterable[tuple[Path, str]]) -> list[QgsMapLayer]:
+    """Return the project's layers that are read from any of some files, or tables in files."""
+    layers = project.mapLayers().values() if (project := context.project()) else []
+    return [layer for place in places for layer in layers if is_stored_in(layer, *place)]
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
@@ -176,10 +240,6 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
         layer.setCustomProperty(ORIGIN, self._origin)
         layer.triggerRepaint()
         self.waiting.remove(self)
-
-
-def _file_of(layer: QgsMapLayer) -> str:
-    return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path", "")
 
 
 def _threads(context: QgsProcessingContext) -> int:

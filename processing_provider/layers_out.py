@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from qgis.core import (
+from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsProcessingException
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsFeature,
@@ -14,17 +15,26 @@ from qgis.core import (
     QgsField,
     QgsFields,
     QgsGeometry,
+    QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsVectorFileWriter,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ..algorithms.errors import FaultGridError
+from ..algorithms.errors import FaultGridError, listing
+from ..algorithms.formats.vector import count_features
+from ..algorithms.progress import Progress
 from .call import Call, Style
+from .destinations import destination_text, is_file_name, table_destination, table_in_file
 
 Columns = Mapping[str, np.ndarray]  # numbers, with NaN for NULL; or text
 FIELD_TYPES = {"f": QMetaType.Type.Double, "i": QMetaType.Type.LongLong, "b": QMetaType.Type.Bool}
 FEATURES_AT_ONCE = 4096
+SHAPEFILE_NAME_LENGTH = 10
+REMEDY = "Check the free space, or choose another format, such as .gpkg."
+# These report a failure on closing to nobody, but can be counted at once.
+COUNTED_FORMATS = (".gpkg", ".sqlite", ".fgb", ".shp", ".gdb", ".xlsx", ".ods")
 
 
 def write_features(
@@ -41,18 +51,78 @@ def write_features(
     if not call.is_given(key):
         return
     fields = fields_for(columns) if fields is None else fields
-    is_file = _is_plain_file(call, key)
-    parameters = {key: str(call.output_file(key, style))} if is_file else call.parameters
-    sink, destination = call.algorithm.parameterAsSink(parameters, key, call.context, fields, geometry_type, crs)
-    if sink is None:
-        raise FaultGridError(call.algorithm.invalidSinkError(call.parameters, key))
-    if not is_file:
-        call.results[key] = destination
-        call.style_when_loaded(destination, style)
-    try:
-        add_features(call, sink, geometries, columns)
-    finally:
-        del sink  # closes the file, even while a traceback holds this frame
+
+    def write(value: object, progress: Progress) -> str:
+        try:
+            sink, destination = call.algorithm.parameterAsSink(
+                {key: value}, key, call.context, fields, geometry_type, crs
+            )
+        except QgsProcessingException as error:
+            raise FaultGridError(f"Cannot write {call.title(key)}. {error}. {REMEDY}") from error
+        if sink is None:
+            raise FaultGridError(call.algorithm.invalidSinkError(call.parameters, key))
+        try:
+            add_features(progress, sink, geometries, columns)
+        finally:
+            del sink  # closes the file, even while a traceback holds this frame
+        return destination
+
+    def write_unstaged(progress: Progress) -> None:
+        call.results[key] = write(_as_processing_spells_it(call.parameters[key], typed), progress)
+        call.style_when_loaded(call.results[key], style)
+
+    typed = destination_text(call.parameters[key], call.context)
+    if is_file_name(typed):
+        path = _stage(call, key, fields, style)
+        write(str(path), call.next_stretch())
+        _require_whole(path, len(next(iter(columns.values()))))
+    elif typed.startswith("memory:") or typed == "TEMPORARY_OUTPUT":
+        write_unstaged(call.next_stretch())
+    else:
+        call.results[key] = typed
+        call.do_last(partial(write_unstaged, Progress()))
+
+
+def _stage(call: Call, key: str, fields: QgsFields, style: Style | None) -> Path:
+    """Return where to write a vector file."""
+    name = call.results[key] = call.algorithm.parameterAsOutputLayer(call.parameters, key, call.context)
+    if not QgsVectorFileWriter.driverForExtension(Path(name).suffix):
+        loading = call.context.layersToLoadOnCompletion()
+        call.results[key] += ".gpkg"  # as QGIS's own tools do
+        call.context.setLayersToLoadOnCompletion(
+            {call.results[key] if source == name else source: details for source, details in loading.items()}
+        )
+    name = call.results[key]
+    cut = {field[:SHAPEFILE_NAME_LENGTH]: field for field in fields.names() if len(field) > SHAPEFILE_NAME_LENGTH}
+    if cut and name.lower().endswith(".shp"):
+        changes = listing(f"{whole} to {short}" for short, whole in cut.items())
+        call.progress.warn(f"A shapefile shortens field names: {changes}. A .gpkg file keeps them.")
+        style = partial(_style_with_aliases, cut, style)
+    call.style_when_loaded(name, style)
+    return call.stage(Path(name))
+
+
+def _require_whole(path: Path, count: int) -> None:
+    if not path.exists():  # QGIS chose a driver that adds an extension of its own
+        raise FaultGridError(f'QGIS cannot write a layer named "{path.name}". End the name in .gpkg or .geojson.')
+    if count and path.suffix.lower() in COUNTED_FORMATS and count_features(path) != count:
+        raise FaultGridError(f"Not every feature of {path.name} could be written. {REMEDY}")
+
+
+def _style_with_aliases(whole_names: dict[str, str], style: Style | None, layer: QgsVectorLayer) -> None:
+    """Show shortened fields under their whole names, by which styles find them too."""
+    for short, whole in whole_names.items():
+        layer.setFieldAlias(layer.fields().lookupField(short), whole)
+    if style:
+        style(layer)
+
+
+def _as_processing_spells_it(value: object, typed: str) -> object:
+    """Processing reads "file|layername=..." as an input, but would take it for the name of a new file."""
+    if typed.startswith("ogr:") or not (table := table_in_file(typed)):
+        return value
+    project = value.destinationProject if isinstance(value, QgsProcessingOutputLayerDefinition) else None
+    return QgsProcessingOutputLayerDefinition(table_destination(*table), project)
 
 
 def fields_for(columns: Columns) -> QgsFields:
@@ -63,14 +133,16 @@ def fields_for(columns: Columns) -> QgsFields:
     return fields
 
 
-def add_features(call: Call, sink: QgsFeatureSink, geometries: Sequence[bytes] | None, columns: Columns) -> None:
+def add_features(
+    progress: Progress, sink: QgsFeatureSink, geometries: Sequence[bytes] | None, columns: Columns
+) -> None:
     """Add a feature to a sink for each row of the columns."""
     values = list(columns.values())
     count = len(values[0]) if values else 0
     # The sink copies what it is given, so the same objects serve every batch.
     features, geometry = [QgsFeature() for _ in range(min(count, FEATURES_AT_ONCE))], QgsGeometry()
     for first in range(0, count, FEATURES_AT_ONCE):
-        call.progress.check()
+        progress.reach(first / count)
         some, batch = slice(first, first + FEATURES_AT_ONCE), features[: count - first]
         for feature, row in zip(batch, map(list, zip(*(_as_attributes(column[some]) for column in values)))):
             feature.setAttributes(row)
@@ -78,19 +150,10 @@ def add_features(call: Call, sink: QgsFeatureSink, geometries: Sequence[bytes] |
             geometry.fromWkb(shape)
             feature.setGeometry(geometry)
         if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
-            raise FaultGridError(f"Cannot write features: {sink.lastError()}. Check the format and the free space.")
+            raise FaultGridError(f"Cannot write features: {sink.lastError()}. {REMEDY}")
     if not sink.flushBuffer():
-        raise FaultGridError(f"Cannot write features: {sink.lastError()}. Check the format and the free space.")
+        raise FaultGridError(f"Cannot write features: {sink.lastError()}. {REMEDY}")
 
 
 def _as_attributes(values: np.ndarray) -> list[object]:
     return (np.where(np.isnan(values), None, values) if values.dtype.kind == "f" else values).tolist()  # type: ignore[call-overload]
-
-
-def _is_plain_file(call: Call, key: str) -> bool:
-    """Tell a whole file, which can be staged, from a memory layer or a table in a database."""
-    value = call.parameters[key]
-    if isinstance(value, QgsProcessingOutputLayerDefinition):
-        value = value.sink.valueAsString(call.context.expressionContext())[0]
-    has_provider_prefix = str(value).find(":") > 1  # "memory:", "ogr:dbname=..."; not "C:"
-    return not has_provider_prefix and bool(QgsVectorFileWriter.driverForExtension(Path(str(value)).suffix))

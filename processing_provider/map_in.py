@@ -126,7 +126,8 @@ def read_faults(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenc
         if throw_field
         else np.nan
     )
-    if len(endless := table.feature_ids[table.lines.ids[np.isinf(throws)]] if throw_field else []):
+    if np.isinf(throws).any():
+        endless = table.feature_ids[table.lines.ids[np.isinf(throws)]]
         raise FaultGridError(f"The throw of fault {listing(endless)} is infinite. Give a number, or leave it empty.")
     names, horizons = (table.texts(field)[table.lines.ids] for field in (name_field, horizon_field))
     is_reverse = _is_reverse(call, table, type_field, source.sourceName())[table.lines.ids]

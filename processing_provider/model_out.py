@@ -30,7 +30,7 @@ def write_sections(
 ) -> None:
     """Write a polygon for each triangle, if the output is wanted."""
     if call.is_given(key):
-        sections = build_sections(thinned(cutoffs, progress), progress.part(0, 0.3))
+        sections = progress.part(0, 0.3).run(build_sections, progress.run(thinned, cutoffs))
         if not (may_be_empty or any(len(section.triangles) for section in sections)):
             raise FaultGridError("No fault offsets a DEM. Check that the faults lie on the DEMs, and the CRS of each.")
         corners, columns = section_polygons(cutoffs, sections)
@@ -66,7 +66,8 @@ def write_model(
     """Write the horizons and faults as a mesh. Degrees become metres from the middle, or it would be a needle."""
     from ..algorithms.model.parts import model_parts
 
-    parts = model_parts(cutoffs, build_sections(cutoffs, progress.part(0, 0.05)), tolerance, progress.part(0.05, 0.7))
+    sections = progress.part(0, 0.05).run(build_sections, cutoffs)
+    parts = progress.part(0.05, 0.7).run(model_parts, cutoffs, sections, tolerance)
     if not parts:
         raise FaultGridError("No DEM has four neighbouring cells with values, so there is nothing to mesh.")
     coordinates = f"Z up; X and Y in {crs.userFriendlyIdentifier() if crs.isValid() else 'map units'}"

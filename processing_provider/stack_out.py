@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProcessingContext, QgsProcessingUtils
 
-from ..algorithms.errors import counted, place
+from ..algorithms.errors import FaultGridError, counted, place
 from ..algorithms.formats.names import distinct, file_stem
-from ..algorithms.formats.raster import write_raster, writing_raster
+from ..algorithms.formats.raster import writing_raster
+from ..algorithms.formats.raster_in import band_description
 from ..algorithms.formats.wkb import encode_points
 from ..algorithms.grid import Surface
 from ..algorithms.stacks.member import Member
@@ -19,6 +20,7 @@ from ..algorithms.stacks.ordering import thickness
 from ..algorithms.stacks.stack import misties
 from . import map_styles, styles
 from .call import Call, Style
+from .crs import wkt_of
 from .layers_in import read_table, usual_field
 from .layers_out import write_features
 
@@ -29,7 +31,8 @@ def write_horizons(call: Call, members: list[Member], crs: QgsCoordinateReferenc
     """Write OUTPUT, and list its rasters in DEMS."""
     names, surfaces = [member.name for member in members], [member.surface for member in members]
     call.progress.info(f"From the top down: {', '.join(names)}.")
-    call.results["DEMS"] = _write_folder(call, "OUTPUT", names, surfaces, crs, styles.heights)
+    style = styles.surface(is_depth=call.flag("DEPTH"))
+    call.results["DEMS"] = _write_folder(call, "OUTPUT", names, surfaces, crs, style)
 
 
 def write_thickness(call: Call, members: list[Member], crs: QgsCoordinateReferenceSystem) -> None:
@@ -84,13 +87,15 @@ def _write_folder(
     folder = Path(call.algorithm.parameterAsFileOutput(call.parameters, key, call.context))
     files = [folder / f"{stem}.tif" for stem in distinct(map(file_stem, names))]
     for position, (name, path, surface) in enumerate(zip(names, files, surfaces)):
-        with writing_raster(call.stage(path), surface.grid, crs.toWkt(), call.progress) as writer:
+        with writing_raster(_stage_own(call, path, name), surface.grid, wkt_of(crs), call.progress) as writer:
             writer.describe(name)
             writer.write(surface.grid.window, surface.heights)
             if surface.lower is not None:
                 lower = folder / LOWER_SHEETS / path.name
                 writer.link_lower_sheet(path, lower)
-                write_raster(call.stage(lower), surface.grid, crs.toWkt(), surface.lower, call.progress)
+                with writing_raster(_stage_own(call, lower, name), surface.grid, wkt_of(crs), call.progress) as beneath:
+                    beneath.describe(name)
+                    beneath.write(surface.grid.window, surface.lower)
         if project := call.context.project():
             output = "DEMS" if key == "OUTPUT" else key
             details = QgsProcessingContext.LayerDetails(name, project, output, QgsProcessingUtils.LayerHint.Raster)
@@ -100,3 +105,11 @@ def _write_folder(
             call.style_when_loaded(str(path), style)
     call.results[key] = str(folder)
     return list(map(str, files))
+
+
+def _stage_own(call: Call, path: Path, name: str) -> Path:
+    """Stage a raster in a folder. The user chose only the folder, so only an earlier result may be replaced."""
+    if path.is_file() and band_description(str(path)).casefold() != name.casefold():
+        raise FaultGridError(f"{path} was not made by this tool, and would be lost. Move it, or choose another folder.")
+    call.progress.check()
+    return call.stage(path)

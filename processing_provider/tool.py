@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import sys
-from contextlib import ExitStack
 from enum import Enum
 from importlib.util import find_spec
 from inspect import cleandoc
 from pathlib import Path
 from platform import python_version
+from traceback import format_exc
 from typing import Any, ClassVar
 
 from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsProcessingException
+    Qgis,
+    QgsMessageLog,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -21,7 +23,8 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsProce
 from qgis.PyQt.QtGui import QIcon
 
 from ..algorithms.errors import FaultGridError
-from .call import Call
+from ..algorithms.formats.staging import Staging
+from .call import Call, open_layers
 
 ICONS = Path(__file__).parent.parent / "icons"
 OLDEST_PYTHON, OLDEST_GDAL = (3, 10), 3_08_00_00
@@ -44,6 +47,7 @@ class Tool(QgsProcessingAlgorithm):
     toolbox_group: ClassVar[Group]
     keywords: ClassVar[str]  # for the toolbox's search, separated by commas
     manual: ClassVar[str]  # plain paragraphs; the first is one sentence that sums the tool up
+    layers_written: ClassVar[tuple[str, ...]] = ()  # for an output that holds several, which a rerun may replace
 
     def declare(self) -> list[QgsProcessingParameterDefinition]:
         """Return the parameters, inputs first."""
@@ -93,15 +97,25 @@ class Tool(QgsProcessingAlgorithm):
     ) -> dict[str, Any]:
         if problem := missing_requirement():
             raise QgsProcessingException(problem)
+        earlier_results = context.layersToLoadOnCompletion()  # those of a model's other steps
         try:
-            with ExitStack() as pending_files:
-                call = Call(self, parameters, context, feedback, pending_files)
+            with Staging() as staging:
+                call = Call(self, parameters, context, feedback, staging)
+                call.check_outputs()
                 self.execute(call)
-                call.progress.reach(1)
-        except (FaultGridError, OSError, MemoryError) as error:
-            context.setLayersToLoadOnCompletion({})
+                call.finish()
+        except Exception as error:  # noqa: BLE001  # a user is never shown a traceback
+            context.setLayersToLoadOnCompletion(earlier_results)  # type: ignore[arg-type]
             raise QgsProcessingException(_message(error, feedback)) from None
+        self._replaced = call.replaced
         return call.results
+
+    def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        """Have open layers let go of the files that were replaced. QGIS calls this on the main thread."""
+        for layer in open_layers(context, getattr(self, "_replaced", [])):
+            layer.reload()
+            layer.triggerRepaint()
+        return {}
 
 
 def missing_requirement() -> str | None:
@@ -125,4 +139,10 @@ def _message(error: Exception, feedback: QgsProcessingFeedback) -> str:
         return "There is not enough memory for this job. Use a larger pixel or a smaller area."
     if isinstance(error, OSError):
         return f"{error}. Check that the folder can be used and has room, and that no other program holds the file."
-    return str(error)
+    if isinstance(error, (FaultGridError, QgsProcessingException)):
+        return str(error)
+    QgsMessageLog.logMessage(format_exc(), "FaultGrid", Qgis.MessageLevel.Critical)
+    return (
+        f"FaultGrid met a case that it does not handle ({type(error).__name__}: {error}). Nothing was written. Please "
+        "report it, with the details in the FaultGrid tab of the Log Messages panel."
+    )

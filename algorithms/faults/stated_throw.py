@@ -97,7 +97,7 @@ class _Tips:
         data = [contours.xy[::stride], contours.xy[contours.first], contours.xy[contours.last], points.xy[::stride]]
         try:
             self._sides = ConvexHull(np.concatenate(data)).equations
-        except QhullError:  # data in a line have no inside
+        except (QhullError, ValueError):  # data in a line have no inside
             self._sides = np.zeros((1, 3))
 
     def are_free(self, tips: Floats, own_lines: list[int]) -> Mask:

@@ -21,6 +21,7 @@ LOWER_SHEET = "FAULTGRID_LOWER_SHEET"  # a metadata item
 # Where several drivers claim an extension, the one that people mean by it.
 # Not GS7BG for Surfer: GDAL 3.12.2 copies as many rows into it as the raster has columns.
 USUAL_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".grd": "GSBG", ".nc": "netCDF", ".img": "HFA"}
+WITHOUT_NO_DATA = ("FITS", "XYZ")
 
 
 @contextmanager
@@ -29,6 +30,8 @@ def gdal_errors(action: str, remedy: str) -> Iterator[None]:
     try:
         with gdal.ExceptionMgr(useExceptions=True):
             yield
+    except (RecursionError, NotImplementedError):  # kinds of RuntimeError that are not GDAL's
+        raise
     except RuntimeError as error:
         raise FaultGridError(f"Cannot {action}: {str(error).rstrip('. ')}. {remedy}") from error
 
@@ -87,7 +90,10 @@ def writing_raster(
                 dataset.GetRasterBand(1).SetNoDataValue(NO_DATA_INT16 if as_int16 else NO_DATA)
             yield RasterWriter(dataset)
             if geotiff != path:
-                driver.CreateCopy(str(path), dataset, callback=gdal_progress(progress)).Close()
+                if (copy := driver.CreateCopy(str(path), dataset, callback=gdal_progress(progress))) is None:
+                    raise RuntimeError("the driver gave no reason")
+                copy.Close()
+                _require_faithful(path, dataset, progress)
         if geotiff != path:
             gdal.GetDriverByName("GTiff").Delete(str(geotiff))
 
@@ -106,6 +112,27 @@ def gdal_progress(progress: Progress) -> object:
         return not progress.is_cancelled()
 
     return report
+
+
+def _require_faithful(path: Path, original: gdal.Dataset, progress: Progress) -> None:
+    """Read a converted raster back, as some drivers misplace or garble one without a word."""
+    with gdal.Open(str(path)) as copy:
+        columns, rows, place = original.RasterXSize, original.RasterYSize, original.GetGeoTransform()
+        corners = [(0, 0), (columns, rows)]
+        found, wanted = (
+            [gdal.ApplyGeoTransform(each, *xy) for xy in corners] for each in (copy.GetGeoTransform(), place)
+        )
+        if (copy.RasterXSize, copy.RasterYSize) != (columns, rows) or not np.allclose(found, wanted, 0, place[1] / 10):
+            raise FaultGridError(f"The format of {path.name} does not keep this raster's place. Use .tif or .gpkg.")
+        if original.RasterCount > 1:  # a picture, which may be compressed with loss
+            return
+        before, after = original.GetRasterBand(1), copy.GetRasterBand(1)
+        for row in (0, rows // 2, rows - 1):
+            values, copied = (band.ReadAsArray(0, row, columns, 1) for band in (before, after))
+            if not np.isclose(copied, values, atol=1e-3)[values != before.GetNoDataValue()].all():
+                raise FaultGridError(f"The format of {path.name} does not keep this raster's values. Use .tif.")
+        if before.GetNoDataValue() is not None and copy.GetDriver().ShortName in WITHOUT_NO_DATA:
+            progress.warn(f"{path.name} cannot mark NoData. Any empty cells hold {before.GetNoDataValue():g}.")
 
 
 def _driver_for(path: Path, data_type: str) -> gdal.Driver:

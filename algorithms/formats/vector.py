@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,12 @@ def read_features(path: str, layer_name: str | int, fields: Sequence[str], progr
             return read_batches(layer, fields, progress, lambda text: text.decode(encoding))
         except UnicodeDecodeError:
             return None
+
+
+def count_features(path: Path) -> int:
+    """Count the features in a file that has just been written."""
+    with gdal_errors(f"write {path.name}", "Check the free space."), gdal.OpenEx(str(path), gdal.OF_VECTOR) as dataset:
+        return sum(dataset.GetLayer(number).GetFeatureCount() for number in range(dataset.GetLayerCount()))
 
 
 def read_batches(

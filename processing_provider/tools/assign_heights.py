@@ -71,9 +71,8 @@ class AssignHeights(Tool):
         from ..labelling_io import read_clues, read_input, write_with_heights
 
         source, table, given = read_input(call)
-        result = assign_heights(
-            table.lines, table.points, given, read_clues(call, source.sourceCrs(), given), call.progress
-        )
+        clues = read_clues(call, source.sourceCrs(), given)
+        result = call.progress.part(0.1, 0.8).run(assign_heights, table.lines, table.points, given, clues)
         counts = ", ".join(f"{name}: {count:,}" for name, count in Counter(result.sources).most_common())
         call.progress.info(f"Heights by source: {counts}.")
         for name, problem in (("conflict", "the clues disagree"), ("unknown", "nothing gives a height")):

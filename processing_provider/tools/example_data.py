@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence, Sized
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     Qgis,
@@ -19,7 +19,7 @@ from ...algorithms.errors import FaultGridError
 from .. import map_styles
 from ..call import Call, Style
 from ..parameters import Parameter, file_output
-from ..tool import Group, Tool
+from ..tool import Group, Tool, missing_requirement
 
 if TYPE_CHECKING:
     from ...algorithms.contour_map import ContourMap
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     Table = tuple[list[bytes], Columns]
 
 NEXT_STEP = (
-    'Next, run "Contours and faults to DEM" with top_contours, top_faults and top_wells, and "height" as both height '
-    "fields. The layers contours, faults and wells hold all three horizons, for the tools that take a stack."
+    'Next, run "Contours and faults to DEM" with top_contours, top_faults and top_wells. The layers contours, faults '
+    'and wells hold all three horizons, for "Build horizon model".'
 )
 
 
@@ -41,6 +41,7 @@ class ExampleData(Tool):
     title = "Create example data"
     toolbox_group = Group.PREPARE
     keywords = "sample, demo, tutorial, synthetic, try"
+    layers_written = ("contours", "faults", "wells", "top_contours", "top_faults", "top_wells")
     manual = f"""
         Writes a small generated field to try the other tools on.
 
@@ -53,6 +54,14 @@ class ExampleData(Tool):
     def declare(self) -> list[Parameter]:
         help_text = "Holds contours, faults and wells, for all horizons and for the top one alone."
         return [file_output("OUTPUT", "Example data", help_text, "GeoPackage (*.gpkg)")]
+
+    def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: object) -> bool:
+        """Have QGIS meet the CRS on the main thread, or it would lose its WKT for the session: see `wkt_of`."""
+        if not missing_requirement():
+            from ...algorithms.example.gallery import CRS
+
+            QgsCoordinateReferenceSystem(CRS)
+        return True
 
     def execute(self, call: Call) -> None:
         from ...algorithms.example.gallery import CRS, example_field
@@ -107,7 +116,7 @@ def _write_layer(
     try:
         if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
             raise FaultGridError(f"Cannot write {path.name}: {writer.errorMessage()}. Check the free space.")
-        add_features(call, writer, *table)
+        add_features(call.next_stretch(), writer, *table)
     finally:
         del writer  # closes the file, even while a traceback holds this frame
 

@@ -18,6 +18,7 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsExc
 
 from ...algorithms.errors import FaultGridError
 from ..call import Call
+from ..crs import wkt_of
 from ..parameters import Parameter, advanced, choice, explained, file_output, number, raster
 from ..tool import Group, Tool
 
@@ -105,7 +106,10 @@ class ExportDed(Tool):
             tile_degrees=call.number("TILE_DEGREES") or None,
         )
         call.results["OUTPUT"] = self.parameterAsFileOutput(call.parameters, "OUTPUT", call.context)
-        export_ded(_dem(call), call.stage(Path(call.results["OUTPUT"])), settings, call.progress)
+        target = Path(call.results["OUTPUT"])
+        if target.exists() and target.suffix.lower() != ".ded":  # it may be the input of a model's earlier step
+            raise FaultGridError(f"{target} is not a .ded file, and would be lost. Choose another name for the output.")
+        export_ded(_dem(call), call.stage(target), settings, call.progress)
 
 
 def _dem(call: Call) -> Dem:
@@ -116,7 +120,7 @@ def _dem(call: Call) -> Dem:
         raise FaultGridError(f"{layer.name()} is not a raster that GDAL reads. Export it as a GeoTIFF first.")
     band = call.algorithm.parameterAsInt(call.parameters, "BAND", call.context)
     no_data = [values.min() for values in layer.dataProvider().userNoDataValues(band)]
-    crs_wkt = layer.crs().toWkt(Qgis.CrsWktVariant.PreferredGdal)
+    crs_wkt = wkt_of(layer.crs(), Qgis.CrsWktVariant.PreferredGdal)
     return Dem(layer.source(), band, crs_wkt, no_data[0] if no_data else None)
 
 

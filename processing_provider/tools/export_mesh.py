@@ -41,6 +41,6 @@ class ExportMesh(Tool):
         path, tolerance = mesh_file(call, "OUTPUT"), call.number("TOLERANCE")
         require_meshable([dem.width() * dem.height() for dem in call.layers("DEMS")], tolerance)  # type: ignore[attr-defined]
         horizons, crs = read_stack(call)
-        cutoffs = find_cutoffs(horizons, call.progress.part(0.05, 0.2))
+        cutoffs = call.progress.part(0.05, 0.2).run(find_cutoffs, horizons)
         if path:
             write_model(path, cutoffs, crs, tolerance, call.progress.part(0.25, 1))

@@ -43,6 +43,6 @@ class FaultSections(Tool):
         from ..model_out import write_cutoffs, write_sections
 
         horizons, crs = read_stack(call)
-        cutoffs = find_cutoffs(horizons, call.progress.part(0.1, 0.5))
+        cutoffs = call.progress.part(0.1, 0.5).run(find_cutoffs, horizons)
         write_sections(call, "OUTPUT", cutoffs, crs, call.progress.part(0.5, 0.9))
         write_cutoffs(call, "CUTOFFS", cutoffs, crs)
