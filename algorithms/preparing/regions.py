@@ -22,6 +22,7 @@ from .scene import Scene
 from .trimming import not_continued
 
 NO_SIDE = -1  # a run that ends at a wall or at the edge
+OUT_OF_WINDOW = -2  # a run that ends at some contour beyond the window, where their order is not known
 UNSEEN, DISPUTED = 0, 1  # regions without a band: no contour is in line of sight, or those in sight disagree
 SKIPS_A_LEVEL = 1.5  # times a side's usual step to its neighbours
 STRAY_RUNS = 2  # so few between sides at odds are rounding, where contours all but touch
@@ -34,6 +35,14 @@ class Runs(NamedTuple):
     crossings: Crossings  # of contours and walls together
     at_start: Integers
     at_stop: Integers
+
+    def within_window(self) -> Runs:
+        """Forget which contours lie beyond the window."""
+        before = self.crossings.runs_before[~self.crossings.are_inside]
+        at_start, at_stop = self.at_start.copy(), self.at_stop.copy()
+        for sides, run in ((at_stop, before), (at_start, before + 1)):
+            sides[run[sides[run] != NO_SIDE]] = OUT_OF_WINDOW
+        return Runs(self.crossings, at_start, at_stop)
 
 
 def runs_between(contours: Lines, crossings: Crossings, walls: Crossings) -> Runs:
@@ -60,18 +69,18 @@ class Facing(NamedTuple):
 
 def facing_sides(runs: Sequence[Runs]) -> Facing:
     """Count the runs between each pair of sides. `other` is NO_SIDE where a side looks at a wall or the edge."""
-    packed = np.concatenate([((run.at_start + 1).astype(np.int64) << 32) + (run.at_stop + 1) for run in runs])
+    packed = np.concatenate([((run.at_start + 2).astype(np.int64) << 32) + (run.at_stop + 2) for run in runs])
     pairs, count = np.unique(packed, return_counts=True)
-    first, second = (pairs >> 32) - 1, (pairs & 0xFFFFFFFF) - 1
+    first, second = (pairs >> 32) - 2, (pairs & 0xFFFFFFFF) - 2
     side, other = np.concatenate([first, second]), np.concatenate([second, first])
-    return Facing(*(values[side != NO_SIDE] for values in (side, other, np.tile(count, 2))))
+    return Facing(*(values[(side >= 0) & (other != OUT_OF_WINDOW)] for values in (side, other, np.tile(count, 2))))
 
 
 @dataclass(frozen=True)
 class Regions:
     """The ground between contours, by region, and the band that each lies in."""
 
-    of_side: Integers  # with one more entry, UNSEEN, for NO_SIDE to index
+    of_side: Integers  # with two more entries, UNSEEN, for NO_SIDE and OUT_OF_WINDOW to index
     low: Floats  # NaN for no band
     high: Floats
     is_sealed: Mask  # none of its contours has a loose end, so a line of sight cannot have come through a gap
@@ -126,7 +135,7 @@ def find_regions(scene: Scene, block_of_contour: Integers, runs: Sequence[Runs])
     is_sealed = ~any_side(has_loose_end | is_disputed)
     is_open = any_side(facing.side[facing.other == NO_SIDE]) & (is_summit | is_hollow)
     regions = Regions(
-        of_side=np.append(region, np.int32(UNSEEN)),
+        of_side=np.append(region, np.full(2, UNSEEN, np.int32)),
         low=low,
         high=high,
         is_sealed=is_sealed,

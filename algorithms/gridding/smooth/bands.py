@@ -86,6 +86,7 @@ def band_maps(
     # For a window of the map, contours further out are seen only by the coarser lattices, which reach further.
     areas = [run.crossings.window.size * step**2 for run, step in zip(runs[::2], steps)]
     needed = next(number for number, area in enumerate(areas) if area >= scene.domain.size)
+    runs[: 2 * needed] = [run.within_window() for run in runs[: 2 * needed]]
     regions = find_regions(scene, block_of_contour, runs[: 2 * needed + 2])
     run_regions = list(progress.part(0.7, 1).map(regions.of_runs, runs))
     limits = np.array(_limits(regions, datum), np.float32)

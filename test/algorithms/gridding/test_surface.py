@@ -134,6 +134,13 @@ def test_any_shape_of_grid_works(rows, columns):
     assert np.abs(heights(contour_map, grid) - plane(*centres(grid))).max() < 0.01 * INTERVAL
 
 
+def test_a_window_of_rugged_ground_agrees_with_the_whole():
+    contours, _, _ = rugged()
+    whole = heights(ContourMap(contours), Grid(0, 150, 0.25, 0.25, 600, 720))
+    window = heights(ContourMap(contours), Grid(170, 140, 0.25, 0.25, 40, 30))
+    assert np.abs(window - whole[40:80, 680:710]).max() < 0.001 * INTERVAL
+
+
 def test_a_tiny_window_sees_wells_far_outside_it():
     plane, xy = Plane(103, 0.031, 0.017), np.array([(0, 0), (9000, 100), (200, 8000), (7000, 9000)], float)
     grid = Grid(4000, 4000, 0.05, 0.05, 40, 40)
