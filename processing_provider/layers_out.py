@@ -26,6 +26,7 @@ from ..algorithms.errors import FaultGridError, listing
 from ..algorithms.formats.vector import count_features
 from ..algorithms.progress import Progress
 from .call import Call, Style
+from .crs import intact
 from .destinations import destination_text, is_file_name, table_destination, table_in_file
 
 Columns = Mapping[str, np.ndarray]  # numbers, with NaN for NULL; or text
@@ -55,7 +56,7 @@ def write_features(
     def write(value: object, progress: Progress) -> str:
         try:
             sink, destination = call.algorithm.parameterAsSink(
-                {key: value}, key, call.context, fields, geometry_type, crs
+                {key: value}, key, call.context, fields, geometry_type, intact(crs)
             )
         except QgsProcessingException as error:
             raise FaultGridError(f"Cannot write {call.title(key)}. {error}. {REMEDY}") from error

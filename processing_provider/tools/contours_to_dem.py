@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .. import map_parameters, styles
 from ..call import Call
+from ..crs import wkt_of
 from ..parameters import LINES, POLYGONS, Parameter, advanced, choice, features, field, flag, number, raster_output
 from ..tool import Group, Tool
 
@@ -112,7 +113,7 @@ class ContoursToDem(Tool):
         with ExitStack() as files:
             writers = {
                 name: files.enter_context(
-                    writing_raster(path, grid, crs.toWkt(), call.progress.part(0.98, 1), as_bytes=name == "zones")
+                    writing_raster(path, grid, wkt_of(crs), call.progress.part(0.98, 1), as_bytes=name == "zones")
                 )
                 for name, path in paths.items()
                 if path

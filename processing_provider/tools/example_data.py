@@ -18,6 +18,7 @@ from qgis.core import (
 from ...algorithms.errors import FaultGridError
 from .. import map_styles
 from ..call import Call, Style
+from ..crs import intact
 from ..parameters import Parameter, file_output
 from ..tool import Group, Tool, missing_requirement
 
@@ -56,7 +57,7 @@ class ExampleData(Tool):
         return [file_output("OUTPUT", "Example data", help_text, "GeoPackage (*.gpkg)")]
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: object) -> bool:
-        """Have QGIS meet the CRS on the main thread, or it would lose its WKT for the session: see `wkt_of`."""
+        """Have QGIS meet the CRS on the main thread, or it would lose its WKT for the session: see crs.py."""
         if not missing_requirement():
             from ...algorithms.example.gallery import CRS
 
@@ -73,7 +74,7 @@ class ExampleData(Tool):
         maps = [field.contour_map(number) for number in range(len(field.horizons))]
         for prefix, chosen in (("", maps), ("top_", maps[:1])):
             for order, (name, kind, style, table) in enumerate(_layers(field, chosen)):
-                _write_layer(call, path, prefix + name, kind, QgsCoordinateReferenceSystem(CRS), table)
+                _write_layer(call, path, prefix + name, kind, intact(QgsCoordinateReferenceSystem(CRS)), table)
                 _load_layer(call, target, prefix + name, style, order, is_top=bool(prefix))
         call.results["OUTPUT"] = str(target)
         call.progress.info(NEXT_STEP)

@@ -9,6 +9,7 @@ from qgis.core import QgsRasterLayer
 from ...algorithms.errors import FaultGridError
 from .. import map_parameters
 from ..call import Call
+from ..crs import wkt_of
 from ..parameters import Parameter, number, raster, raster_output
 from ..tool import Group, Tool
 
@@ -53,7 +54,7 @@ class NormalMap(Tool):
         zones = _read_zones(call, layer, grid) if call.is_given("ZONES") else None
         strips = normal_map(horizon, zones, call.number("Z_FACTOR") or 1, call.progress.part(0.1, 0.95))
         if path:
-            crs_wkt, converting = layer.crs().toWkt(), call.progress.part(0.95, 1)
+            crs_wkt, converting = wkt_of(layer.crs()), call.progress.part(0.95, 1)
             with writing_raster(path, grid, crs_wkt, converting, as_bytes=True, bands=4) as writer:
                 for window, bands in strips:
                     writer.write(window, bands)
