@@ -36,6 +36,12 @@ def test_drawings_of_the_example_field_give_its_horizons_and_faults(qgis_process
     assert "Measured 5 faults" in measured.log
 
 
+def test_skipping_the_faults_output_does_not_take_the_faults_out_of_the_model(run, tmp_path):
+    path = save(draw_map(new_drawing(), example_field().contour_map(0)), tmp_path / "top.dxf")
+    results = run(MODEL, INPUT=[path], PIXEL_SIZE=50, horizons=tmp_path / "out", fault_sections="TEMPORARY_OUTPUT")
+    assert {feature["fault"] for feature in results["fault_sections"].getFeatures()} == set("ABCDE")
+
+
 def test_a_drawing_needs_no_faults_points_or_crs(qgis_process, tmp_path):
     qgis_process(MODEL, INPUT=[save(slope(new_drawing()), tmp_path / "top.dxf")], horizons=tmp_path / "out")
     values, _, y = read_raster(tmp_path / "out" / "top.tif")
