@@ -20,18 +20,19 @@ SOURCE_COLOURS = {
 
 
 def findings(layer: QgsVectorLayer) -> None:
-    """Give each kind of finding its colour."""
+    """Give each kind of finding its colour, and write the likely height beside it."""
     present = layer.uniqueValues(layer.fields().lookupField("kind"))
     categories = [
         QgsRendererCategory(
             kind.value,
-            QgsMarkerSymbol.createSimple({"color": colour, "outline_color": "white", "size": "3.6"}),
+            QgsMarkerSymbol.createSimple({"color": colour, "outline_color": "white", "size": "5"}),
             kind.value.capitalize(),
         )
         for kind, colour in COLOURS.items()
         if kind.value in present
     ]
     layer.setRenderer(QgsCategorizedSymbolRenderer("kind", categories))
+    map_styles.note(layer, "'likely ' || round(likely, 3)")
 
 
 def height_sources(layer: QgsVectorLayer) -> None:

@@ -39,8 +39,15 @@ def wells(layer: QgsVectorLayer) -> None:
 def misties(layer: QgsVectorLayer) -> None:
     """Draw wells, with each horizon's residual beside them."""
     wells(layer)
+    note(layer, "horizon || ' ' || format_number(residual, 2)")
+
+
+def note(layer: QgsVectorLayer, expression: str) -> None:
+    """Write the value of an expression beside each point, clear of its symbol."""
+    _label(layer, expression, WELL_COLOUR, 9, Qgis.LabelPlacement.OrderedPositionsAroundPoint)
     settings = layer.labeling().settings()
-    settings.fieldName, settings.isExpression = "horizon || ' ' || format_number(residual, 2)", True
+    settings.isExpression, settings.priority = True, 10
+    settings.offsetType = Qgis.LabelOffsetType.FromSymbolBounds
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
 
 
