@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingOutputLayerDefinition,
     QgsRasterLayer,
     QgsVectorLayer,
 )
@@ -67,7 +68,10 @@ class Call:
 
     def is_given(self, key: str) -> bool:
         """Return whether the user gave a value for a parameter that this tool has."""
-        return self.algorithm.parameterDefinition(key) is not None and self.parameters.get(key) not in (None, "", [])
+        value = self.parameters.get(key)
+        if isinstance(value, QgsProcessingOutputLayerDefinition):  # batch mode wraps even an output that is left empty
+            value = destination_text(value, self.context)
+        return self.algorithm.parameterDefinition(key) is not None and value not in (None, "", [])
 
     def text(self, key: str) -> str:
         """Read text, or a field's name."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from osgeo import gdal
-from qgis.core import QgsProcessingException, QgsProcessingFeedback
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProcessingOutputLayerDefinition
 
 from ...maps import SIZE, Plane, densified, ring
 from ...support import line_layer, point_layer, polygon_layer, read_raster, wkt_layer
@@ -126,6 +126,13 @@ def test_with_no_field_chosen_3d_contours_keep_their_z(grid):
     lines = [f"LINESTRING Z ({x} 0 {z}, {x} {SIZE} {z})" for x, z in ((0, 5), (SIZE, 6))]
     dem = grid(CONTOURS=wkt_layer(lines, height=[70, 80]))
     assert dem.z == pytest.approx(5 + dem.x / SIZE, abs=0.01)
+
+
+def test_outputs_left_empty_in_batch_mode_are_skipped(grid, tmp_path):
+    empty = {key: QgsProcessingOutputLayerDefinition("") for key in ("ZONES", "DISTANCE", "LOWER_SHEET")}
+    dem = grid(*TILTED.contours(), **empty)
+    assert not set(empty) & set(dem)
+    assert [str(path) for path in tmp_path.iterdir()] == [dem["OUTPUT"]]
 
 
 def test_a_failed_run_leaves_an_existing_file_alone(grid, tmp_path):
