@@ -72,15 +72,16 @@ def read_raster(path, band=1):
 
 def save_raster(path, values, geotransform, crs="EPSG:4326", **band_settings):
     """Band settings are named as GDAL's setters are: NoDataValue, Scale, Offset, UnitType."""
-    driver = gdal.GetDriverByName("GTiff")
-    with gdal.ExceptionMgr(), driver.CreateCopy(str(path), gdal_array.OpenArray(values)) as dataset:
+    bands, (rows, columns) = len(values) if values.ndim == 3 else 1, values.shape[-2:]
+    kind = gdal_array.NumericTypeCodeToGDALTypeCode(values.dtype)
+    with gdal.ExceptionMgr(), gdal.GetDriverByName("GTiff").Create(str(path), columns, rows, bands, kind) as dataset:
         if geotransform:
             dataset.SetGeoTransform(geotransform)
         if crs:
             dataset.SetSpatialRef(reference(crs))
         for name, value in band_settings.items():
             getattr(dataset.GetRasterBand(1), f"Set{name}")(value)
-        dataset.WriteArray(values)  # the copy left out blocks of zeros, which would now be filled with NoData
+        dataset.WriteArray(np.ascontiguousarray(values))
     return path
 
 

@@ -15,13 +15,14 @@ from ...grid import Grid, Window
 from ...progress import Progress
 from ..raster import gdal_progress
 from .placing import WGS84, Placement
-from .posts import Posts
+from .posts import Posts, stored
 
 LOWEST, HIGHEST = -32768, 32767
 METRES_PER_UNIT = {
     **dict.fromkeys(["ft", "foot", "feet", "international foot"], 0.3048),
     **dict.fromkeys(["us survey foot", "us survey feet", "foot_us", "ftus", "us-ft"], 1200 / 3937),
 }
+LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 WARP_ERROR = 0.02  # pixels by which the warp may stray, to save transforming every post
 FOOTPRINT_INSET = 0.1  # pixels; well above the warp's error, so that a post it misses is never taken for a void
 FOOTPRINT_PIXELS = 16
@@ -87,6 +88,9 @@ def warp(
     no_data = band.GetNoDataValue() if band.GetNoDataValue() is not None else dem.no_data
     if no_data is None and not has_mask and band.DataType in (gdal.GDT_Float32, gdal.GDT_Float64):
         no_data = math.nan
+    if no_data is not None and band.DataType == gdal.GDT_Float32:
+        # The warp misses -999.9 as an .aux.xml file declares it, and needs it as the pixels hold it.
+        no_data = stored(no_data) if abs(no_data) <= LARGEST_FLOAT32 else no_data
     # Left to itself, GDAL takes a rotation for a loss of resolution, and blurs.
     scale = min(1.0, math.sqrt(pixel[0] * pixel[1] / (grid.pixel_width * grid.pixel_height)))
     scales = [f"XSCALE={scale}", f"YSCALE={scale}"]

@@ -218,6 +218,15 @@ class TestCopiedOrWarped:
         assert np.all(results.cell.heights == 70)
         assert counts(results)[::2] == [pytest.approx(25, abs=5), 0]
 
+    @pytest.mark.parametrize(("void", "declared"), [(-999.9, -999.9), (-3.4028235e38, -3.40282e38)])
+    def test_no_data_that_is_declared_beside_the_file_is_a_void(self, export, placing, tmp_path, void, declared):
+        heights = np.full((30, 30), 70, np.float32)
+        heights[10:15, 10:15] = void
+        path = save_raster(tmp_path / "beside.tif", heights, *placing)
+        band = f'<PAMRasterBand band="1"><NoDataValue>{declared}</NoDataValue></PAMRasterBand>'
+        (tmp_path / "beside.tif.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
+        assert np.all(export(INPUT=path).cell.heights == 70)
+
     def test_a_mask_band_makes_voids(self, export, placing, tmp_path):
         heights = np.full((30, 30), 70, np.int16)
         heights[10:15, 10:15] = 0
