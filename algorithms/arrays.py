@@ -65,6 +65,11 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(length(vectors), 1e-300)[..., None]
 
 
+def quarter_turned(vectors: Floats) -> Floats:
+    """Turn plane vectors anticlockwise with y up: to their left in map units, and to their right in cell units."""
+    return vectors[..., ::-1] * (-1, 1)
+
+
 def as_complex(xy: Floats) -> np.ndarray:
     """Return points as x + iy."""
     return np.ascontiguousarray(xy, float).view(complex)[..., 0]

@@ -125,20 +125,28 @@ def _by_course(pieces: Lines, inner: Integers, overlap: Integers, overlaps: Over
     places = np.column_stack([pieces.xy[ends.ravel()], level])
     own_places = places.reshape(-1, 2, 3)[inner].reshape(-1, 3)
     near = KDTree(own_places).sparse_distance_matrix(KDTree(places), LONGEST_STUB, output_type="ndarray")
-    end, other, gap = near["i"], near["j"], near["v"]
+    end, other, gap = near["i"], near["j"], near["v"]  # every end of an inner piece, with each end near it
     is_outside = ~np.isin(other // 2 * len(overlaps) + overlap[entry[end]], inner * len(overlaps) + overlap)
     came_by = _wall_at(places[other, :2], overlap[entry[end]], overlaps)
     runs_on = is_outside & (wall[end] != 0) & (came_by != 0)
 
-    loose = np.flatnonzero(wall == 0)
-    others = SegmentIndex(overlaps.grid.in_cells(overlaps.others.lines), SNAP)
-    loose = np.delete(loose, others.nearest(own_places[loose, :2]).point)
-    links = entry[loose][KDTree(own_places[loose]).query_pairs(LONGEST_STUB, output_type="ndarray")]
-    contour = components(len(inner), links[overlap[links[:, 0]] == overlap[links[:, 1]]])
+    contour = _contours_among(own_places, np.flatnonzero(wall == 0), overlap, overlaps)
+    # The least gap by which each contour runs on from the left, and from the right.
     gaps = np.full((2, contour.max() + 1), np.inf)
     np.minimum.at(gaps, ((came_by == RIGHT)[runs_on].astype(int), contour[entry[end[runs_on]]]), gap[runs_on])
     cases = [gaps.max(axis=0) < TOUCH / 100, gaps[0] < gaps[1], gaps[1] < gaps[0]]
     return np.select(cases, [BOTH, LEFT, RIGHT], UNKNOWN)[contour]
+
+
+def _contours_among(ends: Floats, loose: Integers, overlap: Integers, overlaps: Overlaps) -> Integers:
+    """Number pieces so that those whose loose ends meet, other than at another fault, are one contour.
+
+    `ends` has the x, y and level of both ends of each piece in turn.
+    """
+    others = SegmentIndex(overlaps.grid.in_cells(overlaps.others.lines), SNAP)
+    loose = np.delete(loose, others.nearest(ends[loose, :2]).point)
+    links = loose[KDTree(ends[loose]).query_pairs(LONGEST_STUB, output_type="ndarray")] // 2
+    return components(len(overlap), links[overlap[links[:, 0]] == overlap[links[:, 1]]])
 
 
 def _wall_at(xy: Floats, overlap: Integers, overlaps: Overlaps) -> Integers:

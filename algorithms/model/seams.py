@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import Floats, Integers, Mask, unit
+from ..arrays import Floats, Integers, Mask, quarter_turned, unit
 from ..geometry.polygons import contains
 from ..geometry.triangulation import edges_of
 from ..sections.cutoffs import STEP, Sheet
@@ -57,7 +57,7 @@ def find_seams(horizon: Horizon, number: int, sections: list[Section], firsts: I
             if column % 2 and not sheet.members[column // 2].strand.hanging:
                 ends += [(section, first, place) for place in _blunt_ends(section, column - 1)]
     cells = np.array([section.sheet.cells[place] for section, _, place in ends]).reshape(-1, 2, 2)
-    beyond = cells.mean(axis=1) + 2 * STEP * unit(cells[:, 1] - cells[:, 0])[:, ::-1] * (-1, 1)
+    beyond = cells.mean(axis=1) + 2 * STEP * quarter_turned(unit(cells[:, 1] - cells[:, 0]))
     for end in np.flatnonzero(horizon.surface.grid.window.covers(beyond) & ~contains(horizon.zones, beyond)):
         section, first, place = ends[end]
         vertices = section.vertex_at[place]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Integers, least_in_each, offsets_of
+from ..arrays import Integers, least_in_each, offsets_of, quarter_turned
 from ..faults.network import SNAP, TOUCH
 from ..geometry.segments import SegmentIndex
 from ..grid import Window
@@ -59,7 +59,7 @@ def not_continued(contours: Lines, ends: Integers) -> Integers:
     if not len(ends):
         return ends
     ahead = contours.heading_at(ends, SNAP) * RUNNING_ON
-    middle, across = contours.xy[ends] + ahead, ahead[:, ::-1] * (1, -1)
+    middle, across = contours.xy[ends] + ahead, -quarter_turned(ahead)
     hits = SegmentIndex(Lines.between(middle - across, middle + across, ends), SNAP).met_by(contours)
     gate = hits.segment // 2
     return np.delete(ends, gate[contours.z[hits.query] == contours.z[ends[gate]]])

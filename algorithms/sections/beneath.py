@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import dot
 from ..errors import FaultGridError, listing
 from ..grid import Surface
 from ..progress import Progress
@@ -40,6 +41,6 @@ def _extrapolated(horizon: Horizon) -> Surface:
         row, column = np.nonzero(horizon.in_overlaps() & ~np.isnan(horizon.surface.heights))
         nodes = np.column_stack([column, row])
         nearest = known[KDTree(places[known]).query(nodes)[1]]
-        rise = np.sum(planes.gradient[nearest] * (nodes - places[nearest]), axis=1)
+        rise = dot(planes.gradient[nearest], nodes - places[nearest])
         heights[row, column] = planes.height[nearest] + rise
     return Surface(horizon.surface.grid, heights)

@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, length, offsets_of, unit
+from ..arrays import Floats, Integers, Mask, dot, length, offsets_of, quarter_turned, unit
 from ..faults.strand import LEFT, RIGHT
 from ..geometry.paths import points_at, subdivided, travel
 from ..geometry.polygons import contains
@@ -167,7 +167,7 @@ def _stations(ribs: slice, line: Floats, distance: Floats, *, is_left: bool) -> 
     inner = np.clip(distance, STEP, travel(line)[-1] - STEP)
     places = points_at(line, np.concatenate([distance, inner - BESIDE, inner, inner + BESIDE]))
     cells, behind, seen_from, ahead = places.reshape(4, -1, 2)
-    outwards = unit(ahead - behind)[:, ::-1] * ((1, -1) if is_left else (-1, 1))
+    outwards = quarter_turned(unit(behind - ahead if is_left else ahead - behind))
     return _Stations(ribs, distance, cells, outwards, seen_from + BESIDE * outwards)
 
 
@@ -184,7 +184,7 @@ def _sample(horizon: Horizon, walls: list[_Stations]) -> list[tuple[Floats, Floa
     heights, gradient = np.full(len(cells), np.nan), np.zeros((len(cells), 2))
     gradient[has_ground] = planes.gradient
     heights[has_ground] = np.where(planes.nearest <= FURTHEST_NODE, planes.height, np.nan)
-    heights += np.sum(gradient * (cells - viewpoints), axis=1)
+    heights += dot(gradient, cells - viewpoints)
     bounds = np.cumsum([len(wall.cells) for wall in walls])[:-1]
     return list(zip(*(np.split(values, bounds) for values in (heights, gradient, has_ground))))
 
@@ -204,7 +204,7 @@ def _without_gaps(
             is_towards = (corner - wall.distance[source]) * (blind - source) > 0
             fits = (stretch[source] == stretch[blind]) & is_towards
             fits &= np.abs(corner - wall.distance[source]) <= LONGEST_WEDGE
-            rise = np.sum(gradient[source] * (wall.cells[blind] - wall.cells[source]), axis=1)
+            rise = dot(gradient[source], wall.cells[blind] - wall.cells[source])
             heights[blind[fits]] = (heights[source] + rise)[fits]
     is_measured = ~np.isnan(heights)
     return np.interp(wall.distance, wall.distance[is_measured], heights[is_measured], np.nan, np.nan), is_measured

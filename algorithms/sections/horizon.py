@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, length, unit
+from ..arrays import Floats, Integers, Mask, length, quarter_turned, unit
 from ..contour_map import Faults
 from ..errors import listing
 from ..faults.network import NUDGE, Network, build_network
@@ -159,7 +159,7 @@ class Horizon:
         points = evenly(loop, int(np.clip(travel(loop)[-1], 8, 200)))
         on_loop = self.walls.nearest(points[:-1] + np.diff(points, axis=0) / 2)
         course = unit(self.walls.lines.xy[on_loop.segment + 1] - self.walls.lines.xy[on_loop.segment])
-        inwards = BESIDE * course[:, ::-1] * (-1, 1) * np.sign(signed_area(loop))
+        inwards = BESIDE * quarter_turned(course) * np.sign(signed_area(loop))
         inside, outside = self.sample(on_loop.xy + inwards), self.sample(on_loop.xy - inwards)
         is_step = np.abs(inside.height - outside.height) > length(inside.gradient - outside.gradient)
         is_block = is_step | (np.isnan(outside.height) & ~np.isnan(inside.height))
@@ -170,7 +170,7 @@ def along_wall(wall: Floats, count: int) -> tuple[Floats, Floats]:
     """Return evenly spaced places on a wall, clear of its ends, and the direction to the left on the map at each."""
     distance = (np.arange(count) + 0.5) / count * travel(wall)[-1]
     behind, places, ahead = (points_at(wall, distance + step) for step in (-BESIDE, 0, BESIDE))
-    return places + NUDGE, unit(ahead - behind)[:, ::-1] * (1, -1)
+    return places + NUDGE, -quarter_turned(unit(ahead - behind))
 
 
 def faults_near(faults: Faults, grid: Grid, name: str, progress: Progress) -> Faults:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Floats, length, unit
+from ..arrays import Floats, dot, length, unit
 from ..errors import listing
 from ..faults.strand import Strand
 from ..geometry.paths import evenly, points_at, signed_area, travel, without_repeats
@@ -157,7 +157,7 @@ class Guide:
         own = self._xy - self._xy[0]
         nearest = ((xy - self._xy[0]) @ own.T - length(own) ** 2 / 2).argmax(axis=1)
         least = SLOWEST * travel(xy)
-        gain = self._along[nearest] + np.sum((xy - self._xy[nearest]) * self._heading[nearest], axis=1) - least
+        gain = self._along[nearest] + dot(xy - self._xy[nearest], self._heading[nearest]) - least
         return distance, least + (np.maximum.accumulate(gain) + np.minimum.accumulate(gain[::-1])[::-1]) / 2
 
     def leftwards(self, along: Floats) -> Floats:

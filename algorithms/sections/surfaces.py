@@ -121,9 +121,9 @@ def _with_passing_ribs(sheet: Sheet, depths: Floats, tolerance: float) -> tuple[
     def between(values: Floats) -> Floats:
         return values[before] + ((values[after] - values[before]).T * (positions - before)).T
 
-    tables = {name: between(getattr(sheet, name)) for name in ("along", "leftwards", "cells", "xyz")}
+    along, leftwards, cells, xyz = map(between, (sheet.along, sheet.leftwards, sheet.cells, sheet.xyz))
     is_measured = sheet.is_measured[before] & sheet.is_measured[after]
-    return replace(sheet, is_measured=is_measured, **tables), between(depths)  # type: ignore[arg-type]
+    return Sheet(sheet.fault, sheet.members, along, leftwards, cells, xyz, is_measured), between(depths)
 
 
 def _number_vertices(depths: Floats, tolerance: float) -> Integers:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Mask, length, ranges, unit
+from ..arrays import Floats, Mask, dot, length, ranges, unit
 from ..contour_map import Faults
 from ..faults.naming import FaultName
 from ..geometry.polygons import nodes_within
@@ -61,7 +61,7 @@ def _quadrangles(steps: Floats, targets: Floats, reach: float) -> Floats:
     is_matched = np.isfinite(distance).all(axis=1)
     here, target = steps[is_matched, :, :2], targets[nearest[is_matched]][..., :2]
     start, course = target[:, :, 0], target[:, :, 1] - target[:, :, 0]
-    along = np.sum((here - start) * course, axis=-1) / np.sum(course**2, axis=-1)
+    along = dot(here - start, course) / dot(course, course)
     there = start + np.clip(along, 0, 1)[..., None] * course
     span = length(there - here)
     margin = OVERLAP * (there - here) / np.maximum(span, SAME_PLACE)[..., None]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, azimuth
+from ..arrays import Floats, azimuth, quarter_turned
 from ..formats.charts import FAINT, INK, Axes, figure, legend, padded, runs, text
 from ..formats.html import Markup, element
 from ..rounding import significant
@@ -147,7 +147,7 @@ class ThrowFigure:
     def _ends(self, axes: Axes) -> list[Markup]:
         if side_names(self.fault)[0] == "left":
             return []
-        ahead = np.nanmean(self.fault.peak[1].leftwards, axis=0)[::-1] * (1, -1)
+        ahead = -quarter_turned(np.nanmean(self.fault.peak[1].leftwards, axis=0))
         return [
             text(compass(-ahead), axes.left, axes.bottom + 36, font_weight="bold"),
             text(compass(ahead), axes.right, axes.bottom + 36, "end", font_weight="bold"),

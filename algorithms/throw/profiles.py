@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Floats, Integers, Mask, azimuth, joined_tables, unit
+from ..arrays import Floats, Integers, Mask, azimuth, joined_tables, quarter_turned, unit
 from ..errors import listing, place
 from ..geometry.paths import points_at, travel
 from ..progress import Progress
@@ -184,7 +184,7 @@ def _profile(horizon: int, is_reversed: bool, walls: Floats, is_measured: Mask, 
     behind, ahead = (points_at(xy[is_drawn], walked + way * STRIKE_REACH * cell) for way in (-1, 1))
     distance, leftwards = np.full(len(xy), np.nan), np.full(xy.shape, np.nan)
     distance[is_drawn] = walked[-1] - walked if is_reversed else walked
-    leftwards[is_drawn] = unit(ahead - behind)[:, ::-1] * (-1, 1)
+    leftwards[is_drawn] = quarter_turned(unit(ahead - behind))
     throw = np.where(is_measured, apart[:, 2], np.nan)
     heave = np.sum(apart[:, :2] * leftwards, axis=1) + 0
     dip = np.where(np.hypot(throw, heave) > NOTHING * cell, np.degrees(np.arctan2(abs(throw), abs(heave))), np.nan)
