@@ -53,9 +53,8 @@ def with_terrain(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenc
     if (source := call.features("BREAKLINES")) is not None:
         table = _read_lines(call, source, [], crs, "breaklines")
         lines = table.by_feature_id(table.lines)
-        if len(flat := lines.ids[~np.isfinite(np.add.reduceat(lines.z, lines.first))]) or (
-            len(lines) and not lines.z.any()
-        ):
+        flat = lines.ids[~np.isfinite(np.add.reduceat(lines.z, lines.first))]
+        if len(flat) or (len(lines) and not lines.z.any()):
             raise FaultGridError(
                 f"Breakline {listing(flat if len(flat) else lines.ids)} has no heights. {call.title('BREAKLINES')} "
                 "need a Z at every vertex; give a 2D cliff as a fault, and a 2D valley line as a stream."

@@ -37,7 +37,7 @@ class Fault:
 
     def to_map(self, along: Floats | float, across: Floats | float) -> Floats:
         """Convert from the fault's frame to map coordinates."""
-        return np.add(self.centre, np.stack([along, across], axis=-1) @ self._axes)
+        return np.asarray(self.centre + np.stack([along, across], axis=-1) @ self._axes)
 
     def offset(self, along: Floats | float, side: int, depth: float) -> Floats:
         """Return how far across the cutoff on one side lies. It is straight between knots, exactly as it is drawn."""

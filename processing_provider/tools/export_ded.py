@@ -20,6 +20,7 @@ from ...algorithms.errors import FaultGridError
 from ..call import Call
 from ..crs import wkt_of
 from ..parameters import Parameter, advanced, choice, explained, file_output, number, raster
+from ..raster_layers import gdal_source, user_no_data
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
@@ -116,12 +117,11 @@ def _dem(call: Call) -> Dem:
     from ...algorithms.formats.ded.source import Dem
 
     layer = call.raster("INPUT")
-    if layer.providerType() != "gdal":
-        raise FaultGridError(f"{layer.name()} is not a raster that GDAL reads. Export it as a GeoTIFF first.")
+    source = gdal_source(layer)
     band = call.algorithm.parameterAsInt(call.parameters, "BAND", call.context)
-    no_data = [values.min() for values in layer.dataProvider().userNoDataValues(band)]
+    no_data = [least for least, _ in user_no_data(layer, band)]
     crs_wkt = wkt_of(layer.crs(), Qgis.CrsWktVariant.PreferredGdal)
-    return Dem(layer.source(), band, crs_wkt, no_data[0] if no_data else None)
+    return Dem(source, band, crs_wkt, no_data[0] if no_data else None)
 
 
 def _origin(call: Call) -> tuple[float, float] | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from qgis.core import QgsRasterLayer
+
 from .. import model_parameters
 from ..call import Call
 from ..parameters import Parameter, file_output
@@ -39,7 +41,8 @@ class ExportMesh(Tool):
         from ..model_out import mesh_file, write_model
 
         path, tolerance = mesh_file(call, "OUTPUT"), call.number("TOLERANCE")
-        require_meshable([dem.width() * dem.height() for dem in call.layers("DEMS")], tolerance)  # type: ignore[attr-defined]
+        dems = [layer for layer in call.layers("DEMS") if isinstance(layer, QgsRasterLayer)]
+        require_meshable([dem.width() * dem.height() for dem in dems], tolerance)
         horizons, crs = read_stack(call)
         cutoffs = call.progress.part(0.05, 0.2).run(find_cutoffs, horizons)
         if path:
