@@ -57,13 +57,15 @@ def write_mesh(path: Path, parts: list[Part], coordinates: str, progress: Progre
 
 def _glb(parts: list[Part], coordinates: str) -> Iterator[bytes]:
     """glTF holds single precision only, so vertices count from an origin that each node's translation gives."""
-    bounds = np.array([[part.vertices.min(axis=0), part.vertices.max(axis=0)] for part in parts])
+    # A column at a time is several times quicker than along an axis.
+    bounds = np.array([[list(map(bound, part.vertices.T)) for bound in (np.min, np.max)] for part in parts])
     origin = np.round((bounds[:, 0].min(axis=0) + bounds[:, 1].max(axis=0)) / 2)
     linear = np.rint(255 * (np.arange(256) / 255) ** 2.2).astype(np.uint8)  # glTF's vertex colours are linear light
     arrays, accessors = [], []
     for part, (least, greatest) in zip(parts, (bounds - origin).astype("<f4").tolist()):
         colours = np.pad(linear[part.colours], ((0, 0), (0, 1)), constant_values=255)
-        arrays += [(part.vertices - origin).astype("<f4"), colours, part.triangles.astype("<u4")]
+        places = np.subtract(part.vertices, origin, out=np.empty(part.vertices.shape, "<f4"))
+        arrays += [places, colours, np.asarray(part.triangles, "<i4")]  # never negative, so they read as unsigned
         accessors += [
             {"componentType": GLTF_FLOAT, "type": "VEC3", "count": len(colours), "min": least, "max": greatest},
             {"componentType": GLTF_BYTE, "type": "VEC4", "count": len(colours), "normalized": True},

@@ -5,19 +5,23 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import Delaunay, QhullError
 
-from ..arrays import Floats, Integers, cross, dot, offsets_of
+from ..arrays import Floats, Integers, cross, dot, length, offsets_of
 
 SHEAR = 2.0**-7  # takes the corners of a grid's squares off their common circles, over which Qhull is slow
 QHULL = "Qbb Qc Qz Q12 Q5 Q7"  # scipy's defaults, then no closing check of precision, and depth first: half the time
+MANY_POINTS = 20_000  # Qhull takes ever longer for each point beyond about this many
+TILE_SIDE = 40  # times the longest side; smaller tiles spend more on their margins
+OFF_CENTRE = 1e-3  # keeps the middles of triangles on a grid off the tiles' borders
 
 
-def triangulate(xy: Floats, edges: Integers) -> Integers:
-    """Triangulate distinct points anticlockwise (with y up), keeping each (n, 2) edge that crosses no other."""
-    try:
-        x, y = (xy - np.round(xy.mean(axis=0))).T
-        triangles = Delaunay(np.column_stack([x + SHEAR * y, y]), qhull_options=QHULL).simplices.astype(np.int64)
-    except QhullError:  # the points lie in a line
-        return np.empty((0, 3), np.int64)
+def triangulate(xy: Floats, edges: Integers, longest: float | None = None) -> Integers:
+    """Triangulate distinct points anticlockwise (with y up), keeping each (n, 2) edge that crosses no other.
+
+    Given `longest`, triangles with a longer side may be left out, which makes many points much quicker.
+    """
+    triangles = _in_tiles(xy, longest) if longest and len(xy) > MANY_POINTS else _delaunay(xy)
+    if not len(triangles):
+        return triangles
     present = edges_of(triangles)
     missing = edges[(find_edges(present, edges) < 0) & (find_edges(present, edges[:, ::-1]) < 0)]
     if not len(missing):
@@ -26,6 +30,34 @@ def triangulate(xy: Floats, edges: Integers) -> Integers:
     for start, end in missing.tolist():
         fans.force_edge(start, end)
     return fans.triangles()
+
+
+def _delaunay(xy: Floats) -> Integers:
+    try:
+        x, y = (xy - np.round(xy.mean(axis=0))).T
+        return Delaunay(np.column_stack([x + SHEAR * y, y]), qhull_options=QHULL).simplices.astype(np.int64)
+    except QhullError:  # the points lie in a line
+        return np.empty((0, 3), np.int64)
+
+
+def _in_tiles(xy: Floats, longest: float) -> Integers:
+    """Triangulate each tile with a margin, and keep the short triangles whose middles lie in it."""
+    side, margin, found = TILE_SIDE * longest, 2 * longest, [np.empty((0, 3), np.int64)]
+    for row in _tiles_near(xy[:, 1], side, longest):
+        in_row = np.flatnonzero(np.abs(xy[:, 1] - (row + 0.5) * side) < side / 2 + margin)
+        x = xy[in_row, 0]
+        for column in _tiles_near(x, side, longest):
+            points = in_row[np.abs(x - (column + 0.5) * side) < side / 2 + margin]
+            triangles = points[_delaunay(xy[points])]
+            first, second, third = xy.take(triangles.T, axis=0)
+            is_short = np.max([length(second - first), length(third - second), length(first - third)], 0) <= longest
+            across, down = ((first + second + third + OFF_CENTRE) / 3 // side).T
+            found.append(triangles[is_short & (across == column) & (down == row)])
+    return np.concatenate(found)
+
+
+def _tiles_near(places: Floats, side: float, reach: float) -> Floats:
+    return np.unique(np.concatenate([places - reach, places + reach]) // side)
 
 
 def edges_of(triangles: Integers) -> Integers:

@@ -69,7 +69,7 @@ def mesh_band(horizon: Horizon, seams: Seams, junctions: Floats) -> tuple[Mask, 
     is_edge = ends[:, 0] != ends[:, 1]
     ends, vertices = ends[is_edge], seams.vertices[is_edge]
     xy = np.vstack([places, np.column_stack(np.divmod(nodes, heights.shape[1])[::-1])])
-    in_plan = triangulate(xy, ends)
+    in_plan = triangulate(xy, ends, 2 * LONGEST_REACH)
     in_plan = in_plan[_is_ground(horizon, xy, in_plan, ends, len(places), band)]
     corners, welds = _slit(xy, in_plan, ends, vertices, len(places))
     is_node = in_plan >= len(places)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy import sparse
 
 from ..arrays import Floats, Integers
 from ..errors import FaultGridError
@@ -18,7 +19,7 @@ from .seams import find_seams
 
 MAX_NODES = 40_000_000  # in all the horizons, unthinned; about 2 GB of .glb
 MAX_NODES_THINNED = 100_000_000  # in one horizon
-TRIANGLES_AT_ONCE = 1 << 20
+AT_ONCE = 1 << 14  # nodes or triangles; keeps the temporary arrays in the processor's cache
 
 
 def require_meshable(nodes: list[int], tolerance: float | None) -> None:
@@ -76,16 +77,20 @@ def _horizon_part(stack: Stack, number: int, triangles: Integers, welded: Intege
     if len(horizon.overlaps):
         heights = np.vstack([heights, horizon.lower.surface.heights])
     used, triangles = _renumbered(with_welds(triangles, heights.size, welded), heights.size + len(shared))
-    row, column = np.divmod(used[used < heights.size], heights.shape[1])
-    nodes = np.column_stack([stack.on_ground(number, np.column_stack([column, row % rows])), heights[row, column]])
-    vertices = np.vstack([nodes, shared[used[len(nodes) :] - heights.size]])
+    vertices, nodes = np.empty((len(used), 3)), used[: np.searchsorted(used, heights.size)]
+    for start in range(0, len(nodes), AT_ONCE):
+        row, column = np.divmod(nodes[start : start + AT_ONCE], heights.shape[1])
+        some = vertices[start : start + len(row)]
+        some[:, :2], some[:, 2] = stack.on_ground(number, np.array([column, row % rows]).T), heights[row, column]
+    vertices[len(nodes) :] = shared[used[len(nodes) :] - heights.size]
     return Part(horizon.name, vertices, triangles, normal_colours(*_normals(vertices, triangles)))
 
 
 def _renumbered(triangles: Integers, count: int) -> tuple[Integers, Integers]:
     """Drop triangles that welding has closed. Return the vertices in use, and the triangles counted among those."""
     first, second, third = triangles.T
-    triangles = triangles[(first != second) & (second != third) & (third != first)]
+    is_open = (first != second) & (second != third) & (third != first)
+    triangles = triangles if is_open.all() else triangles.compress(is_open, axis=0)
     is_used = np.zeros(count, bool)
     is_used[triangles] = True
     return np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[triangles]
@@ -93,10 +98,9 @@ def _renumbered(triangles: Integers, count: int) -> tuple[Integers, Integers]:
 
 def _normals(vertices: Floats, triangles: Integers) -> Floats:
     """Return the east, north and up of the summed normals round each vertex."""
-    sums, coordinates = np.zeros((3, len(vertices))), np.ascontiguousarray(vertices.T)
-    for start in range(0, len(triangles), TRIANGLES_AT_ONCE):
-        corners = np.ascontiguousarray(triangles[start : start + TRIANGLES_AT_ONCE].T, np.intp)
-        first, second, third = (coordinates.take(corner, axis=1) for corner in corners)
-        for axis, values in enumerate(np.cross(second - first, third - first, axis=0)):
-            sums[axis] += np.bincount(corners.ravel(), np.tile(values, 3), len(vertices))
-    return sums
+    faces = np.empty(triangles.shape, np.float32)
+    for start in range(0, len(triangles), AT_ONCE):
+        first, second, third = vertices.take(triangles[start : start + AT_ONCE].T, axis=0)
+        faces[start : start + AT_ONCE] = np.cross(second - first, third - first)
+    corners = np.ones(triangles.size, np.float32), triangles.ravel(), np.arange(0, triangles.size + 1, 3, np.int32)
+    return (sparse.csc_matrix(corners, shape=(len(vertices), len(triangles))) @ faces).T

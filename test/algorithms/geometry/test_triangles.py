@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
 from ....algorithms.arrays import cross
+from ....algorithms.geometry import triangulation
 from ....algorithms.geometry.strips import strip
 from ....algorithms.geometry.triangulation import edges_of, find_edges, triangulate
 
@@ -41,3 +42,17 @@ def test_a_zigzag_through_scattered_points_is_kept(seed):
     assert np.all(find_edges(np.vstack([edges, edges[:, ::-1]]), fixed) >= 0)
     assert np.all(areas(xy, triangles) > 0)
     assert areas(xy, triangles).sum() == pytest.approx(ConvexHull(xy).volume)
+
+
+def test_tiles_give_the_same_short_triangles_as_the_whole(monkeypatch):
+    xy = np.unique(np.random.default_rng(1).integers(0, 250, (8000, 2)), axis=0) + 0.0
+    monkeypatch.setattr(triangulation, "MANY_POINTS", 0)
+    monkeypatch.setattr(triangulation, "TILE_SIDE", 5)
+
+    def short_ones(longest):
+        corners = xy[np.sort(triangulate(xy, np.empty((0, 2), int), longest), axis=1)]
+        is_short = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1) <= 8
+        return sorted(corners[is_short].tolist())
+
+    assert len(short_ones(8)) > 10_000
+    assert short_ones(8) == short_ones(None)
