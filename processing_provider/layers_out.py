@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -140,18 +141,26 @@ def add_features(
     """Add a feature to a sink for each row of the columns."""
     values = list(columns.values())
     count = len(values[0]) if values else 0
-    # The sink copies what it is given, so the same objects serve every batch.
-    features, geometry = [QgsFeature() for _ in range(min(count, FEATURES_AT_ONCE))], QgsGeometry()
-    for first in range(0, count, FEATURES_AT_ONCE):
-        progress.reach(first / count)
-        some, batch = slice(first, first + FEATURES_AT_ONCE), features[: count - first]
+    # The sink copies what it is given, so two sets of objects serve: one is filled while the other is written.
+    features, geometry = [QgsFeature() for _ in range(min(count, 2 * FEATURES_AT_ONCE))], QgsGeometry()
+
+    def filled(first: int) -> list[QgsFeature]:
+        some = slice(first, first + FEATURES_AT_ONCE)
+        batch = features[first % (2 * FEATURES_AT_ONCE) :][: min(FEATURES_AT_ONCE, max(count - first, 0))]
         for feature, row in zip(batch, map(list, zip(*(_as_attributes(column[some]) for column in values)))):
             feature.setAttributes(row)
         for feature, shape in zip(batch, [] if geometries is None else geometries[some]):
             geometry.fromWkb(shape)
             feature.setGeometry(geometry)
-        if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
-            raise FaultGridError(f"Cannot write features: {sink.lastError()}. {REMEDY}")
+        return batch
+
+    with ThreadPoolExecutor(1) as executor:
+        coming = executor.submit(filled, 0)
+        for first in range(0, count, FEATURES_AT_ONCE):
+            progress.reach(first / count)
+            batch, coming = coming.result(), executor.submit(filled, first + FEATURES_AT_ONCE)
+            if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
+                raise FaultGridError(f"Cannot write features: {sink.lastError()}. {REMEDY}")
     if not sink.flushBuffer():
         raise FaultGridError(f"Cannot write features: {sink.lastError()}. {REMEDY}")
 
