@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -32,6 +31,7 @@ from .destinations import destination_text, is_file_name, is_stored_in, table_in
 
 Style = Callable[[Any], None]  # dresses a layer once it is loaded
 ORIGIN = "faultgrid/origin"  # a loaded layer's note of the run that made it, by which the 3D view finds a model
+EXTREME = 1e20  # no real size or factor comes near this or its inverse, and sums with more can overflow
 
 
 class Call:
@@ -78,11 +78,11 @@ class Call:
         return self.algorithm.parameterAsString(self.parameters, key, self.context)
 
     def number(self, key: str) -> float | None:
-        """Read a number, which must be finite."""
+        """Read a number, which must be finite and not absurdly large or small."""
         if not self.text(key):
             return None
         number = self.algorithm.parameterAsDouble(self.parameters, key, self.context)
-        if not math.isfinite(number):
+        if number and not 1 / EXTREME <= abs(number) <= EXTREME:
             raise FaultGridError(f"{self.title(key)} is {number}. Give an ordinary number, or leave it empty.")
         return number
 

@@ -315,9 +315,9 @@ def test_two_runs_at_once_leave_one_whole_result(start, folder):
     assert not list(folder.rglob(".*"))
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e300, 1e-300])
 @pytest.mark.parametrize(("tool", "key"), [("contourstodem", "PIXEL_SIZE"), ("demtocontours", "OFFSET")])
-def test_a_number_must_be_finite(start, folder, tool, key, value):
+def test_a_number_must_be_ordinary(start, folder, tool, key, value):
     with refused(folder, key):
         start(tool, **{key: value})
 
