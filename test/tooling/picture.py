@@ -4,7 +4,6 @@ import numpy as np
 from osgeo import gdal
 from qgis.core import (
     Qgis,
-    QgsBasicNumericFormat,
     QgsHillshadeRenderer,
     QgsLayoutExporter,
     QgsLayoutItemLabel,
@@ -122,9 +121,6 @@ def legend(layout, layers):
     *_, dem_node = [item.model().rootGroup().addLayer(layer) for layer in layers]
     QgsMapLayerLegendUtils.setLegendNodeOrder(dem_node, [1])  # the colour bar, without the band's name
     QgsMapLayerLegendUtils.setLegendNodeSymbolSize(dem_node, 1, QSizeF(7, 50))
-    whole_numbers = QgsBasicNumericFormat()
-    whole_numbers.setNumberDecimalPlaces(0)
-    layers[-1].renderer().shader().rasterShaderFunction().legendSettings().setNumericFormat(whole_numbers)
     item.model().refreshLayerLegend(dem_node)
     for component in (QgsLegendStyle.Style.Subgroup, QgsLegendStyle.Style.SymbolLabel):
         item.rstyle(component).setTextFormat(text_format(9))

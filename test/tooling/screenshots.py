@@ -15,6 +15,7 @@ def main():
     publish(demo.PICTURE)
     publish(demo.NORMALS_PICTURE)
     desktop.run_in_desktop(__spec__.name, "take_screenshots")
+    desktop.run_in_desktop(f"{__package__}.tutorial", "follow")
 
 
 def take_screenshots(iface):
@@ -37,12 +38,12 @@ def shoot(name, window=None):
     publish(demo.FOLDER / name)
 
 
-def publish(picture):
+def publish(picture, full_colour_bytes=MAX_BYTES):
     """Copy a picture into the docs, with 256 colours if it would be too large otherwise."""
     target = IMAGES / picture.name
     with Image.open(picture) as image:
         image.save(target, optimize=True)
-        if target.stat().st_size > MAX_BYTES:
+        if target.stat().st_size > full_colour_bytes:
             colours = image.convert("RGB")
             colours.quantize(palette=colours.quantize(kmeans=2)).save(target, optimize=True)  # dithers
     if target.stat().st_size > MAX_BYTES:
