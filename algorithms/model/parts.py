@@ -102,5 +102,6 @@ def _normals(vertices: Floats, triangles: Integers) -> Floats:
     for start in range(0, len(triangles), AT_ONCE):
         first, second, third = vertices.take(triangles[start : start + AT_ONCE].T, axis=0)
         faces[start : start + AT_ONCE] = np.cross(second - first, third - first)
-    corners = np.ones(triangles.size, np.float32), triangles.ravel(), np.arange(0, triangles.size + 1, 3, np.int32)
+    starts = np.arange(0, triangles.size + 1, 3, dtype=np.int32)
+    corners = np.ones(triangles.size, np.float32), triangles.ravel(), starts
     return (sparse.csc_matrix(corners, shape=(len(vertices), len(triangles))) @ faces).T
