@@ -27,6 +27,7 @@ from ..algorithms.grid import Surface
 from ..algorithms.sections.beneath import with_lower_sheet
 from ..algorithms.sections.horizon import Horizon, faults_near
 from .call import Call
+from .crs import wkt_of
 from .map_in import read_faults
 from .raster_layers import gdal_source, user_no_data
 
@@ -156,7 +157,7 @@ def _faults_on(
     chosen, labels = [], {}
     for dem, name, layer in zip(dems, names, layers * (len(dems) // len(layers))):
         own_crs = dem.crs() if dem.crs().isValid() else crs
-        if (key := (id(layer), own_crs.toWkt())) not in read:
+        if (key := (id(layer), wkt_of(own_crs))) not in read:
             read[key] = read_faults(call, layer, own_crs)
         faults, horizons = read[key]
         named = [label for label in dict.fromkeys(horizons) if label]
@@ -164,15 +165,20 @@ def _faults_on(
         chosen.append(faults.take(np.isin(horizons, np.array(["", *own], object))))
         labels.update(dict.fromkeys(named))
         used.update(own)
+    _report_unused(call, list(labels), used, names)
+    return chosen
+
+
+def _report_unused(call: Call, labels: list[str], used: set[str], names: list[str]) -> None:
+    """Speak up about the values of the faults' horizon field that name no DEM."""
     if labels and not used:
         raise FaultGridError(
             f"The faults lie on the horizons {listing(labels)}, but the DEMs are called {listing(names)}. Rename the "
             "DEM layers to match, or filter the faults to one horizon for each."
         )
     if unused := [label for label in labels if label not in used]:
-        report = call.progress.warn if len(dems) > 1 else call.progress.info
+        report = call.progress.warn if len(names) > 1 else call.progress.info
         report(f"Left out the faults on {listing(unused)}, as the DEMs are called {listing(names)}.")
-    return chosen
 
 
 def _labels_of(dem: QgsRasterLayer, name: str, labels: list[str]) -> list[str]:
