@@ -26,8 +26,8 @@ from qgis.PyQt.QtCore import QThread
 from ..algorithms.errors import FaultGridError
 from ..algorithms.formats.staging import Staging, require_replaceable
 from ..algorithms.progress import Progress
-from . import styles
-from .destinations import destination_text, is_file_name, is_stored_in, table_in_file
+from .outputs.destinations import destination_text, is_file_name, is_stored_in, table_in_file
+from .styling import styles
 
 Style = Callable[[Any], None]  # dresses a layer once it is loaded
 ORIGIN = "faultgrid/origin"  # a loaded layer's note of the run that made it, by which the 3D view finds a model

@@ -16,7 +16,7 @@ from qgis.core import (
 )
 from qgis.gui import QgisInterface, QgsCustomDropHandler
 
-from . import styles
+from .styling import styles
 
 
 class DedDropHandler(QgsCustomDropHandler):

@@ -14,11 +14,11 @@ from ..algorithms.heights import is_null_marker, label_height
 from ..algorithms.labelling.assign import Assigned, Clues, Source
 from ..algorithms.labelling.labels import agreed
 from ..algorithms.shapes import Lines, Points
-from . import check_styles
 from .call import Call
-from .layers_in import Table, read_table, usual_field
-from .layers_out import fields_for, write_features
-from .map_in import read_faults
+from .inputs.layers_in import Table, read_table, usual_field
+from .inputs.map_in import read_faults
+from .outputs.layers_out import fields_for, write_features
+from .styling import check_styles
 
 
 def read_input(call: Call) -> tuple[QgsFeatureSource, Table, Floats]:

@@ -37,11 +37,11 @@ class Fault:
 
     def to_map(self, along: Floats | float, across: Floats | float) -> Floats:
         """Convert from the fault's frame to map coordinates."""
-        return np.asarray(self.centre + np.stack([along, across], axis=-1) @ self._axes)
+        return self.centre + np.stack([along, across], axis=-1) @ self._axes
 
     def offset(self, along: Floats | float, side: int, depth: float) -> Floats:
         """Return how far across the cutoff on one side lies. It is straight between knots, exactly as it is drawn."""
-        return np.interp(along, self._knots, self._cutoffs[side]) + self._shift(depth)
+        return np.asarray(np.interp(along, self._knots, self._cutoffs[side]) + self._shift(depth))
 
     def displace(self, xy: Floats, depth: float) -> Floats:
         """Return how far the fault lifts the ground at each point; NaN in its zone."""

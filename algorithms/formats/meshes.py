@@ -14,7 +14,7 @@ import numpy as np
 from ..arrays import Floats, Integers, offsets_of
 from ..errors import FaultGridError
 from ..progress import Progress
-from .names import distinct
+from .names import told_apart
 
 ROWS_AT_ONCE = 1 << 15
 GLB_HEADER_BYTES = 12 + 2 * 8  # the file's own, and those of its two chunks
@@ -47,7 +47,7 @@ def write_mesh(path: Path, parts: list[Part], coordinates: str, progress: Progre
     encode = encoder_for(path)
     # These would end a name or start a comment in the text formats.
     unsafe = r"[\x00-\x1f\x7f\x85\u2028\u2029]" if encode is _glb else r"[\x00-\x1f\x7f\x85\u2028\u2029{}#\\]"
-    names = distinct(re.sub(unsafe, "_", part.name) for part in parts)
+    names = told_apart(re.sub(unsafe, "_", part.name) for part in parts)
     renamed = [part._replace(name=name) for part, name in zip(parts, names)]
     with path.open("wb") as file:
         for chunk in encode(renamed, " ".join(coordinates.split())):

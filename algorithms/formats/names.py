@@ -17,7 +17,7 @@ def file_stem(name: str) -> str:
     return _DEVICE.sub("_", _FORBIDDEN.sub("_", short)) or "_"
 
 
-def distinct(names: Iterable[str]) -> list[str]:
+def told_apart(names: Iterable[str]) -> list[str]:
     """Add a number to each name that differs from an earlier one by no more than its case."""
     wanted = list(names)
     used: set[str] = set()

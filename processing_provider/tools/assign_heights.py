@@ -8,7 +8,7 @@ from qgis.core import Qgis
 
 from ...algorithms.errors import counted, listing
 from ..call import Call
-from ..parameters import LINES, POINTS, POLYGONS, Parameter, features, features_output, field, number
+from ..declaring.parameters import LINES, POINTS, POLYGONS, Parameter, features, features_output, field, number
 from ..tool import Group, Tool
 
 

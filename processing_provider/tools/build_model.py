@@ -12,9 +12,9 @@ from qgis.core import (
 )
 
 from ...algorithms.errors import FaultGridError, listing
-from .. import map_parameters, model_parameters
 from ..call import Call
-from ..parameters import (
+from ..declaring import map_parameters, model_parameters
+from ..declaring.parameters import (
     POINTS,
     POLYGONS,
     Parameter,
@@ -114,9 +114,9 @@ class BuildModel(Tool):
         from ...algorithms.sections.cutoffs import find_cutoffs
         from ...algorithms.stacks.stack import Rules, grid_stack
         from ...algorithms.throw.achieved import report_stated_throws
-        from ..map_in import map_crs
-        from ..model_out import mesh_file, write_model, write_sections
-        from ..stack_out import write_horizons, write_misties, write_thickness
+        from ..inputs.map_in import map_crs
+        from ..outputs.model_out import mesh_file, write_model, write_sections
+        from ..outputs.stack_out import write_horizons, write_misties, write_thickness
 
         rules = Rules(call.flag("CONFORM"), call.flag("KEEP_ORDER"), call.number("MIN_THICKNESS") or 0)
         if rules.min_thickness and not rules.keep_order:
@@ -141,7 +141,7 @@ class BuildModel(Tool):
 
 
 def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, ContourMap]:
-    from ..map_in import read_horizons
+    from ..inputs.map_in import read_horizons
 
     maps = {name or UNNAMED: contour_map for name, contour_map in read_horizons(call, crs).items()}
     with_data = {name: each for name, each in maps.items() if len(each.contours) or len(each.points)}
@@ -165,7 +165,7 @@ def _common_grid(call: Call, maps: dict[str, ContourMap], crs: QgsCoordinateRefe
     from ...algorithms.preparing.layout import choose_grid, require_at_most
     from ...algorithms.progress import Progress
     from ...algorithms.shapes import Lines, Points
-    from ..map_in import read_grid
+    from ..inputs.map_in import read_grid
 
     detailed = max(maps.values(), key=lambda each: (each.contours.lengths.sum(), len(each.points)))
     if not call.is_given("EXTENT"):

@@ -15,9 +15,9 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ...algorithms.errors import counted
 from ...algorithms.mistakes.findings import Finding, Kind
-from .. import check_styles
 from ..call import Call
-from ..parameters import POINTS, Parameter, advanced, features_output, report_output
+from ..declaring.parameters import POINTS, Parameter, advanced, features_output, report_output
+from ..styling import check_styles
 from ..tool import Group, Tool
 from .contours_to_dem import ContoursToDem
 
@@ -74,7 +74,7 @@ class CheckContours(Tool):
         from ...algorithms.checks.report import write_report
         from ...algorithms.gridding.surface import Method, Settings
         from ...algorithms.mistakes.strays import without_strays
-        from ..map_in import map_crs, read_grid, read_map, with_terrain
+        from ..inputs.map_in import map_crs, read_grid, read_map, with_terrain
 
         report, crs = call.output_file("REPORT"), map_crs(call)
         as_read = with_terrain(call, read_map(call, crs), crs)
@@ -100,7 +100,7 @@ def _heightless(call: Call, contour_map: ContourMap, crs: QgsCoordinateReference
     import numpy as np
 
     from ...algorithms.contour_map import ContourMap
-    from ..layers_in import read_table
+    from ..inputs.layers_in import read_table
 
     heightless = ContourMap()
     for key, name, kind in (("CONTOURS", "contours", "lines"), ("POINTS", "points", "points")):
@@ -124,7 +124,7 @@ def _write(call: Call, findings: list[Finding], crs: QgsCoordinateReferenceSyste
     import numpy as np
 
     from ...algorithms.formats.wkb import encode_points
-    from ..layers_out import write_features
+    from ..outputs.layers_out import write_features
 
     fields = QgsFields()
     for name, kind in FIELDS.items():

@@ -5,10 +5,22 @@ from __future__ import annotations
 from contextlib import ExitStack
 from pathlib import Path
 
-from .. import map_parameters, styles
 from ..call import Call
 from ..crs import wkt_of
-from ..parameters import LINES, POLYGONS, Parameter, advanced, choice, features, field, flag, number, raster_output
+from ..declaring import map_parameters
+from ..declaring.parameters import (
+    LINES,
+    POLYGONS,
+    Parameter,
+    advanced,
+    choice,
+    features,
+    field,
+    flag,
+    number,
+    raster_output,
+)
+from ..styling import styles
 from ..tool import Group, Tool
 
 
@@ -91,7 +103,7 @@ class ContoursToDem(Tool):
         from ...algorithms.formats.raster import writing_raster
         from ...algorithms.gridding.surface import Method, Settings, grid_strips
         from ...algorithms.throw.achieved import reporting_throws
-        from ..map_in import map_crs, read_grid, read_map, with_terrain
+        from ..inputs.map_in import map_crs, read_grid, read_map, with_terrain
 
         style = styles.surface(is_depth=call.flag("DEPTH"))
         paths = {

@@ -5,9 +5,10 @@ from __future__ import annotations
 from qgis.core import Qgis
 
 from ...algorithms.errors import counted
-from .. import map_parameters, map_styles
 from ..call import Call
-from ..parameters import LINES, Parameter, advanced, features_output, number, raster
+from ..declaring import map_parameters
+from ..declaring.parameters import LINES, Parameter, advanced, features_output, number, raster
+from ..styling import map_styles
 from ..tool import Group, Tool
 
 
@@ -39,8 +40,8 @@ class DemToContours(Tool):
     def execute(self, call: Call) -> None:
         from ...algorithms.formats.wkb import encode_lines
         from ...algorithms.model.contours import contour_horizon
-        from ..layers_out import write_features
-        from ..model_in import read_horizon
+        from ..inputs.model_in import read_horizon
+        from ..outputs.layers_out import write_features
 
         interval, offset = call.number("INTERVAL"), call.number("OFFSET") or 0
         lines = call.progress.part(0.1, 0.8).run(contour_horizon, read_horizon(call), interval, offset)

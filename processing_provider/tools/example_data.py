@@ -16,16 +16,16 @@ from qgis.core import (
 )
 
 from ...algorithms.errors import FaultGridError
-from .. import map_styles
 from ..call import Call, Style
 from ..crs import intact
-from ..parameters import Parameter, file_output
+from ..declaring.parameters import Parameter, file_output
+from ..styling import map_styles
 from ..tool import Group, Tool, missing_requirement
 
 if TYPE_CHECKING:
     from ...algorithms.contour_map import ContourMap
     from ...algorithms.example import Field
-    from ..layers_out import Columns
+    from ..outputs.layers_out import Columns
 
     Table = tuple[list[bytes], Columns]
 
@@ -106,7 +106,7 @@ def _layers(field: Field, maps: list[ContourMap]) -> list[tuple[str, Qgis.WkbTyp
 def _write_layer(
     call: Call, path: Path, name: str, kind: Qgis.WkbType, crs: QgsCoordinateReferenceSystem, table: Table
 ) -> None:
-    from ..layers_out import add_features, fields_for
+    from ..outputs.layers_out import add_features, fields_for
 
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName = "GPKG", name

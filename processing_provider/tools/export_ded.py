@@ -19,8 +19,8 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsExc
 from ...algorithms.errors import FaultGridError
 from ..call import Call
 from ..crs import wkt_of
-from ..parameters import Parameter, advanced, choice, explained, file_output, number, raster
-from ..raster_layers import gdal_source, user_no_data
+from ..declaring.parameters import Parameter, advanced, choice, explained, file_output, number, raster
+from ..inputs.raster_layers import gdal_source, user_no_data
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from qgis.core import QgsProcessingOutputFile, QgsRasterLayer
 
 from ...algorithms.errors import FaultGridError, counted
 from ..call import Call
-from ..parameters import LINES, POLYGONS, Parameter, features, file_output, flag, raster
-from ..raster_layers import gdal_source, user_no_data
+from ..declaring.parameters import LINES, POLYGONS, Parameter, features, file_output, flag, raster
+from ..inputs.raster_layers import gdal_source, user_no_data
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class ExportGrid(Tool):
 
 def _faults(call: Call, dem: QgsRasterLayer, grid: Grid) -> Lines | None:
     """Read the faults of the DEM's horizon, in its CRS."""
-    from ..model_in import faults_of_dem
+    from ..inputs.model_in import faults_of_dem
 
     if not call.is_given("FAULTS"):
         return None

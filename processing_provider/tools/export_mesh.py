@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from qgis.core import QgsRasterLayer
 
-from .. import model_parameters
 from ..call import Call
-from ..parameters import Parameter, file_output
+from ..declaring import model_parameters
+from ..declaring.parameters import Parameter, file_output
 from ..tool import Group, Tool
 
 
@@ -37,8 +37,8 @@ class ExportMesh(Tool):
     def execute(self, call: Call) -> None:
         from ...algorithms.model.parts import require_meshable
         from ...algorithms.sections.cutoffs import find_cutoffs
-        from ..model_in import read_stack
-        from ..model_out import mesh_file, write_model
+        from ..inputs.model_in import read_stack
+        from ..outputs.model_out import mesh_file, write_model
 
         path, tolerance = mesh_file(call, "OUTPUT"), call.number("TOLERANCE")
         dems = [layer for layer in call.layers("DEMS") if isinstance(layer, QgsRasterLayer)]

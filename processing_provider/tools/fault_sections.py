@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .. import model_parameters
 from ..call import Call
-from ..parameters import LINES, POLYGONS, Parameter, features_output
+from ..declaring import model_parameters
+from ..declaring.parameters import LINES, POLYGONS, Parameter, features_output
 from ..tool import Group, Tool
 
 
@@ -39,8 +39,8 @@ class FaultSections(Tool):
 
     def execute(self, call: Call) -> None:
         from ...algorithms.sections.cutoffs import find_cutoffs
-        from ..model_in import read_stack
-        from ..model_out import write_cutoffs, write_sections
+        from ..inputs.model_in import read_stack
+        from ..outputs.model_out import write_cutoffs, write_sections
 
         horizons, crs = read_stack(call)
         cutoffs = call.progress.part(0.1, 0.5).run(find_cutoffs, horizons)

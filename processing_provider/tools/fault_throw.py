@@ -5,9 +5,10 @@ from __future__ import annotations
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsUnitTypes
 
 from ...algorithms.errors import FaultGridError, counted
-from .. import model_parameters, throw_styles
 from ..call import Call
-from ..parameters import POINTS, Parameter, features_output, report_output
+from ..declaring import model_parameters
+from ..declaring.parameters import POINTS, Parameter, features_output, report_output
+from ..styling import throw_styles
 from ..tool import Group, Tool
 
 
@@ -58,8 +59,8 @@ class FaultThrow(Tool):
         from ...algorithms.throw.juxtaposition import juxtaposition_table
         from ...algorithms.throw.profiles import measure_throw, throw_points
         from ...algorithms.throw.report import write_report
-        from ..layers_out import write_features
-        from ..model_in import read_stack
+        from ..inputs.model_in import read_stack
+        from ..outputs.layers_out import write_features
 
         report, (horizons, crs) = call.output_file("REPORT"), read_stack(call)
         cutoffs = call.progress.part(0.1, 0.5).run(find_cutoffs, horizons)

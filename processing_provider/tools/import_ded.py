@@ -6,9 +6,9 @@ from pathlib import Path
 
 from qgis.core import QgsProcessingParameterFile
 
-from .. import styles
 from ..call import Call
-from ..parameters import Parameter, explained, raster_output
+from ..declaring.parameters import Parameter, explained, raster_output
+from ..styling import styles
 from ..tool import Group, Tool
 from .export_ded import DED_FILES
 

@@ -16,9 +16,9 @@ from qgis.core import (
 )
 
 from ...algorithms.errors import FaultGridError, listing
-from .. import map_styles
 from ..call import Call
-from ..parameters import LINES, POINTS, Parameter, advanced, by_default, choice, explained, features_output
+from ..declaring.parameters import LINES, POINTS, Parameter, advanced, by_default, choice, explained, features_output
+from ..styling import map_styles
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ def _write(call: Call, results: dict[str, Sorted]) -> None:
 
     from ...algorithms.formats.wkb import encode_lines, encode_points
     from ...algorithms.shapes import Lines, Points
-    from ..layers_out import write_features
+    from ..outputs.layers_out import write_features
 
     def sources(parts: Sequence[Lines | Points]) -> dict[str, np.ndarray]:
         layers = [np.array(each.layers, object)[part.ids] for each, part in zip(results.values(), parts)]

@@ -15,9 +15,9 @@ from qgis.core import (
 )
 
 from ...algorithms.errors import counted
-from .. import map_styles
 from ..call import Call
-from ..parameters import Parameter, choice, explained, features_output
+from ..declaring.parameters import Parameter, choice, explained, features_output
+from ..styling import map_styles
 from ..tool import Group, Tool
 
 LINE_FILES = "Line files (*.bln *.BLN *.zmap *.dat *.pol *.irap *.lin *.xyz *.txt);;All files (*.*)"
@@ -62,7 +62,7 @@ class ImportLines(Tool):
         from ...algorithms.formats.exchange.lines import levels, read_lines
         from ...algorithms.formats.exchange.rings import closed, outer_rings
         from ...algorithms.formats.wkb import encode_lines, encode_polygons
-        from ..layers_out import write_features
+        from ..outputs.layers_out import write_features
 
         path = Path(self.parameterAsFile(call.parameters, "INPUT", call.context))
         lines, names, format_title = read_lines(path, call.progress.part(0, 0.7))

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsRasterLayer
 
 from ...algorithms.errors import FaultGridError
-from .. import map_parameters
 from ..call import Call
 from ..crs import wkt_of
-from ..parameters import Parameter, number, raster, raster_output
+from ..declaring import map_parameters
+from ..declaring.parameters import Parameter, number, raster, raster_output
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class NormalMap(Tool):
     def execute(self, call: Call) -> None:
         from ...algorithms.formats.raster import writing_raster
         from ...algorithms.model.normals import normal_map
-        from ..model_in import read_horizon
+        from ..inputs.model_in import read_horizon
 
         path, layer, horizon = call.output_file("OUTPUT"), call.raster("INPUT"), read_horizon(call)
         grid = horizon.surface.grid
@@ -63,7 +63,7 @@ class NormalMap(Tool):
 def _read_zones(call: Call, dem: QgsRasterLayer, grid: Grid) -> Integers:
     import numpy as np
 
-    from ..model_in import read_dem
+    from ..inputs.model_in import read_dem
 
     layer = call.raster("ZONES")
     zones = read_dem(layer)

@@ -26,8 +26,8 @@ from ...algorithms.formats.raster_in import linked_lower_sheet
 from ...algorithms.grid import Surface
 from ...algorithms.model import display
 from ...algorithms.progress import Progress
-from .. import model_styles
-from ..model_in import read_dem, transformer
+from ..inputs.model_in import read_dem, transformer
+from ..styling import model_styles
 from .choice import Choice, origin
 
 FLAT_WORLD = "EPSG:3857"  # the 3D view cannot work in degrees

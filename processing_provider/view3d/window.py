@@ -23,7 +23,7 @@ from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
-from .. import model_styles, styles
+from ..styling import model_styles, styles
 from .choice import is_sections
 from .model import Model
 

@@ -5,7 +5,7 @@ import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
 from ...algorithms.labelling.assign import Source
-from ...processing_provider import check_styles
+from ...processing_provider.styling import check_styles
 from ..support import line_layer, point_layer, wkt_layer
 
 

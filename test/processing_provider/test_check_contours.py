@@ -5,7 +5,7 @@ import pytest
 from qgis.core import QgsVectorLayer
 
 from ...algorithms.example import example_field
-from ...processing_provider import check_styles
+from ...processing_provider.styling import check_styles
 from ..support import line_layer, point_layer, polygon_layer
 
 HEIGHTS = list(range(100, 200, 10))

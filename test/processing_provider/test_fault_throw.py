@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingException, QgsRenderContext, QgsVectorLayer
 
 from ...algorithms.example.gallery import example_field, random_field
 from ...algorithms.grid import Grid
-from ...processing_provider import throw_styles
+from ...processing_provider.styling import throw_styles
 from ..maps import EXTENT, SQUARE, Plane, two_blocks
 from ..stacks import GRID, TAN_DIP, centres, planar_cutoff, planar_height
 from ..support import line_layer, point_layer, polygon_layer

@@ -10,9 +10,9 @@ import trimesh
 from osgeo import osr
 from qgis.core import Qgis, QgsProcessingException, QgsRasterLayer
 
-from ...algorithms.formats.names import distinct, file_stem
+from ...algorithms.formats.names import file_stem, told_apart
 from ...algorithms.grid import Grid
-from ...processing_provider import model_styles
+from ...processing_provider.styling import model_styles
 from ..stacks import GRID, centres, off_plane, open_edges, planar_cutoff, planar_height
 from ..support import METRIC_CRS, features_of, line_layer, polygon_layer, read_raster, reference, save_raster
 
@@ -212,7 +212,7 @@ def test_a_fault_zone_has_its_own_colour_and_tints_nothing(run, tmp_path, given)
 def test_file_names_are_safe_and_distinct():
     names = ["T/2", "T:2", "t_2_2", "..", "CON", "top", "Top", "煤层 3", "x" * 300]
     expected = ["T_2", "T_2_3", "t_2_2", "__", "_CON", "top", "Top_2", "煤层 3", "x" * 200]
-    assert distinct(map(file_stem, names)) == expected
+    assert told_apart(map(file_stem, names)) == expected
 
 
 def test_a_model_is_built_and_its_rasters_feed_the_other_tools(run, tmp_path):

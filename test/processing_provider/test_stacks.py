@@ -7,7 +7,7 @@ import pytest
 from qgis.core import QgsProcessingException
 
 from ...algorithms.example import example_field
-from ...processing_provider import map_styles
+from ...processing_provider.styling import map_styles
 from ..stacks import GRID, centres
 from ..support import features_of, line_layer, point_layer, read_raster
 

@@ -22,7 +22,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QRectF, QSizeF
 from qgis.PyQt.QtGui import QColor, QPainter
 
-from ...processing_provider import map_styles, styles
+from ...processing_provider.styling import map_styles, styles
 from ..support import read_raster
 
 INK = "#26323c"

@@ -76,7 +76,7 @@ def _time_reading(path):
     from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsVectorLayer
 
     from ....processing_provider.call import Call
-    from ....processing_provider.layers_in import read_table
+    from ....processing_provider.inputs.layers_in import read_table
 
     layer = QgsVectorLayer(str(path))
     call = Call(tool, {"POINTS": layer}, QgsProcessingContext(), QgsProcessingFeedback(), ExitStack())

@@ -17,17 +17,17 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsExc
     QgsVectorLayer,
 )
 
-from ..algorithms.arrays import Floats
-from ..algorithms.contour_map import Faults
-from ..algorithms.errors import FaultGridError, counted, listing
-from ..algorithms.formats import wkb
-from ..algorithms.formats.names import distinct, file_stem
-from ..algorithms.formats.raster_in import band_description, linked_lower_sheet, read_surface
-from ..algorithms.grid import Surface
-from ..algorithms.sections.beneath import with_lower_sheet
-from ..algorithms.sections.horizon import Horizon, faults_near
-from .call import Call
-from .crs import wkt_of
+from ...algorithms.arrays import Floats
+from ...algorithms.contour_map import Faults
+from ...algorithms.errors import FaultGridError, counted, listing
+from ...algorithms.formats import wkb
+from ...algorithms.formats.names import file_stem, told_apart
+from ...algorithms.formats.raster_in import band_description, linked_lower_sheet, read_surface
+from ...algorithms.grid import Surface
+from ...algorithms.sections.beneath import with_lower_sheet
+from ...algorithms.sections.horizon import Horizon, faults_near
+from ..call import Call
+from ..crs import wkt_of
 from .map_in import read_faults
 from .raster_layers import gdal_source, user_no_data
 
@@ -38,7 +38,7 @@ def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]
     if not dems:
         raise FaultGridError(f"{call.title('DEMS')} holds no raster. Choose one for each horizon.")
     crs = next((dem.crs() for dem in dems if dem.crs().isValid()), QgsCoordinateReferenceSystem())
-    names = distinct(map(_horizon_name, dems))
+    names = told_apart(map(_horizon_name, dems))
     horizons = []
     layers = call.layers("FAULTS") if call.is_given("FAULTS") else []
     sources = [QgsProcessingFeatureSource(layer, call.context) for layer in layers if isinstance(layer, QgsVectorLayer)]

@@ -1,4 +1,4 @@
-"""How results look when QGIS loads them."""
+"""How rasters look when QGIS loads them."""
 
 from __future__ import annotations
 

@@ -8,14 +8,14 @@ from itertools import chain
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeatureSource, QgsWkbTypes
 
-from ..algorithms.arrays import Mask
-from ..algorithms.contour_map import ContourMap, Faults
-from ..algorithms.errors import FaultGridError, counted, listing, place
-from ..algorithms.grid import Extent, Grid, Shapes
-from ..algorithms.heights import is_null_marker
-from ..algorithms.preparing.layout import choose_grid
-from ..algorithms.shapes import Lines, Points
-from .call import Call
+from ...algorithms.arrays import Mask
+from ...algorithms.contour_map import ContourMap, Faults
+from ...algorithms.errors import FaultGridError, counted, listing, place
+from ...algorithms.grid import Extent, Grid, Shapes
+from ...algorithms.heights import is_null_marker
+from ...algorithms.preparing.layout import choose_grid
+from ...algorithms.shapes import Lines, Points
+from ..call import Call
 from .layers_in import Table, read_table, usual_field
 
 DXF_FIELDS = {"Layer", "SubClasses", "Linetype"}  # GDAL gives these to every DXF file

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem
 
-from ..algorithms.errors import FaultGridError, counted, place
-from ..algorithms.formats.meshes import encoder_for, write_mesh
-from ..algorithms.formats.wkb import encode_lines, encode_triangles
-from ..algorithms.progress import Progress
-from ..algorithms.sections.cutoffs import Cutoffs, cutoff_lines
-from ..algorithms.sections.surfaces import build_sections, section_polygons
-from ..algorithms.sections.thinning import thinned
-from . import model_styles
-from .call import Call
+from ...algorithms.errors import FaultGridError, counted, place
+from ...algorithms.formats.meshes import encoder_for, write_mesh
+from ...algorithms.formats.wkb import encode_lines, encode_triangles
+from ...algorithms.progress import Progress
+from ...algorithms.sections.cutoffs import Cutoffs, cutoff_lines
+from ...algorithms.sections.surfaces import build_sections, section_polygons
+from ...algorithms.sections.thinning import thinned
+from ..call import Call
+from ..styling import model_styles
 from .layers_out import write_features
 
 
@@ -64,7 +64,7 @@ def write_model(
     progress: Progress,
 ) -> None:
     """Write the horizons and faults as a mesh. Degrees become metres from the middle, or it would be a needle."""
-    from ..algorithms.model.parts import model_parts
+    from ...algorithms.model.parts import model_parts
 
     sections = progress.part(0, 0.05).run(build_sections, cutoffs)
     parts = progress.part(0.05, 0.7).run(model_parts, cutoffs, sections, tolerance)

@@ -20,14 +20,14 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ..algorithms.arrays import Floats, Integers, Mask
-from ..algorithms.errors import FaultGridError, counted, listing
-from ..algorithms.formats import vector, wkb
-from ..algorithms.grid import Shapes
-from ..algorithms.heights import parse_heights
-from ..algorithms.shapes import Lines, Points
+from ...algorithms.arrays import Floats, Integers, Mask
+from ...algorithms.errors import FaultGridError, counted, listing
+from ...algorithms.formats import vector, wkb
+from ...algorithms.grid import Shapes
+from ...algorithms.heights import parse_heights
+from ...algorithms.shapes import Lines, Points
+from ..call import Call
 from . import delimited_in
-from .call import Call
 
 FEATURES_BETWEEN_CHECKS = 4096
 STORED = Qgis.FieldOrigin.Provider  # not joined, computed or being edited

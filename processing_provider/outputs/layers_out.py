@@ -23,11 +23,11 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsProce
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ..algorithms.errors import FaultGridError, listing
-from ..algorithms.formats.vector import count_features
-from ..algorithms.progress import Progress
-from .call import Call, Style
-from .crs import intact
+from ...algorithms.errors import FaultGridError, listing
+from ...algorithms.formats.vector import count_features
+from ...algorithms.progress import Progress
+from ..call import Call, Style
+from ..crs import intact
 from .destinations import destination_text, is_file_name, table_destination, table_in_file
 
 Columns = Mapping[str, np.ndarray]  # numbers, with NaN for NULL; or text
@@ -166,4 +166,7 @@ def add_features(
 
 
 def _as_attributes(values: np.ndarray) -> list[object]:
-    return (np.where(np.isnan(values), None, values) if values.dtype.kind == "f" else values).tolist()  # type: ignore[call-overload]
+    attributes = values.astype(object)
+    if values.dtype.kind == "f":
+        attributes[np.isnan(values)] = None
+    return attributes.tolist()

@@ -22,11 +22,11 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsExc
 )
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
-from ..algorithms.arrays import Floats, Integers
-from ..algorithms.errors import FaultGridError
-from ..algorithms.heights import has_decimal_comma, parse_heights
-from ..algorithms.progress import Progress
-from ..algorithms.shapes import Points
+from ...algorithms.arrays import Floats, Integers
+from ...algorithms.errors import FaultGridError
+from ...algorithms.heights import has_decimal_comma, parse_heights
+from ...algorithms.progress import Progress
+from ...algorithms.shapes import Points
 
 ROWS_BETWEEN_CHECKS = 4096
 INTERPRETING = ("xField", "yField", "zField", "mField", "geomType", "detectTypes", "field", "subset", "decimalPoint")

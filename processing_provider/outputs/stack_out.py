@@ -9,19 +9,19 @@ from pathlib import Path
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProcessingContext, QgsProcessingUtils
 
-from ..algorithms.errors import FaultGridError, counted, place
-from ..algorithms.formats.names import distinct, file_stem
-from ..algorithms.formats.raster import writing_raster
-from ..algorithms.formats.raster_in import band_description
-from ..algorithms.formats.wkb import encode_points
-from ..algorithms.grid import Surface
-from ..algorithms.stacks.member import Member
-from ..algorithms.stacks.ordering import thickness
-from ..algorithms.stacks.stack import misties
-from . import map_styles, styles
-from .call import Call, Style
-from .crs import wkt_of
-from .layers_in import read_table, usual_field
+from ...algorithms.errors import FaultGridError, counted, place
+from ...algorithms.formats.names import file_stem, told_apart
+from ...algorithms.formats.raster import writing_raster
+from ...algorithms.formats.raster_in import band_description
+from ...algorithms.formats.wkb import encode_points
+from ...algorithms.grid import Surface
+from ...algorithms.stacks.member import Member
+from ...algorithms.stacks.ordering import thickness
+from ...algorithms.stacks.stack import misties
+from ..call import Call, Style
+from ..crs import wkt_of
+from ..inputs.layers_in import read_table, usual_field
+from ..styling import map_styles, styles
 from .layers_out import write_features
 
 LOWER_SHEETS = "lower"  # a folder of their own, so that a list of the horizons' files holds only horizons
@@ -85,7 +85,7 @@ def _write_folder(
 ) -> list[str]:
     """Write a raster for each name, have QGIS load them in that order as a group, and return their paths."""
     folder = Path(call.algorithm.parameterAsFileOutput(call.parameters, key, call.context))
-    files = [folder / f"{stem}.tif" for stem in distinct(map(file_stem, names))]
+    files = [folder / f"{stem}.tif" for stem in told_apart(map(file_stem, names))]
     for position, (name, path, surface) in enumerate(zip(names, files, surfaces)):
         with writing_raster(_stage_own(call, path, name), surface.grid, wkt_of(crs), call.progress) as writer:
             writer.describe(name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsCategorizedSymbolRenderer, QgsMarkerSymbol, QgsRendererCategory, QgsSymbol, QgsVectorLayer
 from qgis.PyQt.QtGui import QColor
 
-from ..algorithms.mistakes.findings import COLOURS
+from ...algorithms.mistakes.findings import COLOURS
 from . import map_styles
 
 SOURCE_COLOURS = {

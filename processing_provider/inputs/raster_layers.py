@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsRasterLayer
 
-from ..algorithms.errors import FaultGridError
+from ...algorithms.errors import FaultGridError
 
 
 def gdal_source(layer: QgsRasterLayer) -> str:

@@ -1,0 +1,1 @@
+"""The parameters that tools declare, with their labels and help."""

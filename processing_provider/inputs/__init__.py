@@ -1,0 +1,1 @@
+"""From layers to the arrays that the numerics take."""
