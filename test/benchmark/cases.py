@@ -63,6 +63,7 @@ class Cases:
         }
         mountains = partial(maps.terrain, data / "terrain" / "spain_dem25.tif", 25, 20, zoom=7)
         self.speed["mountains-12m"] = self.scale["mountains-12m"] = mountains
+        self.speed["dense-12m"] = partial(mountains, zoom=2, shape=(2870, 4207))
         self.speed["200k-contours-12m"] = lambda: maps.in_pieces(self.load("mountains-12m"), 200_000)
         self.scale["mountains-400m"] = lambda: maps.on_finer_grid(self.load("mountains-12m"), 400e6)
         self.contouring["contour-mountains"] = partial(self.terrain["spain-20"], zoom=4)

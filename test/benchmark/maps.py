@@ -48,11 +48,13 @@ def scattered(seed, cells, count):
     return Case(ContourMap(points=points), grid, field.truth(grid).astype(np.float32), field.interval)
 
 
-def terrain(path, pixel_size, interval, zoom=1):
-    """A DEM, with its cells taken as square, perhaps enlarged by cubic splines."""
+def terrain(path, pixel_size, interval, zoom=1, shape=None):
+    """A DEM, with its cells taken as square, perhaps enlarged by cubic splines and mirrored to a larger shape."""
     truth, _ = read_raster(path)
     if zoom > 1:
         truth = ndimage.zoom(truth, zoom, mode="reflect", grid_mode=True)
+    if shape:
+        truth = np.pad(truth, [(0, more) for more in np.subtract(shape, truth.shape)], "symmetric")
     grid = Grid(0, len(truth) * pixel_size / zoom, pixel_size / zoom, pixel_size / zoom, *truth.shape)
     return Case(ContourMap(contours_of(truth, grid, interval)), grid, truth, interval, LEVEL_OFFSET)
 

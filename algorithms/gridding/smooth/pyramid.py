@@ -9,7 +9,7 @@ from itertools import pairwise
 from ...grid import Window
 
 COARSEST_NODES = 1500  # solved directly, at a cost that grows faster than the count
-TILE_SIDE = 320  # larger tiles waste less on overlap; smaller ones stay in the processor's cache
+TILE_SIDE = 400  # larger tiles waste less on overlap; smaller ones stay in the processor's cache
 # Conjugate-gradient iterations: at least this many on the finest lattice and twice as many on each coarser one,
 # and more on any lattice small enough for them to be cheap.
 FEWEST_ITERATIONS, MOST_ITERATIONS = 10, 300

@@ -3,7 +3,8 @@
 Wall-clock time of the whole process, from reading the input to the written raster: for FaultGrid, qgis_process with
 its start-up and a GeoPackage; for the peers, binary points (a raster for GRASS) prepared beforehand. A name ends with
 the number of cells. Sparse cases are a generated field with seven faults; mountains are the spain terrain enlarged
-seven times. ">" marks a peer stopped at the time limit. SAGA gets the better of all threads and one, where one
+seven times (1.1 million vertices), and dense is that terrain enlarged twice and mirrored (3.8 million).
+">" marks a peer stopped at the time limit. SAGA gets the better of all threads and one, where one
 takes under ten seconds. GRASS and GMT at tension 0.25 are timed only if --peers names them.
 """
 
