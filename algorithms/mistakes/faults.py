@@ -41,7 +41,7 @@ def fault_gaps(faults: Faults, grid: Grid) -> list[Finding]:
 
     own, middles = line[near.point], (tips[near.point] + near.xy) / 2
     findings = []
-    for gap in _narrowest_nearby(np.flatnonzero(is_gap), own, near, middles, index, fault):
+    for gap in _narrowest_nearby(np.flatnonzero(is_gap), own, near, middles, lines, fault):
         width = length((near.xy[gap] - tips[near.point[gap]]) * grid.cell_size)
         feature, outcome = int(lines.ids[own[gap]]), CLOSED if is_closed[gap] else OPEN
         message = f"Fault {faults.names[own[gap]] or feature} stops {width:.3g} short of another. {outcome}"
@@ -50,10 +50,10 @@ def fault_gaps(faults: Faults, grid: Grid) -> list[Finding]:
 
 
 def _narrowest_nearby(
-    gaps: Integers, line: Integers, near: Closest, middles: Floats, index: SegmentIndex, fault: Integers
+    gaps: Integers, line: Integers, near: Closest, middles: Floats, lines: Lines, fault: Integers
 ) -> list[int]:
     """Keep the gaps near which their two faults neither meet nor come closer. `line` has each gap's tip."""
-    lines, met = index.lines, index.met_by(index.lines)
+    met = SegmentIndex(lines, NARROWEST_GAP).met_by(lines)  # small bins, so that each segment has few to test
     joints = lines.xy[met.query] + met.query_fraction[:, None] * (lines.xy[met.query + 1] - lines.xy[met.query])
     one = fault[np.append(line, lines.owner[met.query])]
     other = fault[lines.owner[np.append(near.segment, met.segment)]]

@@ -17,7 +17,7 @@ from .plate import Terms
 # Against a bending weight of 1. More fits closer, but follows a shaky hand and slows the conjugate gradients.
 CONTOUR_WEIGHT = 400.0
 CREASE_WEIGHT = 100.0
-POINT_WEIGHT = 1000.0
+POINT_WEIGHT = 3000.0
 EXTRAPOLATED, UNSUPPORTED = 0.25, 1e-3  # shares of those, for a datum beyond the last link, or with no link to lean on
 ON_WALL = WHOLE_LINK // 1000  # a crossing this near a wall could belong to either side
 
