@@ -25,8 +25,9 @@ import sys, scipy, osgeo.gdal, qgis.core
 if sys.version_info >= (3, 10) and int(osgeo.gdal.VersionInfo()) >= 3080000:
     print(qgis.core.Qgis.version())
 """
-# Conda packages set their variables in shell scripts, which some write for bash.
-ACTIVATE = 'for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script"; done; exec "$@"'
+# Conda packages set their variables in shell scripts, which some write for bash. PROJ's turns on the downloading of
+# datum grids, which would make results depend on the network.
+ACTIVATE = 'for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script"; done; PROJ_NETWORK=OFF exec "$@"'
 
 
 def main():
