@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Mask, dot, least_in_each, length, unit
+from ..arrays import Floats, Integers, Mask, dot, least_in_each, length, unit
 from ..contour_map import Faults
 from ..geometry.chaining import alongside, chain
 from ..geometry.polygons import contains
@@ -88,13 +88,19 @@ def is_loop(line: Floats) -> bool:
     return len(line) > 3 and bool(length(line[0] - line[-1]) <= SNAP < np.ptp(line, axis=0).max() / 2)
 
 
+def hairpins(lines: Lines) -> Integers:
+    """Return the vertices at which a line doubles back, which are tips as much as its ends are."""
+    inner = np.delete(np.arange(len(lines.xy)), np.append(lines.first, lines.last))
+    arriving, leaving = lines.xy[inner] - lines.xy[inner - 1], lines.xy[inner + 1] - lines.xy[inner]
+    return inner[dot(unit(arriving), unit(leaving)) < HAIRPIN]
+
+
 def _bridges(lines: Lines, is_polygon: Mask) -> Lines:
     """Join each loose end, hairpin and polygon to every other line within SNAP that it does not already cross."""
     index = SegmentIndex(lines, SNAP)
     ends = lines.open_ends
-    course = unit(np.diff(lines.xy, axis=0))
     is_corner = is_polygon[lines.owner]
-    is_corner[1:-1] |= dot(course[:-1], course[1:]) < HAIRPIN
+    is_corner[hairpins(lines)] = True
     is_corner[ends] = False
     vertices = np.concatenate([ends, np.flatnonzero(is_corner)])
     near = index.within_reach(lines.xy[vertices])

@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 from ..arrays import Floats, Integers, Mask, dot, least_in_each, length, unit
 from ..contour_map import Faults
 from ..faults.naming import group_by_name
-from ..faults.network import SNAP
+from ..faults.network import SNAP, hairpins
 from ..geometry.polygons import contains
 from ..geometry.segments import Closest, SegmentIndex
 from ..grid import Grid
@@ -21,7 +21,6 @@ from .findings import Finding, Kind
 NARROWEST_GAP = 0.25  # cells; a narrower one cannot be seen on the map, and is closed anyway
 WIDEST_GAP = 4 * SNAP  # cells; a fault that ends further from the next is taken to die out
 HEADING_FOR = 0.5  # the least cosine between a fault's course and the way across its gap
-HAIRPIN = 0.95  # a line that turns back by more than the angle with this cosine has a tip there
 CLOSED = "Gridding closes the gap at this pixel size, but not at a much finer one."
 OPEN = "The surface runs on through the gap. Extend the fault, unless it dies out here."
 NODES_SAMPLED = 250_000
@@ -36,8 +35,10 @@ def fault_gaps(faults: Faults, grid: Grid) -> list[Finding]:
     near = near.take(fault[lines.owner[near.segment]] != fault[line[near.point]])
     near = near.take(least_in_each(near.point, near.distance))
     ahead = dot(near.xy - tips[near.point], heading[near.point])
-    is_closed = (near.distance <= SNAP) & is_end[near.point]
-    is_gap = (near.distance > NARROWEST_GAP) & (is_closed | (ahead > HEADING_FOR * near.distance))
+    is_closed = near.distance <= SNAP
+    is_gap = (near.distance > NARROWEST_GAP) & (
+        (is_closed & is_end[near.point]) | (ahead > HEADING_FOR * near.distance)
+    )
 
     own, middles = line[near.point], (tips[near.point] + near.xy) / 2
     findings = []
@@ -67,10 +68,8 @@ def _narrowest_nearby(
 def _tips(lines: Lines) -> tuple[Integers, Floats, Floats, Mask]:
     """Return the line, place and heading of each end and of each hairpin bend, and which are ends."""
     line, xy, heading = lines.ends(SNAP)
-    inner = np.delete(np.arange(len(lines.xy)), np.append(lines.first, lines.last))
-    arriving, leaving = lines.xy[inner] - lines.xy[inner - 1], lines.xy[inner + 1] - lines.xy[inner]
-    turns = dot(arriving, leaving) < -HAIRPIN * length(arriving) * length(leaving)
-    bends, onward = inner[turns], unit(arriving[turns])
+    bends = hairpins(lines)
+    onward = unit(lines.xy[bends] - lines.xy[bends - 1])
     is_end = np.arange(len(line) + len(bends)) < len(line)
     return np.append(line, lines.owner[bends]), np.vstack([xy, lines.xy[bends]]), np.vstack([heading, onward]), is_end
 

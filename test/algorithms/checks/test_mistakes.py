@@ -17,8 +17,10 @@ from ....algorithms.geometry.segments import SegmentIndex
 from ....algorithms.grid import Grid
 from ....algorithms.gridding.surface import Settings
 from ....algorithms.mistakes.contacts import crossing_contours
+from ....algorithms.mistakes.faults import CLOSED, OPEN, fault_gaps
 from ....algorithms.mistakes.findings import Kind
 from ....algorithms.mistakes.quick import SEGMENTS_TESTED, warn_of_mistakes
+from ....algorithms.preparing.blocks import Blocks
 from ....algorithms.preparing.layout import choose_grid
 from ....algorithms.preparing.prepare import prepare
 from ....algorithms.progress import Progress
@@ -139,3 +141,14 @@ def test_the_hold_out_error_measures_what_was_withheld():
         accuracy = measure_accuracy(scene, drawn, Settings(), Progress())
         assert np.abs(accuracy.fit.contours).max() < 0.1
         assert accuracy.hold_out.contours.mean() == pytest.approx(expected, abs=0.2)
+
+
+@pytest.mark.parametrize(("gap", "is_closed"), [(1.5, True), (5, False)])
+def test_the_check_and_the_gridder_agree_on_the_gap_at_a_hairpin(gap, is_closed):
+    grid = Grid(0, 100, 1, 1, 100, 100)
+    faults = Faults.of(Lines.of([[(70, -5), (70, 105)], [(-5, 50), (70 - gap, 50), (40, 50.2)]]))
+    contours = Lines.of([[(5, 20), (60, 20)], [(5, 80), (60, 80)]], [10, 20])
+    north, south = Blocks(prepare(ContourMap(contours, faults=faults), grid, Progress())).of_contours
+    (finding,) = fault_gaps(faults.in_cells(grid), grid)
+    assert (north != south) == is_closed
+    assert finding.message.endswith(CLOSED if is_closed else OPEN)
