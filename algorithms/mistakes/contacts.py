@@ -6,7 +6,6 @@ import numpy as np
 
 from ..arrays import Floats, Integers, cross, dot, length, ranges
 from ..faults.network import SNAP
-from ..geometry.segments import SegmentIndex
 from ..preparing.scene import Scene
 from ..shapes import Lines
 from .findings import Finding, Kind, height_text
@@ -24,7 +23,7 @@ def crossing_contours(scene: Scene, segments: Integers) -> list[Finding]:
     contours = scene.contours
     first, second, xy = _meetings(contours, segments)
     if len(xy) and len(scene.walls):
-        at_fault = SegmentIndex(scene.walls, SNAP).nearest(xy)
+        at_fault = scene.wall_index.nearest(xy)
         kept = np.delete(np.arange(len(xy)), at_fault.point[at_fault.distance <= AT_FAULT])
         first, second, xy = first[kept], second[kept], xy[kept]
     lines = np.sort(contours.owner[np.column_stack([first, second])], axis=1)
@@ -48,7 +47,7 @@ def through_faults(scene: Scene) -> list[Finding]:
     before, xy = before[carries_on], xy[carries_on]
     if not len(before) or not len(walls):
         return []
-    on_wall = SegmentIndex(walls, SNAP).nearest(xy)
+    on_wall = scene.wall_index.nearest(xy)
     wall, along = walls.owner[on_wall.segment], walls.distance_to(on_wall.segment, on_wall.fraction)
     is_past_tip = walls.is_closed[wall] | (np.minimum(along, walls.lengths[wall] - along) > NEAR_TIP)
     kept = on_wall.point[(on_wall.distance <= AT_FAULT) & is_past_tip]

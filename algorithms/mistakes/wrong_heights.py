@@ -6,7 +6,6 @@ import numpy as np
 
 from ..arrays import Floats, Mask
 from ..faults.network import SNAP
-from ..geometry.segments import SegmentIndex
 from ..labelling.neighbours import Neighbours
 from ..labelling.slopes import usual_interval
 from ..preparing.scene import Scene
@@ -49,7 +48,7 @@ def _may_be_a_glimpse(scene: Scene, found: Corrections, neighbours: Neighbours) 
     around = np.union1d(line, near.other)
     which, ends, _ = contours.take(around).ends(SNAP)
     is_loose = scene.domain.grown(-int(SNAP)).covers(ends)
-    is_loose[SegmentIndex(scene.walls, SNAP).nearest(ends).point] = False
+    is_loose[scene.wall_index.nearest(ends).point] = False
     broken = around[which[is_loose]]
     is_by_a_gap = np.isin(line, broken) | np.isin(line, near.line[np.isin(near.other, broken)])
     distance = (

@@ -23,7 +23,7 @@ class Scene:
 
     grid: Grid
     domain: Window  # the raster's nodes, grown to hold all the data
-    contours: Lines  # level, stopping just short of the walls; none lies in a fault zone
+    contours: Lines  # level, and ending on the walls that they meet; none lies in a fault zone
     points: Points  # spot heights, and samples of any contour that is not level; none lies in a fault zone
     walls: Lines  # every line that cuts links, with gaps closed; none passes exactly through a node
     zones: Lines  # the fault zones, as polygons

@@ -142,11 +142,15 @@ def _points(scene: Scene, stages: list[Stage], datum: float) -> Iterator[Points]
     for stage in stages:
         spots = spots if stage.step == 1 else _thinned(spots, stage)
         specks = _thinned(_from_corner(_specks(scene.contours, corner, stage.step), corner, datum), stage)
-        yield _from_corner(Points.joined(spots, specks), np.zeros(2), 0) if len(specks) else spots
+        yield _sorted_by_y(Points.joined(spots, specks)) if len(specks) else spots
 
 
 def _from_corner(points: Points, corner: Floats, datum: float) -> Points:
-    return Points(points.xy - corner, points.z - datum, points.ids).take(np.argsort(points.xy[:, 1]))
+    return _sorted_by_y(Points(points.xy - corner, points.z - datum, points.ids))
+
+
+def _sorted_by_y(points: Points) -> Points:
+    return points.take(np.argsort(points.xy[:, 1]))
 
 
 def _specks(contours: Lines, corner: Floats, step: int) -> Points:
