@@ -7,7 +7,7 @@ PACKAGE = $(PYTHON) -I test/tooling/package.py
 # Of flake8-qgis: importing PyQt other than through QGIS, and all that Qt 6 has removed or changed.
 QT6_RULES = QGS103,QGS104,QGS107,QGS4
 
-.PHONY: help demo screenshots reference test lint format bench zip install
+.PHONY: help demo screenshots reference test test-windows lint format bench zip install
 .NOTPARALLEL:
 
 help:
@@ -15,6 +15,7 @@ help:
 	@echo 'make screenshots  redraw the pictures in docs/images, through the QGIS desktop (needs xvfb-run)'
 	@echo 'make reference regenerate docs/reference.md from the tools'
 	@echo 'make test      run the tests (ARGS="-k fault" goes to pytest)'
+	@echo 'make test-windows  run the tests of the numerics on Windows Python with numpy 1.26 (needs wine)'
 	@echo 'make lint      check the code with ruff, flake8-qgis, mypy and Bandit'
 	@echo 'make format    reformat the code and apply the safe fixes'
 	@echo 'make bench     compare accuracy and speed with other gridders (DATA=folder, ARGS=options)'
@@ -33,6 +34,9 @@ reference:
 
 test:
 	@$(TEST_PYTHON) -- -m pytest $(ARGS)
+
+test-windows:
+	@$(PYTHON) -I test/tooling/windows.py -m pytest -p no:cacheprovider test/algorithms $(ARGS)
 
 # mypy names a package after its folder, so it reads the checkout through a link called faultgrid.
 lint:

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from qgis.gui import QgisInterface
 
-    from .plugin import FaultGridPlugin
 
-
-def classFactory(iface: QgisInterface) -> FaultGridPlugin:
+def classFactory(iface: QgisInterface) -> object:
     """Create the plugin. The import waits until here so that `algorithms` can be used without QGIS."""
+    from .processing_provider.requirements import Refusal, old_python
+
+    if reason := old_python():
+        return Refusal(iface, reason)
     from .plugin import FaultGridPlugin
 
     return FaultGridPlugin(iface)

@@ -19,8 +19,16 @@ def offsets_of(counts: Integers) -> Integers:
 
 def ranges(starts: Integers | int, counts: Integers) -> tuple[Integers, Integers]:
     """Lay the ranges `start, ..., start + count - 1` end to end. Return each entry's range, and its value."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) + (starts - offsets_of(counts)[:-1])[owner]
+    owner = np.repeat(np.arange(len(counts), dtype=np.int64), counts)
+    return owner, np.arange(len(owner), dtype=np.int64) + (starts - offsets_of(counts)[:-1])[owner]
+
+
+def key_of_pair(major: Integers, minor: Integers | int, count: int) -> Integers:
+    """Return one number for each pair, such as a row and a column, whose second member is below `count`.
+
+    It has 64 bits, whatever the members have. numpy's default integer has only 32 on Windows before numpy 2.
+    """
+    return major.astype(np.int64, copy=False) * count + minor
 
 
 def least_in_each(group: Integers, value: Floats) -> Integers:
@@ -80,6 +88,6 @@ def bilinear(values: Floats | Integers, rows: Floats, columns: Floats) -> Floats
     for axis, positions in enumerate((rows, columns)):
         inside = np.clip(positions, 0, values.shape[axis] - 1)
         share = np.expand_dims(inside % 1, 1 - axis).astype(np.float32)
-        before, after = (values.take(pick(inside).astype(int), axis) for pick in (np.floor, np.ceil))
+        before, after = (values.take(pick(inside).astype(np.int64), axis) for pick in (np.floor, np.ceil))
         values = before + share * np.subtract(after, before, dtype=np.result_type(values, share))
     return np.asarray(values)

@@ -26,7 +26,7 @@ from qgis.PyQt.QtCore import QThread
 from ..algorithms.errors import FaultGridError
 from ..algorithms.formats.staging import Staging, require_replaceable
 from ..algorithms.progress import Progress
-from .outputs.destinations import destination_text, is_file_name, is_stored_in, table_in_file
+from .outputs.destinations import appends, destination_text, is_file_name, is_stored_in, table_in_file
 from .styling import styles
 
 Style = Callable[[Any], None]  # dresses a layer once it is loaded
@@ -159,7 +159,9 @@ class Call:
             if not self.is_given(parameter.name()) or parameter.type() == "folderDestination":
                 continue
             destination = destination_text(self.parameters[parameter.name()], self.context)
-            if is_file_name(destination):
+            if appends(self.parameters[parameter.name()]):
+                self.replaced.append(table_in_file(destination) or (Path(destination), ""))
+            elif is_file_name(destination):
                 self._require_free(Path(destination))
             elif table := table_in_file(destination):
                 if parameter.type() != "sink":

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import sys
+from contextlib import suppress
 from enum import Enum
-from importlib.util import find_spec
 from inspect import cleandoc
 from pathlib import Path
-from platform import python_version
 from traceback import format_exc
 from typing import Any, ClassVar
 
@@ -25,9 +23,9 @@ from qgis.PyQt.QtGui import QIcon
 from ..algorithms.errors import FaultGridError
 from ..algorithms.formats.staging import Staging
 from .call import Call, open_layers
+from .requirements import missing_library
 
 ICONS = Path(__file__).parent.parent / "icons"
-OLDEST_PYTHON, OLDEST_GDAL = (3, 10), 3_08_00_00
 
 
 class Group(Enum):
@@ -95,7 +93,7 @@ class Tool(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        if problem := missing_requirement():
+        if problem := missing_library():
             raise QgsProcessingException(problem)
         earlier_results = context.layersToLoadOnCompletion()  # those of a model's other steps
         try:
@@ -107,29 +105,21 @@ class Tool(QgsProcessingAlgorithm):
         except Exception as error:  # noqa: BLE001  # a user is never shown a traceback
             context.setLayersToLoadOnCompletion(earlier_results)  # type: ignore[arg-type]
             raise QgsProcessingException(_message(error, feedback)) from None
-        self._replaced = call.replaced
+        self._replaced, self._obsolete = call.replaced, staging.obsolete
         return call.results
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
         """Have open layers let go of the files that were replaced. QGIS calls this on the main thread."""
-        for layer in open_layers(context, getattr(self, "_replaced", [])):
+        layers = open_layers(context, getattr(self, "_replaced", []))
+        for layer in layers:
             layer.reload()
+        for file in getattr(self, "_obsolete", []):
+            with suppress(OSError):
+                file.unlink()
+        for layer in layers:
+            layer.reload()  # without the old statistics, which it saved as it let go
             layer.triggerRepaint()
         return {}
-
-
-def missing_requirement() -> str | None:
-    """Say what this QGIS lacks for the tools to run, if anything."""
-    if find_spec("scipy") is None:
-        return "FaultGrid needs scipy: install it for the Python that QGIS uses."
-    from osgeo import gdal
-
-    if sys.version_info < OLDEST_PYTHON or int(gdal.VersionInfo()) < OLDEST_GDAL:
-        return (
-            f"FaultGrid needs Python 3.10 and GDAL 3.8 or later, but this QGIS has Python {python_version()} and GDAL "
-            f"{gdal.VersionInfo('RELEASE_NAME')}: install a newer build of QGIS."
-        )
-    return None
 
 
 def _message(error: Exception, feedback: QgsProcessingFeedback) -> str:

@@ -1,6 +1,14 @@
 """Small maps of planes and hills, as coordinate lists, on a square of side SIZE."""
 
+from dataclasses import replace
+
 import numpy as np
+
+from ..algorithms.grid import Surface
+from ..algorithms.model.contours import contour_horizon
+from ..algorithms.progress import Progress
+from ..algorithms.sections.horizon import Horizon
+from ..algorithms.shapes import Lines
 
 SIZE = 200
 EXTENT = f"0,{SIZE},0,{SIZE}"
@@ -66,3 +74,18 @@ def ring(radius, centre=(SIZE / 2, SIZE / 2), count=120):
 
 def densified(line, count=50):
     return np.linspace(line[0], line[-1], count)
+
+
+def keep_vertices(lines, is_kept):
+    """Rub out the other vertices, splitting lines there."""
+    kept = np.flatnonzero(is_kept)
+    starts = np.flatnonzero((np.diff(kept, prepend=-2) > 1) | (np.diff(lines.owner[kept], prepend=-1) > 0))
+    pieces = Lines(lines.xy[kept], lines.z[kept], np.append(starts, len(kept)), np.arange(len(starts)))
+    return pieces.take(pieces.counts > 1)
+
+
+def contours_of(heights, grid, interval):
+    """Contour a grid out to the edges of its pixels."""
+    surface = Surface(grid.part(grid.window.grown(1)), np.pad(heights, 1, "edge"))
+    lines = contour_horizon(Horizon("ground", surface), interval, 0, Progress())
+    return replace(lines, xy=np.clip(lines.xy, grid.extent[:2], grid.extent[2:]))

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -11,7 +12,7 @@ from pathlib import Path, PurePosixPath
 import pytest
 from qgis.core import QgsProcessingException
 
-from .tooling import package
+from .tooling import environment, package
 from .tooling.profile import ROOT, Profile
 
 SOURCES = [file for file in package.shipped_files() if file.suffix == ".py"]
@@ -105,11 +106,30 @@ def test_the_provider_loads_without_the_numerics(provider, tmp_path):
     assert int(finished.stdout) == len(provider.algorithms()) > 0
 
 
-@pytest.mark.parametrize(("limit", "value"), [("OLDEST_PYTHON", (99, 0)), ("OLDEST_GDAL", 99_00_00_00)])
-def test_an_old_python_or_gdal_gets_one_clear_sentence(run, monkeypatch, limit, value):
-    monkeypatch.setattr(f"faultgrid.processing_provider.tool.{limit}", value)
-    with pytest.raises(QgsProcessingException, match=r"has Python 3\.\d+.* and GDAL \d.*install a newer build"):
+def test_an_old_gdal_gets_one_clear_sentence(run, monkeypatch):
+    monkeypatch.setattr("faultgrid.processing_provider.requirements.OLDEST_GDAL", 99_00_00_00)
+    with pytest.raises(QgsProcessingException, match=r"needs GDAL 3.8 or later, but this QGIS has \d.*a newer build"):
         run("exampledata")
+
+
+LOAD_AS_QGIS_DOES = """
+import faultgrid
+from unittest.mock import Mock
+desktop = Mock()
+faultgrid.classFactory(None).initProcessing()
+plugin = faultgrid.classFactory(desktop)
+plugin.initGui()
+plugin.unload()
+print(desktop.messageBar().pushCritical.call_args[0][1])
+"""
+
+
+def test_python_3_9_gets_one_clear_sentence(tmp_path):
+    package.install(tmp_path)
+    command = [environment.plain_python("3.9"), "-E", "-c", LOAD_AS_QGIS_DOES]
+    finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert re.fullmatch(r"FaultGrid needs Python 3.10 or later, but this QGIS has 3\.9\.\d+: .*\n", finished.stderr)
+    assert finished.stdout == finished.stderr
 
 
 def test_every_tool_has_an_icon(provider):

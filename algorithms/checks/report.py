@@ -131,5 +131,5 @@ def _map(contour_map: ContourMap, grid: Grid, findings: Sequence[Finding]) -> Ma
 def _path(lines: Lines, colour: str, width: float) -> Markup:
     lines = lines.take(np.sort(np.argsort(-lines.lengths)[:MOST_DRAWN]))
     lines = lines.thinned(max(2 * FINE, float(lines.lengths.sum()) / MOST_VERTICES_DRAWN))
-    steps = "".join("M" + " ".join(map(str, line.round().astype(int).ravel().tolist())) for line in lines)
+    steps = "".join("M" + " ".join(map(str, line.round().astype(np.int64).ravel().tolist())) for line in lines)
     return element("path", d=steps, fill="none", stroke=colour, stroke_width=width * FINE)

@@ -102,7 +102,9 @@ def _from_geometry(layers: list[str], lines: Lines, named: Mask) -> tuple[Floats
 def _levels(lines: Lines) -> Floats:
     """Return each line's Z, or NaN if it slopes. A few vertices at 0 were snapped to something flat: skip them."""
     is_zero = lines.z == 0
-    is_slip = is_zero & np.repeat(2 * np.add.reduceat(is_zero, lines.first, dtype=int) < lines.counts - 1, lines.counts)
+    is_slip = is_zero & np.repeat(
+        2 * np.add.reduceat(is_zero, lines.first, dtype=np.int64) < lines.counts - 1, lines.counts
+    )
     z = np.where(is_slip, np.nan, lines.z)
     lowest, highest = np.fmin.reduceat(z, lines.first), np.fmax.reduceat(z, lines.first)
     return np.where(highest - lowest <= LEVEL, np.round((lowest + highest) / 2, DECIMALS) + 0.0, np.nan)

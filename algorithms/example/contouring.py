@@ -64,7 +64,7 @@ def _past_tips(walls: Lines, spacing: float) -> Floats:
 def _lattice(extent: Extent, spacing: float, avoided: Floats) -> Floats:
     """Return points in staggered rows that fill the extent but keep clear of some others."""
     size = np.subtract(extent[2:], extent[:2])
-    columns, rows = np.ceil(size / spacing).astype(int)
+    columns, rows = np.ceil(size / spacing).astype(np.int64)
     row, column = np.mgrid[: rows + 1, : columns + 1]
     staggered = np.where(column % columns == 0, column, column + row % 2 / 2 - 0.25)
     xy = np.column_stack([staggered.ravel() / columns, row.ravel() / rows]) * size + extent[:2]

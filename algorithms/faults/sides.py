@@ -37,8 +37,7 @@ def sample_side(heights: Floats, origin: Floats, walls: SegmentIndex, viewpoints
     powers = np.array([np.ones(len(disc)), x, y, x * x, x * y, y * y])
     sums, nearest = np.empty((9, len(viewpoints))), np.empty(len(viewpoints))
     centres = np.rint(viewpoints)
-    for first in range(0, len(viewpoints), SAMPLES_AT_ONCE):
-        some = slice(first, first + SAMPLES_AT_ONCE)
+    for some in walls.batches(viewpoints, SAMPLES_AT_ONCE):
         values = _around(heights, (centres[some] - origin).astype(np.int64), disc)
         squared = _squared_distances(viewpoints[some] - centres[some], disc)
         is_used = (

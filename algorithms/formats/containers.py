@@ -10,8 +10,8 @@ from osgeo import gdal
 
 from ..errors import FaultGridError, listing
 from .raster import gdal_errors
+from .staging import DATABASES
 
-DATABASES = (".gpkg", ".sqlite")
 OTHER_CONTAINERS = (".gdb", ".xlsx", ".ods")
 # A saved style describes a layer, and is no use without it.
 HOUSEKEEPING = re.compile(r"(gpkg|gpkgext|rtree|sqlite)_|(layer_styles|geometry_columns|spatial_ref_sys)$")

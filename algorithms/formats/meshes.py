@@ -1,4 +1,4 @@
-"""Named triangle meshes as glTF, Wavefront OBJ, PLY and GOCAD TSurf. Z is up in all of them."""
+"""Named triangle meshes as glTF, Wavefront OBJ, PLY and GOCAD TSurf. Z is up, except in glTF, whose Y is."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from .names import told_apart
 
 ROWS_AT_ONCE = 1 << 15
 GLB_HEADER_BYTES = 12 + 2 * 8  # the file's own, and those of its two chunks
+Y_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # turns east, north and up into glTF's axes
 GLTF_FLOAT, GLTF_BYTE, GLTF_INDEX, GLTF_VERTICES, GLTF_INDICES = 5126, 5121, 5125, 34962, 34963
 
 
@@ -31,7 +32,14 @@ class Part(NamedTuple):
     is_fault: bool = False
 
 
-Encoder = Callable[[list[Part], str], Iterator[bytes]]
+class Coordinates(NamedTuple):
+    """What a mesh's numbers mean."""
+
+    note: str
+    unit: str = "m"
+
+
+Encoder = Callable[[list[Part], Coordinates], Iterator[bytes]]
 
 
 def encoder_for(path: Path) -> Encoder:
@@ -42,7 +50,7 @@ def encoder_for(path: Path) -> Encoder:
     return encoders[path.suffix.lower()]
 
 
-def write_mesh(path: Path, parts: list[Part], coordinates: str, progress: Progress) -> None:
+def write_mesh(path: Path, parts: list[Part], coordinates: Coordinates, progress: Progress) -> None:
     """Write parts, with a note on what their coordinates are."""
     encode = encoder_for(path)
     # These would end a name or start a comment in the text formats.
@@ -50,13 +58,14 @@ def write_mesh(path: Path, parts: list[Part], coordinates: str, progress: Progre
     names = told_apart(re.sub(unsafe, "_", part.name) for part in parts)
     renamed = [part._replace(name=name) for part, name in zip(parts, names)]
     with path.open("wb") as file:
-        for chunk in encode(renamed, " ".join(coordinates.split())):
+        for chunk in encode(renamed, coordinates._replace(note=" ".join(coordinates.note.split()))):
             progress.check()
             file.write(chunk)
 
 
-def _glb(parts: list[Part], coordinates: str) -> Iterator[bytes]:
+def _glb(parts: list[Part], coordinates: Coordinates) -> Iterator[bytes]:
     """glTF holds single precision only, so vertices count from an origin that each node's translation gives."""
+    parts = [part._replace(vertices=part.vertices @ Y_UP) for part in parts]
     # A column at a time is several times quicker than along an axis.
     bounds = np.array([[list(map(bound, part.vertices.T)) for bound in (np.min, np.max)] for part in parts])
     origin = np.round((bounds[:, 0].min(axis=0) + bounds[:, 1].max(axis=0)) / 2)
@@ -82,13 +91,18 @@ def _glb(parts: list[Part], coordinates: str) -> Iterator[bytes]:
 
 
 def _gltf_document(
-    parts: list[Part], arrays: list[np.ndarray], accessors: list[dict[str, Any]], origin: Floats, coordinates: str
+    parts: list[Part],
+    arrays: list[np.ndarray],
+    accessors: list[dict[str, Any]],
+    origin: Floats,
+    coordinates: Coordinates,
 ) -> dict[str, Any]:
     """Describe the parts, given the places, colours and triangles of each in turn."""
+    note = f"Y up; X (east) and -Z (north) {coordinates.note}"
     starts = offsets_of(np.array([array.nbytes for array in arrays])).tolist()
     targets = [GLTF_VERTICES, GLTF_VERTICES, GLTF_INDICES] * len(parts)
     return {
-        "asset": {"version": "2.0", "generator": "FaultGrid", "extras": {"coordinates": coordinates}},
+        "asset": {"version": "2.0", "generator": "FaultGrid", "extras": {"coordinates": note}},
         "scene": 0,
         "scenes": [{"nodes": list(range(len(parts)))}],
         "nodes": [{"name": part.name, "mesh": at, "translation": origin.tolist()} for at, part in enumerate(parts)],
@@ -107,20 +121,20 @@ def _primitive(first: int) -> dict[str, Any]:
     return {"attributes": {"POSITION": first, "COLOR_0": first + 1}, "indices": first + 2, "material": 0}
 
 
-def _obj(parts: list[Part], coordinates: str) -> Iterator[bytes]:
-    yield f"# {coordinates}\n".encode()
+def _obj(parts: list[Part], coordinates: Coordinates) -> Iterator[bytes]:
+    yield f"# Z up; X and Y {coordinates.note}\n".encode()
     for part, first in zip(parts, _first_vertices(parts)):
         yield f"o {part.name}\n".encode()
         yield from _lines(b"v %.4f %.4f %.4f %.3f %.3f %.3f\n", np.hstack([part.vertices, part.colours / 255]))
         yield from _lines(b"f %d %d %d\n", part.triangles + (first + 1))
 
 
-def _ply(parts: list[Part], coordinates: str) -> Iterator[bytes]:
+def _ply(parts: list[Part], coordinates: Coordinates) -> Iterator[bytes]:
     """PLY has no parts, so each face carries a number that the comments name."""
     header = [
         "ply",
         "format binary_little_endian 1.0",
-        f"comment {coordinates}",
+        f"comment Z up; X and Y {coordinates.note}",
         # Some readers stop at this word wherever it stands.
         *(f"comment part {at} {part.name.replace('end_header', 'end-header')}" for at, part in enumerate(parts)),
         f"element vertex {sum(len(part.vertices) for part in parts)}",
@@ -142,12 +156,13 @@ def _ply(parts: list[Part], coordinates: str) -> Iterator[bytes]:
         yield faces.tobytes()
 
 
-def _tsurf(parts: list[Part], coordinates: str) -> Iterator[bytes]:
+def _tsurf(parts: list[Part], coordinates: Coordinates) -> Iterator[bytes]:
+    unit = coordinates.unit
     for part in parts:
         yield (
             f"GOCAD TSurf 1\nHEADER {{\nname: {part.name}\n}}\n"
-            f'# {coordinates}\nGOCAD_ORIGINAL_COORDINATE_SYSTEM\nNAME Default\nAXIS_NAME "X" "Y" "Z"\n'
-            'AXIS_UNIT "m" "m" "m"\nZPOSITIVE Elevation\nEND_ORIGINAL_COORDINATE_SYSTEM\nTFACE\n'
+            f'# X and Y {coordinates.note}\nGOCAD_ORIGINAL_COORDINATE_SYSTEM\nNAME Default\nAXIS_NAME "X" "Y" "Z"\n'
+            f'AXIS_UNIT "{unit}" "{unit}" "{unit}"\nZPOSITIVE Elevation\nEND_ORIGINAL_COORDINATE_SYSTEM\nTFACE\n'
         ).encode()
         numbers = np.arange(1, len(part.vertices) + 1)
         # Some readers insist on the last word, which marks a vertex as fixed.

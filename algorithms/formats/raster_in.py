@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from osgeo import gdal
@@ -17,6 +18,16 @@ from .raster import LOWER_SHEET, gdal_errors
 
 MAX_CELLS = 500_000_000  # the whole band is held in memory
 UNPLACED = (0.0, 1.0, 0.0, 0.0, 0.0, 1.0)  # the geotransform of a raster that has none
+
+
+class RasterFile(NamedTuple):
+    """A raster as GDAL knows it."""
+
+    path: str
+    options: Sequence[str] = ()  # its open options, each as KEY=VALUE
+
+    def open(self) -> gdal.Dataset:
+        return gdal.OpenEx(self.path, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, open_options=list(self.options))
 
 
 class Band:
@@ -51,14 +62,14 @@ class Band:
 
 
 @contextmanager
-def reading_band(source: str, name: str, no_data: Sequence[tuple[float, float]] = ()) -> Iterator[Band]:
+def reading_band(source: RasterFile, name: str, no_data: Sequence[tuple[float, float]] = ()) -> Iterator[Band]:
     """Open a raster. Values in the given ranges are NoData too."""
-    with gdal_errors(f"read {name}", "Check the file, or export it as a GeoTIFF."), gdal.Open(source) as dataset:
+    with gdal_errors(f"read {name}", "Check the file, or export it as a GeoTIFF."), source.open() as dataset:
         yield Band(dataset, name, no_data)
 
 
 def read_surface(
-    source: str, name: str, *, in_degrees: bool = False, no_data: Sequence[tuple[float, float]] = ()
+    source: RasterFile, name: str, *, in_degrees: bool = False, no_data: Sequence[tuple[float, float]] = ()
 ) -> Surface:
     """Read a whole band."""
     with reading_band(source, name, no_data) as band:
@@ -73,14 +84,14 @@ def read_surface(
     return Surface(grid, heights)
 
 
-def linked_lower_sheet(source: str) -> Path | None:
+def linked_lower_sheet(source: RasterFile) -> Path | None:
     """Return the file of the lower sheet that was made with a raster, if it is still there."""
-    with gdal_errors(f"read {source}", "Check the file."), gdal.Open(source) as dataset:
-        path = Path(source).parent / (dataset.GetMetadataItem(LOWER_SHEET) or "")
+    with gdal_errors(f"read {source.path}", "Check the file."), source.open() as dataset:
+        path = Path(source.path).parent / (dataset.GetMetadataItem(LOWER_SHEET) or "")
     return path if path.is_file() else None
 
 
-def band_description(source: str) -> str:
+def band_description(source: RasterFile) -> str:
     """Return what a raster says that its first band is."""
-    with gdal_errors(f"read {source}", "Check the file."), gdal.Open(source) as dataset:
+    with gdal_errors(f"read {source.path}", "Check the file."), source.open() as dataset:
         return str(dataset.GetRasterBand(1).GetDescription())

@@ -57,10 +57,16 @@ def read_batches(
     for batch in layer.GetArrowStreamAsNumPy():
         progress.check()
         ids.append(batch[layer.GetFIDColumn() or "OGC_FID"].copy())  # the next batch reuses the memory
-        geometries += batch[layer.GetGeometryColumn() or "wkb_geometry"].tolist()
+        stored = batch[layer.GetGeometryColumn() or "wkb_geometry"].tolist()
+        geometries += [_little_endian(each) if each and each[0] == ogr.wkbXDR else each for each in stored]
         for name, column in parts.items():
             column.append(batch[name].copy())
     return Features(np.concatenate(ids), geometries, {name: _column(parts[name], decode) for name in parts})
+
+
+def _little_endian(geometry: bytes) -> bytes:
+    """A GeoPackage's geometry comes as it is stored, and GeoServer stores it big-endian."""
+    return bytes(ogr.CreateGeometryFromWkb(geometry).ExportToIsoWkb(ogr.wkbNDR))
 
 
 def _is_plain(field: ogr.FieldDefn) -> bool:

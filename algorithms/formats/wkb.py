@@ -12,7 +12,7 @@ from ..arrays import Floats, Integers, Mask, offsets_of
 from ..shapes import Lines, Points
 
 POINT, LINE, POLYGON, COLLECTION, TRIANGLE = 1, 2, 3, 7, 17
-VERTEX_BYTES = np.array([16, 24, 24, 32])  # XY, XYZ, XYM, XYZM
+VERTEX_BYTES = np.array([16, 24, 24, 32], np.int64)  # XY, XYZ, XYM, XYZM
 HAS_Z, OLD_STYLE_Z = 1000, 0x80000000
 _HEADER, _COUNT = struct.Struct("<BI"), struct.Struct("<I")
 

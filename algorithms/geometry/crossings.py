@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Integers, Mask, ranges
+from ..arrays import Floats, Integers, Mask, key_of_pair, ranges
 from ..grid import Window
 from ..shapes import Lines
 
@@ -108,7 +108,7 @@ class Crossings:
     def key_of(self, lane: Integers, node: Integers | int) -> Integers:
         """Return the key that a crossing exactly at a node would have."""
         lanes, nodes = lanes_and_nodes(self.window, self.axis)
-        return ((lane - lanes.start) * (len(nodes) + 1) + (node - nodes.start + 1)) << FRACTION_BITS
+        return key_of_pair(lane - lanes.start, node - nodes.start + 1, len(nodes) + 1) << FRACTION_BITS
 
     def run_at(self, lane: Integers, node: Integers) -> Integers:
         """Return the run that each node lies in. A run is a stretch of a lane between crossings, counted in order."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ from ..arrays import Floats, Integers, Mask, cross, distinct, dot, least_in_each
 from ..shapes import Lines
 
 BINS_ACROSS = 1024  # at most; more would mean fewer candidates a query, but a larger table
-QUERIES_AT_ONCE = 1 << 15  # bounds the memory that candidate pairs take
+QUERIES_AT_ONCE = 1 << 15  # keeps the temporary arrays in the processor's cache
+PAIRS_AT_ONCE = 1 << 17  # bounds the memory where many segments crowd into one place
 ROUNDING = 1e-9  # of a segment's length: lines that meet at a vertex must not slip between its two segments
 
 
@@ -65,6 +67,13 @@ class SegmentIndex:
         point, entry = ranges(first, self._offsets[bins + 1] - first)
         return point, self._listed[entry]
 
+    def batches(self, xy: Floats, most: int = QUERIES_AT_ONCE) -> list[slice]:
+        """Split points into runs of at most `most`, and shorter ones where they have many segments near."""
+        bins = self._bin_of(xy)
+        share = np.maximum((self._offsets[bins + 1] - self._offsets[bins]) / PAIRS_AT_ONCE, 1 / most)
+        starts = np.flatnonzero(np.diff(np.floor(np.cumsum(share) - share), prepend=-1))
+        return list(starmap(slice, pairwise([*starts.tolist(), len(xy)])))
+
     def within_reach(self, xy: Floats) -> Closest:
         """Pair each point with exactly the segments within reach."""
         point, segment = self.near(xy)
@@ -84,8 +93,8 @@ class SegmentIndex:
     def meetings(self, starts: Floats, ends: Floats) -> Meetings:
         """Find where straight lines of any length cross or touch the segments."""
         found = [Meetings(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64), np.empty(0))]
-        for first in range(0, len(starts) if len(self._listed) else 0, QUERIES_AT_ONCE):
-            start, end = starts[first : first + QUERIES_AT_ONCE], ends[first : first + QUERIES_AT_ONCE]
+        for some in self.batches(starts) if len(self._listed) else []:
+            start, end, first = starts[some], ends[some], some.start
             owner, middles, piece, pieces = self._chop(start, end)
             pair, segment = self.near(middles)
             query = owner[pair]

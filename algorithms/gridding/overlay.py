@@ -26,7 +26,7 @@ class Overlay:
         self._grid = grid = overlaps.grid
         self._reach = max(LEAST_REACH, REACH_SHARE * np.sqrt(grid.window.size))
         (left, top), (right, bottom) = (
-            bound(overlaps.rings.xy, axis=0).astype(int).tolist() for bound in (np.min, np.max)
+            bound(overlaps.rings.xy, axis=0).astype(np.int64).tolist() for bound in (np.min, np.max)
         )
         self.window = Window(top, left, bottom, right).grown(int(self._reach) + 2).clipped(grid.window)
         self._inside = Cover(overlaps.rings, grid.window)

@@ -133,7 +133,7 @@ def _by_course(pieces: Lines, inner: Integers, overlap: Integers, overlaps: Over
     contour = _contours_among(own_places, np.flatnonzero(wall == 0), overlap, overlaps)
     # The least gap by which each contour runs on from the left, and from the right.
     gaps = np.full((2, contour.max() + 1), np.inf)
-    np.minimum.at(gaps, ((came_by == RIGHT)[runs_on].astype(int), contour[entry[end[runs_on]]]), gap[runs_on])
+    np.minimum.at(gaps, ((came_by == RIGHT)[runs_on].astype(np.int64), contour[entry[end[runs_on]]]), gap[runs_on])
     cases = [gaps.max(axis=0) < TOUCH / 100, gaps[0] < gaps[1], gaps[1] < gaps[0]]
     return np.select(cases, [BOTH, LEFT, RIGHT], UNKNOWN)[contour]
 
@@ -193,7 +193,7 @@ def _leaning(owner: Integers, samples: Points, drafts: list[Horizon]) -> Floats:
     half_throw = np.nan_to_num(left - right) / 2
     agreement = np.bincount(owner, np.nan_to_num(samples.z - half_way) * half_throw)
     spread = np.bincount(owner, half_throw**2)
-    only_known = np.sign(np.bincount(owner, np.isnan(right).astype(int) - np.isnan(left)))
+    only_known = np.sign(np.bincount(owner, np.isnan(right).astype(np.int64) - np.isnan(left)))
     return np.divide(agreement, spread, out=only_known, where=spread > 0)
 
 
@@ -216,7 +216,7 @@ def _draft_grid(data: _Data) -> Grid:
     size = np.ptp(rings, axis=0)
     cells = min(DRAFT_CELLS * len(data.overlaps), MOST_DRAFT_CELLS)
     pixel = max(grid.pixel_width, float(np.ptp(corners, axis=0).max() / np.sqrt(cells)))
-    columns, rows = (np.ceil(size / pixel).astype(int) + 2 * DRAFT_MARGIN).tolist()
+    columns, rows = (np.ceil(size / pixel).astype(np.int64) + 2 * DRAFT_MARGIN).tolist()
     west, north = rings[:, 0].min() - DRAFT_MARGIN * pixel, rings[:, 1].max() + DRAFT_MARGIN * pixel
     return Grid(float(west), float(north), pixel, pixel, rows, columns, grid.ground_scale)
 

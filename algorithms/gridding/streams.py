@@ -114,7 +114,7 @@ class Streams:
         steps = self._steps
         east, south = (self._xy[steps + 1] - self._xy[steps]).T
         span = np.maximum(np.hypot(east, south), TOUCH)
-        across = np.rint(np.column_stack([east, -south]) / span[:, None]).astype(int)  # in rows and columns
+        across = np.rint(np.column_stack([east, -south]) / span[:, None]).astype(np.int64)  # in rows and columns
         lowest = np.full(len(self._nodes), np.nan)
         for side in (1, -1):
             bank = self._nodes[self._pixel[steps]] + side * across

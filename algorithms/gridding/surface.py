@@ -130,6 +130,11 @@ def _refuse_what_cannot_work(contour_map: ContourMap, grid: Grid, settings: Sett
         terrain = len(contour_map.breaklines) + len(contour_map.streams) + len(contour_map.lakes)
         if terrain or not np.isnan(contour_map.faults.throws).all():
             raise FaultGridError("Only the Smooth method uses throw, breaklines, streams and lakes. Choose it.")
+    if grid.ground_scale != (1, 1) and (settings.max_distance or np.inf) < min(grid.cell_size) / 2:
+        raise FaultGridError(
+            f"The maximum distance, {settings.max_distance:g}, is under half a pixel. On a map in degrees, give it in "
+            f"metres: a pixel is about {min(grid.cell_size):.3g} m."
+        )
     if settings.needs_distance:
         require_at_most(grid, distance.MAX_CELLS, " for distances")
     if settings.fill_fault_zones or len(contour_map.streams):

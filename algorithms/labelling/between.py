@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, key_of_pair
 from ..graphs import components
 from .neighbours import Neighbours
 from .slopes import SAME_LEVEL, uphill_sides
@@ -39,7 +39,7 @@ def _certain(levels: Floats, pairs: Neighbours, chain: Integers) -> Floats:
         return np.full(count, np.nan)
     rise = uphill_sides(levels, pairs)[seeds.line] * seeds.side
     inner = pairs.take(~is_known[pairs.line] & ~is_known[pairs.other])
-    links = np.array(np.divmod(np.unique(chain[inner.line] * count + chain[inner.other]), count))
+    links = np.array(np.divmod(np.unique(key_of_pair(chain[inner.line], chain[inner.other], count)), count))
     at_most = _least_sums(links, chain[seeds.other], levels[seeds.line] + (rise >= 0), count)
     at_least = -_least_sums(links, chain[seeds.other], -levels[seeds.line] + (rise <= 0), count)
     # Where a count does not come out, a contour is missing or a height is wrong, and nothing near is certain.

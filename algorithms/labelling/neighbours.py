@@ -66,7 +66,7 @@ class Neighbours(NamedTuple):
         """Return the pair that each of `count` lines sees most of, or -1, in columns indexed by `side > 0`."""
         chiefs = np.full((count, 2), -1)
         most = least_in_each(2 * self.line + (self.side > 0), -self.sightings.astype(float))
-        chiefs[self.line[most], (self.side[most] > 0).astype(int)] = most
+        chiefs[self.line[most], (self.side[most] > 0).astype(np.int64)] = most
         return chiefs
 
 
@@ -104,7 +104,7 @@ def _diagonal_walks(lines: Lines, walls: Lines, window: Window) -> list[Walk]:
     """In a narrow block that runs at a slant, no row or column reaches from one contour to the next."""
     turn = np.array([[1, -1], [1, 1]]) / (np.sqrt(2) * DIAGONAL_SPACING)
     corners = np.array(list(product((window.left, window.right), (window.top, window.bottom)))) @ turn
-    (left, top), (right, bottom) = (bound(corners, axis=0).astype(int).tolist() for bound in (np.min, np.max))
+    (left, top), (right, bottom) = (bound(corners, axis=0).astype(np.int64).tolist() for bound in (np.min, np.max))
     lines, walls = (replace(shapes, xy=shapes.xy @ turn) for shapes in (lines, walls))
     walks = [
         walk(lines, find_crossings(lines, Window(top, left, bottom, right).grown(1), axis), walls) for axis in AXES

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Floats, Integers, Mask, dot, least_in_each, length, unit
+from ..arrays import Floats, Integers, Mask, dot, key_of_pair, least_in_each, length, unit
 from ..contour_map import Faults
 from ..faults.naming import group_by_name
 from ..faults.network import SNAP, hairpins
@@ -58,7 +58,7 @@ def _narrowest_nearby(
     joints = lines.xy[met.query] + met.query_fraction[:, None] * (lines.xy[met.query + 1] - lines.xy[met.query])
     one = fault[np.append(line, lines.owner[met.query])]
     other = fault[lines.owner[np.append(near.segment, met.segment)]]
-    couple = np.minimum(one, other) * len(lines) + np.maximum(one, other)
+    couple = key_of_pair(np.minimum(one, other), np.maximum(one, other), len(lines))
     rank = np.argsort(np.argsort(np.append(near.distance, np.zeros(len(joints))), kind="stable"))
     # Each couple of faults lies on a plane of its own, out of the others' reach.
     rivals = cKDTree(np.column_stack([np.vstack([middles, joints]), couple * 2.0 * WIDEST_GAP]))

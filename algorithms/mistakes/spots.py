@@ -55,12 +55,12 @@ def _band(
 ) -> tuple[Floats, Floats, Mask]:
     """Look both ways along the lane before or beyond each point. Return the heights allowed, and if both ways end."""
     crossings = path.crossings
-    low, high, ends = np.full(len(xy), np.nan), np.full(len(xy), np.nan), np.zeros(len(xy), int)
+    low, high, ends = np.full(len(xy), np.nan), np.full(len(xy), np.nan), np.zeros(len(xy), np.int64)
     if not len(path.line):
         return low, high, ends == 2
     lane = np.floor(xy[:, 1 - crossings.axis]).astype(np.int64) + beyond
     after = np.searchsorted(
-        crossings.keys, crossings.key_of(lane, 0) + (xy[:, crossings.axis] * WHOLE_LINK).astype(int)
+        crossings.keys, crossings.key_of(lane, 0) + (xy[:, crossings.axis] * WHOLE_LINK).astype(np.int64)
     )
     lanes = crossings.lanes
     for at, way in ((after - 1, 1), (after % len(lanes), -1)):

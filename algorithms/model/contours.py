@@ -112,7 +112,7 @@ def _crossed_squares(band: Integers, squares: Mask, interval: float) -> Integers
     is_crossed = np.zeros(band.shape, bool)
     is_crossed[:-1, :-1] = squares & ((corner != band[1:, :-1]) | (corner != band[:-1, 1:]) | (corner != band[1:, 1:]))
     corners = np.flatnonzero(is_crossed) + np.array([[0], [columns], [columns + 1], [1]])
-    if (vertices := int(np.ptp(band.ravel()[corners], axis=0).sum())) > MOST_VERTICES:
+    if (vertices := int(np.ptp(band.ravel()[corners], axis=0).sum(dtype=np.int64))) > MOST_VERTICES:
         raise FaultGridError(
             f"An interval of {interval:g} gives {vertices:,} vertices, above the limit of {MOST_VERTICES // 10**6} "
             f"million. Use {round_step(interval * vertices, MOST_VERTICES):g} or more, or clip the raster."

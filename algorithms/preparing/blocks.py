@@ -67,7 +67,7 @@ class Blocks:
         sides = []
         for walls in (self._rows, self._columns):
             nodes = np.floor(find_bonds(scene, walls, 1, np.zeros(2)).links.xy).astype(np.int64)
-            ends = np.array([nodes, nodes + np.eye(2, dtype=int)[walls.axis]])
+            ends = np.array([nodes, nodes + np.eye(2, dtype=np.int64)[walls.axis]])
             sides.append([self.at(*end.T) for end in ends[:, self.domain.covers(ends).all(axis=0)]])
         group = components(len(self.sizes), np.concatenate(sides, axis=1).T)
         return np.isin(group, group[self.has_data])

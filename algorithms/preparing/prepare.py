@@ -87,8 +87,8 @@ def _outside(zones: Lines, places: Points, noun: str, progress: Progress, ground
 
 def _domain(contour_map: ContourMap, grid: Grid) -> Window:
     corners = grid.to_cells(contour_map.data_corners)
-    left, top = np.minimum(np.floor(corners.min(axis=0, initial=0) + TOUCH), 0).astype(int).tolist()
-    right, bottom = (np.ceil(corners.max(axis=0, initial=0) - TOUCH) + 1).astype(int).tolist()
+    left, top = np.minimum(np.floor(corners.min(axis=0, initial=0) + TOUCH), 0).astype(np.int64).tolist()
+    right, bottom = (np.ceil(corners.max(axis=0, initial=0) - TOUCH) + 1).astype(np.int64).tolist()
     return Window(top, left, max(bottom, grid.rows), max(right, grid.columns))
 
 

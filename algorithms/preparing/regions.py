@@ -86,8 +86,6 @@ class Regions:
     is_sealed: Mask  # none of its contours has a loose end, so a line of sight cannot have come through a gap
     is_complete: Mask  # nor has any contour in its fault block, so all of the block has been mapped
     is_proved: Mask  # it is sealed, and no further contour can have been left undrawn in it
-    is_divided: Mask  # half-interval contours run through part of it
-    is_lowland: Mask  # it lies below its block's lowest level, and runs out at the map's edge, not at a fault
 
     def of_runs(self, runs: Runs) -> Integers:
         """Return each run's region, negated where the run may lead out into unmapped ground."""
@@ -124,14 +122,13 @@ def find_regions(scene: Scene, block_of_contour: Integers, runs: Sequence[Runs])
     np.maximum.at(high, region[upward < 0], height[upward < 0])
     np.maximum.at(usual_step, region, step)
     is_summit, is_hollow = np.isinf(high) & ~np.isinf(low), np.isinf(low) & ~np.isinf(high)
-    its_block, is_past_last_level = np.zeros(count, np.int64), np.zeros(count, bool)
+    its_block = np.zeros(count, np.int64)
     its_block[region] = block
     for way, near, far, is_end in ((1, low, high, is_summit), (-1, high, low, is_hollow)):
         level = way * _next_level(way * height, block, way * near[is_end], its_block[is_end], usual_step[is_end])
         far[is_end] = np.where(np.isnan(level), near[is_end] + way * usual_step[is_end], level)
-        is_past_last_level[is_end] = np.isnan(level)
 
-    has_loose_end, ends_on_wall = (np.repeat(kind, 2) for kind in _kinds_of_end(scene))
+    has_loose_end = np.repeat(_have_loose_ends(scene), 2)
     is_sealed = ~any_side(has_loose_end | is_disputed)
     is_open = any_side(facing.side[facing.other == NO_SIDE]) & (is_summit | is_hollow)
     regions = Regions(
@@ -141,8 +138,6 @@ def find_regions(scene: Scene, block_of_contour: Integers, runs: Sequence[Runs])
         is_sealed=is_sealed,
         is_complete=~np.isin(its_block, block[has_loose_end]),
         is_proved=is_sealed & ~is_open,
-        is_divided=any_side((height > low[region]) & (height < high[region])),
-        is_lowland=is_hollow & is_past_last_level & is_open & ~any_side(ends_on_wall),
     )
     has_no_band = ~(low < high)
     has_no_band[_contradicted(regions, scene, runs[0])] = True
@@ -194,13 +189,13 @@ def _next_level(levels: Floats, level_blocks: Integers, height: Floats, block: I
 def mapped_nodes(contours: Lines) -> Window:
     """Return the nodes within the box round the contours. Beyond it, that no contour is drawn proves nothing."""
     least, greatest = contours.boxes
-    left, top = np.ceil(least.min(axis=0) - TOUCH).astype(int).tolist()
-    right, bottom = (np.floor(greatest.max(axis=0) + TOUCH).astype(int) + 1).tolist()
+    left, top = np.ceil(least.min(axis=0) - TOUCH).astype(np.int64).tolist()
+    right, bottom = (np.floor(greatest.max(axis=0) + TOUCH).astype(np.int64) + 1).tolist()
     return Window(top, left, bottom, right)
 
 
-def _kinds_of_end(scene: Scene) -> tuple[Mask, Mask]:
-    """Find the contours with an end that meets no wall, other piece or map edge; and those with one on a wall."""
+def _have_loose_ends(scene: Scene) -> Mask:
+    """Find the contours with an end that meets no wall, other piece or map edge."""
     contours = scene.contours
     vertices = np.column_stack([contours.first, contours.last]).ravel()
     ends, box = contours.xy[vertices], mapped_nodes(contours)
@@ -208,7 +203,7 @@ def _kinds_of_end(scene: Scene) -> tuple[Mask, Mask]:
     is_on_wall = np.isin(np.arange(len(ends)), near.point[near.distance <= TOUCH])
     is_inland = ((ends > box.origin + TOUCH) & (ends < np.array([box.right, box.bottom]) - 1 - TOUCH)).all(axis=1)
     loose = not_continued(contours, vertices[is_inland & ~is_on_wall])
-    return np.isin(np.arange(len(contours)), contours.owner[loose]), is_on_wall.reshape(-1, 2).any(axis=1)
+    return np.isin(np.arange(len(contours)), contours.owner[loose])
 
 
 def _contradicted(regions: Regions, scene: Scene, rows: Runs) -> Integers:

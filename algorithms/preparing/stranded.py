@@ -17,7 +17,7 @@ from .scene import Scene
 Strips = Iterator[tuple[Window, Floats]]
 MOST_NODES = 16  # a larger group without data is a block of its own
 REACH, ROUNDS = 4, 8  # cells; each round works from the nodes that the last one filled
-SLIVER_NODES, ON_THE_FAULT = 2, 0.5  # at most so many nodes, within so many cells of a wall
+SLIVER_NODES, ON_THE_FAULT = 2, 0.4  # at most so many nodes, within so many cells of the ground beside them
 
 
 def within_blocks(strips: Strips, scene: Scene, blocks: Blocks, zones: Cover) -> Strips:
@@ -52,9 +52,11 @@ def _fill_from_sight(heights: Floats, window: Window, walls: SegmentIndex, nodes
 
 
 def _fill_slivers(heights: Floats, window: Window, walls: SegmentIndex, nodes: Integers) -> None:
-    """Give a node shut in between two tracings of one fault the height of a neighbour, as its pixel covers both."""
-    nearest = walls.nearest(nodes + window.origin)
-    nodes = nodes[nearest.point[nearest.distance < ON_THE_FAULT]]
-    column, row = nodes[((nodes > 0) & (nodes < np.array(heights.shape[::-1]) - 1)).all(axis=1)].T
-    around = np.array([heights[row + down, column + right] for down, right in ((0, 1), (1, 0), (0, -1), (-1, 0))])
-    heights[row, column] = around[np.isnan(around).argmin(axis=0), np.arange(len(row))]
+    """Give a node shut in between two tracings of one fault the height of a neighbour whose ground its pixel covers."""
+    nodes = nodes[((nodes > 0) & (nodes < np.array(heights.shape[::-1]) - 1)).all(axis=1)]
+    beside = (nodes[:, None] + np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])).reshape(-1, 2)
+    around = heights[beside[:, 1], beside[:, 0]]
+    pixel_edges = nodes.repeat(4, axis=0) + (beside - nodes.repeat(4, axis=0)) * ON_THE_FAULT
+    around[walls.meetings(pixel_edges + window.origin, beside + window.origin).query] = np.nan
+    around = around.reshape(-1, 4)
+    heights[nodes[:, 1], nodes[:, 0]] = around[np.arange(len(nodes)), np.isnan(around).argmin(axis=1)]

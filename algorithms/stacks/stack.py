@@ -109,7 +109,7 @@ class _Builder:
         (west, _), (_, north), size = corners.min(axis=0), corners.max(axis=0), np.ptp(corners, axis=0)
         pixel = np.array([self.grid.pixel_width, self.grid.pixel_height])
         pixel *= max(1, np.sqrt(np.prod(size / pixel + 1) / DRAFT_CELLS))
-        columns, rows = (size // pixel + 2).astype(int).tolist()
+        columns, rows = (size // pixel + 2).astype(np.int64).tolist()
         grid = Grid(west, north, pixel[0], pixel[1], rows, columns, self.grid.ground_scale)
         quiet = self.progress.unseen()
         return {member.name: member for member in _Builder(self.maps, grid, self.rules, quiet, is_draft=True).build()}

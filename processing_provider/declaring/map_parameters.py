@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingParameterExtent
 
-from .parameters import LINES, POINTS, POLYGONS, Parameter, advanced, explained, features, field, flag, number
+from .parameters import LINES, POINTS, POLYGONS, Parameter, advanced, distance, explained, features, field, flag
 
 HEIGHT_HELP = 'A number or text. Empty means the Z of a 3D layer, or the field "height" of a 2D one.'
 
@@ -77,10 +77,10 @@ def grid() -> list[Parameter]:
             QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),
             "Empty means that of the data. It grows right and down to whole pixels. Data outside it still count.",
         ),
-        number(
+        distance(
             "PIXEL_SIZE",
             "Pixel size",
             "In the data's map units. Empty chooses it from the spacing of the data.",
-            minValue=0,
+            "CONTOURS",
         ),
     ]

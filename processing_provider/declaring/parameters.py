@@ -8,6 +8,7 @@ from qgis.core import (
     Qgis,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
+    QgsProcessingParameterDistance,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
@@ -65,6 +66,12 @@ def number(key: str, label: str, help_text: str, default: float | None = None, *
     """Declare an optional number, with any `minValue` and `maxValue`."""
     kind = Qgis.ProcessingNumberParameterType.Double
     parameter = QgsProcessingParameterNumber(key, label, kind, default, optional=True, **limits)
+    return explained(parameter, help_text)
+
+
+def distance(key: str, label: str, help_text: str, layer_key: str) -> Parameter:
+    """Declare an optional length on the map of an input. The dialog converts other units to that layer's."""
+    parameter = QgsProcessingParameterDistance(key, label, parentParameterName=layer_key, optional=True, minValue=0)
     return explained(parameter, help_text)
 
 

@@ -72,7 +72,7 @@ def _with_lower_sheets(call: Call, dems: list[QgsRasterLayer], horizons: list[Ho
 
 
 def _linked_layer(dem: QgsRasterLayer) -> QgsRasterLayer | None:
-    path = linked_lower_sheet(dem.source())
+    path = linked_lower_sheet(gdal_source(dem))
     if path is None:
         return None
     layer = QgsRasterLayer(str(path), path.name, "gdal")
@@ -130,10 +130,10 @@ def transformer(
 
 def _horizon_name(dem: QgsRasterLayer) -> str:
     """Return the layer's name or, where that only repeats a file named after a horizon, the horizon's own."""
-    stem = Path(dem.source()).stem
-    if dem.providerType() != "gdal" or dem.name() not in (stem, stem.partition(".")[0]):  # QGIS stops at the first dot
+    stem = Path(gdal_source(dem).path).stem
+    if dem.name() not in (stem, stem.partition(".")[0]):  # QGIS stops at the first dot
         return dem.name()
-    described = band_description(dem.source())
+    described = band_description(gdal_source(dem))
     return described if described and stem.startswith(file_stem(described)) else stem
 
 
@@ -183,5 +183,8 @@ def _report_unused(call: Call, labels: list[str], used: set[str], names: list[st
 
 def _labels_of(dem: QgsRasterLayer, name: str, labels: list[str]) -> list[str]:
     """Return the values of a horizon field that mean a DEM: its name exactly, or else it or its file in any case."""
-    aliases = {alias.strip().casefold() for alias in (dem.name(), Path(dem.source()).stem, Path(dem.source()).name)}
+    aliases = {
+        alias.strip().casefold()
+        for alias in (dem.name(), Path(gdal_source(dem).path).stem, Path(gdal_source(dem).path).name)
+    }
     return [name] if name in labels else [label for label in labels if file_stem(label).casefold() in aliases]

@@ -21,6 +21,11 @@ def destination_text(value: object, context: QgsProcessingContext) -> str:
     return value.valueAsString(context.expressionContext())[0] if isinstance(value, QgsProperty) else str(value)
 
 
+def appends(value: object) -> bool:
+    """Return whether an output is set to "Append to layer"."""
+    return isinstance(value, QgsProcessingOutputLayerDefinition) and value.useRemapping()
+
+
 def is_file_name(destination: str) -> bool:
     """Tell a whole file, which can be staged, from a temporary layer or a table in a database."""
     has_provider_prefix = destination.find(":") > 1  # "memory:", "ogr:dbname=..."; not "C:"

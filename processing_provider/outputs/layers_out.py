@@ -18,6 +18,8 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsProce
     QgsGeometry,
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
+    QgsProperty,
+    QgsRemappingProxyFeatureSink,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
@@ -28,7 +30,7 @@ from ...algorithms.formats.vector import count_features
 from ...algorithms.progress import Progress
 from ..call import Call, Style
 from ..crs import intact
-from .destinations import destination_text, is_file_name, table_destination, table_in_file
+from .destinations import appends, destination_text, is_file_name, table_destination, table_in_file
 
 Columns = Mapping[str, np.ndarray]  # numbers, with NaN for NULL; or text
 FIELD_TYPES = {"f": QMetaType.Type.Double, "i": QMetaType.Type.LongLong, "b": QMetaType.Type.Bool}
@@ -74,15 +76,36 @@ def write_features(
         call.style_when_loaded(call.results[key], style)
 
     typed = destination_text(call.parameters[key], call.context)
-    if is_file_name(typed):
+    if appends(call.parameters[key]) and (table := table_in_file(typed)):
+        call.results[key] = "{}|layername={}".format(*table)
+        call.do_last(partial(_append, call, key, crs, geometries, columns))
+    elif is_file_name(typed) and not appends(call.parameters[key]):
         path = _stage(call, key, fields, style)
-        write(str(path), call.next_stretch())
+        write(_redirected(call.parameters[key], str(path), is_loaded=False), call.next_stretch())
         _require_whole(path, len(next(iter(columns.values()))))
     elif typed.startswith("memory:") or typed == "TEMPORARY_OUTPUT":
         write_unstaged(call.next_stretch())
     else:
         call.results[key] = typed
         call.do_last(partial(write_unstaged, Progress()))
+
+
+def _append(
+    call: Call, key: str, crs: QgsCoordinateReferenceSystem, geometries: Sequence[bytes] | None, columns: Columns
+) -> None:
+    """Add to a table in a file. Left to itself, QGIS 3.44 fails to open it, or leaves every field NULL."""
+    layer, mapping = QgsVectorLayer(call.results[key], "", "ogr"), call.parameters[key].remappingDefinition()
+    if not layer.isValid():
+        raise FaultGridError(f"There is no layer {call.results[key]} to append to. Check its name.")
+    mapping.setSourceCrs(intact(crs))
+    mapping.setDestinationCrs(layer.crs())
+    mapping.setDestinationFields(layer.fields())
+    mapping.setDestinationWkbType(layer.wkbType())
+    sink, expressions = QgsRemappingProxyFeatureSink(mapping, layer.dataProvider()), call.context.expressionContext()
+    expressions.setFields(fields_for(columns))
+    sink.setExpressionContext(expressions)
+    sink.setTransformContext(call.context.transformContext())
+    add_features(Progress(), sink, geometries, columns)
 
 
 def _stage(call: Call, key: str, fields: QgsFields, style: Style | None) -> Path:
@@ -123,8 +146,18 @@ def _as_processing_spells_it(value: object, typed: str) -> object:
     """Processing reads "file|layername=..." as an input, but would take it for the name of a new file."""
     if typed.startswith("ogr:") or not (table := table_in_file(typed)):
         return value
-    project = value.destinationProject if isinstance(value, QgsProcessingOutputLayerDefinition) else None
-    return QgsProcessingOutputLayerDefinition(table_destination(*table), project)
+    return _redirected(value, table_destination(*table), is_loaded=True)
+
+
+def _redirected(value: object, destination: str, *, is_loaded: bool) -> QgsProcessingOutputLayerDefinition:
+    """Return an output's value with another destination, but the same encoding and other settings."""
+    if not isinstance(value, QgsProcessingOutputLayerDefinition):
+        return QgsProcessingOutputLayerDefinition(destination)
+    moved = QgsProcessingOutputLayerDefinition(value)
+    moved.sink = QgsProperty.fromValue(destination)
+    if not is_loaded:
+        moved.destinationProject = None  # type: ignore[assignment]
+    return moved
 
 
 def fields_for(columns: Columns) -> QgsFields:
@@ -142,7 +175,8 @@ def add_features(
     values = list(columns.values())
     count = len(values[0]) if values else 0
     # The sink copies what it is given, so two sets of objects serve: one is filled while the other is written.
-    features, geometry = [QgsFeature() for _ in range(min(count, 2 * FEATURES_AT_ONCE))], QgsGeometry()
+    fields, geometry = fields_for(columns), QgsGeometry()  # appending finds the values by their fields' names
+    features = [QgsFeature(fields) for _ in range(min(count, 2 * FEATURES_AT_ONCE))]
 
     def filled(first: int) -> list[QgsFeature]:
         some = slice(first, first + FEATURES_AT_ONCE)

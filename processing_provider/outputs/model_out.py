@@ -8,13 +8,14 @@ import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem
 
 from ...algorithms.errors import FaultGridError, counted, place
-from ...algorithms.formats.meshes import encoder_for, write_mesh
+from ...algorithms.formats.meshes import Coordinates, encoder_for, write_mesh
 from ...algorithms.formats.wkb import encode_lines, encode_triangles
 from ...algorithms.progress import Progress
 from ...algorithms.sections.cutoffs import Cutoffs, cutoff_lines
 from ...algorithms.sections.surfaces import build_sections, section_polygons
 from ...algorithms.sections.thinning import thinned
 from ..call import Call
+from ..crs import length_unit
 from ..styling import model_styles
 from .layers_out import write_features
 
@@ -70,15 +71,15 @@ def write_model(
     parts = progress.part(0.05, 0.7).run(model_parts, cutoffs, sections, tolerance)
     if not parts:
         raise FaultGridError("No DEM has four neighbouring cells with values, so there is nothing to mesh.")
-    coordinates = f"Z up; X and Y in {crs.userFriendlyIdentifier() if crs.isValid() else 'map units'}"
+    coordinates = f"in {crs.userFriendlyIdentifier() if crs.isValid() else 'map units'}"
     if crs.isGeographic():
         scale = cutoffs.stack.scale
         middle = np.round(parts[0].vertices.mean(axis=0) / scale, 4) * (1, 1, 0)
         parts = [part._replace(vertices=part.vertices - middle * scale) for part in parts]
         coordinates = (
-            f"Z up; X and Y in metres east and north of {place(middle[:2])} in {crs.userFriendlyIdentifier()}, "
+            f"in metres east and north of {place(middle[:2])} in {crs.userFriendlyIdentifier()}, "
             f"at {scale[0]:.3f} and {scale[1]:.3f} to a degree"
         )
-    write_mesh(path, parts, coordinates, progress.part(0.7, 1))
+    write_mesh(path, parts, Coordinates(coordinates, length_unit(crs) or "m"), progress.part(0.7, 1))
     triangles = sum(len(part.triangles) for part in parts)
-    progress.info(f"The mesh has {counted(len(parts), 'part')} and {counted(triangles, 'triangle')}. {coordinates}.")
+    progress.info(f"The mesh has {counted(len(parts), 'part')} and {counted(triangles, 'triangle')}, {coordinates}.")

@@ -12,7 +12,7 @@ from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProcessingContext, 
 from ...algorithms.errors import FaultGridError, counted, place
 from ...algorithms.formats.names import file_stem, told_apart
 from ...algorithms.formats.raster import writing_raster
-from ...algorithms.formats.raster_in import band_description
+from ...algorithms.formats.raster_in import RasterFile, band_description
 from ...algorithms.formats.wkb import encode_points
 from ...algorithms.grid import Surface
 from ...algorithms.stacks.member import Member
@@ -109,7 +109,7 @@ def _write_folder(
 
 def _stage_own(call: Call, path: Path, name: str) -> Path:
     """Stage a raster in a folder. The user chose only the folder, so only an earlier result may be replaced."""
-    if path.is_file() and band_description(str(path)).casefold() != name.casefold():
+    if path.is_file() and band_description(RasterFile(str(path))).casefold() != name.casefold():
         raise FaultGridError(f"{path} was not made by this tool, and would be lost. Move it, or choose another folder.")
     call.progress.check()
     return call.stage(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -54,9 +55,11 @@ def _has_3d() -> bool:
 
 
 def _show_in_3d(layer: QgsVectorLayer, symbol: QgsPolygon3DSymbol | QgsLine3DSymbol, colour: str) -> None:
-    from qgis._3d import QgsPhongMaterialSettings, QgsVectorLayer3DRenderer, QgsVectorLayer3DTilingSettings
+    from qgis._3d import QgsVectorLayer3DRenderer, QgsVectorLayer3DTilingSettings
 
-    material = QgsPhongMaterialSettings()
+    # Later releases of QGIS 4 have it in `core`.
+    home = "qgis.core" if hasattr(import_module("qgis.core"), "QgsPhongMaterialSettings") else "qgis._3d"
+    material = import_module(home).QgsPhongMaterialSettings()
     material.setDiffuse(QColor(colour).darker(200))  # the two add up in full light
     material.setAmbient(QColor(colour).darker(150))
     material.setSpecular(QColor("black"))

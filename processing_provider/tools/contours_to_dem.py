@@ -14,6 +14,7 @@ from ..declaring.parameters import (
     Parameter,
     advanced,
     choice,
+    distance,
     features,
     field,
     flag,
@@ -64,11 +65,11 @@ class ContoursToDem(Tool):
                 ["Smooth", "Two nearest contours", "Quadrant weighted average"],
             ),
             *advanced(
-                number(
+                distance(
                     "MAX_DISTANCE",
                     "Maximum distance from data",
                     "Ground further than this, going round faults, is NoData. In map units; metres for degrees.",
-                    minValue=0,
+                    "CONTOURS",
                 ),
                 number(
                     "TENSION",

@@ -19,8 +19,9 @@ from ...algorithms.errors import FaultGridError
 from ..call import Call, Style
 from ..crs import intact
 from ..declaring.parameters import Parameter, file_output
+from ..requirements import missing_library
 from ..styling import map_styles
-from ..tool import Group, Tool, missing_requirement
+from ..tool import Group, Tool
 
 if TYPE_CHECKING:
     from ...algorithms.contour_map import ContourMap
@@ -58,7 +59,7 @@ class ExampleData(Tool):
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: object) -> bool:
         """Have QGIS meet the CRS on the main thread, or it would lose its WKT for the session: see crs.py."""
-        if not missing_requirement():
+        if not missing_library():
             from ...algorithms.example.gallery import CRS
 
             QgsCoordinateReferenceSystem(CRS)

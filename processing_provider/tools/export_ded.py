@@ -20,7 +20,6 @@ from ...algorithms.errors import FaultGridError
 from ..call import Call
 from ..crs import wkt_of
 from ..declaring.parameters import Parameter, advanced, choice, explained, file_output, number, raster
-from ..inputs.raster_layers import gdal_source, user_no_data
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
@@ -115,6 +114,7 @@ class ExportDed(Tool):
 
 def _dem(call: Call) -> Dem:
     from ...algorithms.formats.ded.source import Dem
+    from ..inputs.raster_layers import gdal_source, user_no_data
 
     layer = call.raster("INPUT")
     source = gdal_source(layer)

@@ -10,7 +10,6 @@ from qgis.core import QgsProcessingOutputFile, QgsRasterLayer
 from ...algorithms.errors import FaultGridError, counted
 from ..call import Call
 from ..declaring.parameters import LINES, POLYGONS, Parameter, features, file_output, flag, raster
-from ..inputs.raster_layers import gdal_source, user_no_data
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
@@ -55,6 +54,7 @@ class ExportGrid(Tool):
         from ...algorithms.formats.exchange.export import faults_path, format_for, write_faults
         from ...algorithms.formats.exchange.values import Values
         from ...algorithms.formats.raster_in import reading_band
+        from ..inputs.raster_layers import gdal_source, user_no_data
 
         call.results["OUTPUT"] = self.parameterAsFileOutput(call.parameters, "OUTPUT", call.context)
         target, dem, negate = Path(call.results["OUTPUT"]), call.raster("INPUT"), call.flag("NEGATE")

@@ -20,9 +20,9 @@ class ExportMesh(Tool):
     manual = """
         Writes horizons and fault surfaces as one mesh file with named parts.
 
-        The extension chooses the format: .glb, .obj, .ply or GOCAD .ts. Z is up, and large coordinates keep their
-        precision. Horizons follow the fault lines as drawn and share their edge vertices with the fault surfaces.
-        They are coloured by their normals, except in .ts.
+        The extension chooses the format: .glb, .obj, .ply or GOCAD .ts. Z is up, or Y in glTF, and large coordinates
+        keep their precision. Horizons follow the fault lines as drawn and share their edge vertices with the fault
+        surfaces. They are coloured by their normals, except in .ts.
 
         Every cell becomes two triangles unless a tolerance is given.
         """

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsUnitTypes
+from qgis.core import Qgis
 
 from ...algorithms.errors import FaultGridError, counted
 from ..call import Call
+from ..crs import length_unit
 from ..declaring import model_parameters
 from ..declaring.parameters import POINTS, Parameter, features_output, report_output
 from ..styling import throw_styles
@@ -80,10 +81,4 @@ class FaultThrow(Tool):
                 call.progress.warn(f"{call.title('JUXTAPOSITION')} is empty: it needs a fault that cuts two horizons.")
         if report:
             progress = call.progress.part(0.8, 1)
-            write_report(report, cutoffs.stack, faults, _length_unit(crs), progress, is_depth=call.flag("DEPTH"))
-
-
-def _length_unit(crs: QgsCoordinateReferenceSystem) -> str:
-    if crs.isGeographic():
-        return "m"
-    return "" if crs.mapUnits() == Qgis.DistanceUnit.Unknown else QgsUnitTypes.toAbbreviatedString(crs.mapUnits())
+            write_report(report, cutoffs.stack, faults, length_unit(crs), progress, is_depth=call.flag("DEPTH"))

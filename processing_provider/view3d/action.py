@@ -13,7 +13,8 @@ from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QApplication, QPushButton
 
 from ...algorithms.errors import FaultGridError, counted, listing
-from ..tool import ICONS, missing_requirement
+from ..requirements import missing_library
+from ..tool import ICONS
 from .choice import Choice, choose
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class ViewAction:
     def _run(self, *, assume_depths: bool = False) -> None:
         QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
         try:
-            if problem := missing_requirement() or (None if find_spec("qgis._3d") else NO_3D):
+            if problem := missing_library() or (None if find_spec("qgis._3d") else NO_3D):
                 raise FaultGridError(problem)
             layers = [node.layer() for node in QgsProject.instance().layerTreeRoot().findLayers()]
             valid = [layer for layer in layers if layer is not None and layer.isValid()]

@@ -21,12 +21,13 @@ from qgis.core import (
 from ...algorithms.arrays import Floats
 from ...algorithms.errors import FaultGridError
 from ...algorithms.formats import wkb
-from ...algorithms.formats.meshes import Part, write_mesh
+from ...algorithms.formats.meshes import Coordinates, Part, write_mesh
 from ...algorithms.formats.raster_in import linked_lower_sheet
 from ...algorithms.grid import Surface
 from ...algorithms.model import display
 from ...algorithms.progress import Progress
 from ..inputs.model_in import read_dem, transformer
+from ..inputs.raster_layers import gdal_source
 from ..styling import model_styles
 from .choice import Choice, origin
 
@@ -82,9 +83,9 @@ def build(choice: Choice, *, assume_depths: bool = False) -> Model:
 
 def _surfaces(layers: list[QgsRasterLayer]) -> Iterator[tuple[QgsRasterLayer, Surface]]:
     """Read each horizon with the lower sheet that was made with it, which is then no horizon of its own."""
-    lower_sheets = [linked_lower_sheet(layer.source()) for layer in layers]
+    lower_sheets = [linked_lower_sheet(gdal_source(layer)) for layer in layers]
     for layer, path in zip(layers, lower_sheets):
-        if any(sheet and sheet.resolve() == Path(layer.source()).resolve() for sheet in lower_sheets):
+        if any(sheet and sheet.resolve() == Path(gdal_source(layer).path).resolve() for sheet in lower_sheets):
             continue
         surface = read_dem(layer, may_be_empty=True)
         if path:
@@ -118,7 +119,12 @@ def _mesh_layer(
     source: QgsRasterLayer, vertices: Floats, triangles: np.ndarray, crs: QgsCoordinateReferenceSystem
 ) -> QgsMeshLayer:
     path = Path(QgsProcessingUtils.generateTempFilename("horizon.ply"))
-    write_mesh(path, [Part("horizon", vertices, triangles, np.zeros(vertices.shape, np.uint8))], "Z up", Progress())
+    write_mesh(
+        path,
+        [Part("horizon", vertices, triangles, np.zeros(vertices.shape, np.uint8))],
+        Coordinates("in map units"),
+        Progress(),
+    )
     layer = QgsMeshLayer(str(path), source.name(), "mdal")
     if not layer.isValid():
         raise FaultGridError('This QGIS cannot read meshes. Use "Export 3D mesh" and a mesh viewer.')

@@ -8,7 +8,7 @@ from scipy import ndimage
 from ...algorithms.arrays import length
 from ...algorithms.geometry.segments import SegmentIndex
 from ...algorithms.shapes import Lines, Points
-from .maps import keep_vertices
+from ..maps import keep_vertices
 from .scores import beside_faults, sample
 
 

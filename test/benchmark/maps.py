@@ -14,7 +14,8 @@ from ...algorithms.example import random_field
 from ...algorithms.formats.wkb import decode
 from ...algorithms.geometry.polygons import Cover, contains
 from ...algorithms.grid import Grid
-from ...algorithms.shapes import Lines, Points
+from ...algorithms.shapes import Points
+from ..maps import keep_vertices
 from .inputs import NO_DATA
 
 LEVEL_OFFSET = 0.37  # integer DEMs have many cells exactly on round levels
@@ -100,14 +101,6 @@ def contours_of(heights, grid, interval):
             lines = decode([feature.geometry().ExportToIsoWkb(ogr.wkbNDR) for feature in layer]).lines
     gdal.Unlink("/vsimem/contours.gpkg")
     return lines
-
-
-def keep_vertices(lines, is_kept):
-    """Rub out the other vertices, splitting lines there."""
-    kept = np.flatnonzero(is_kept)
-    starts = np.flatnonzero((np.diff(kept, prepend=-2) > 1) | (np.diff(lines.owner[kept], prepend=-1) > 0))
-    pieces = Lines(lines.xy[kept], lines.z[kept], np.append(starts, len(kept)), np.arange(len(starts)))
-    return pieces.take(pieces.counts > 1)
 
 
 def read_raster(path):

@@ -144,8 +144,11 @@ def read_parts(path):
         return {name: (mesh.vertices, mesh.faces[numbers == number]) for number, name in enumerate(names)}
     scene = trimesh.load_scene(path, process=False, split_objects=True, group_material=False)
     placed = {node: scene.graph[node] for node in scene.graph.nodes_geometry}
+    z_up = trimesh.transformations.rotation_matrix(
+        np.pi / 2 * (path.suffix == ".glb"), (1, 0, 0)
+    )  # as Blender turns it
     return {
-        node: (trimesh.transform_points(scene.geometry[name].vertices, matrix), scene.geometry[name].faces)
+        node: (trimesh.transform_points(scene.geometry[name].vertices, z_up @ matrix), scene.geometry[name].faces)
         for node, (matrix, name) in placed.items()
     }
 

@@ -92,24 +92,34 @@ def conda_environment(version):
     return prefix
 
 
-def install_conda_packages(packages, prefix):
-    installer = ENVIRONMENTS / "installer"
+def plain_python(version):
+    """A Python from conda-forge, with no packages."""
+    prefix = ENVIRONMENTS / f"python-{version}"
+    build_once(prefix, version, lambda: install_conda_packages([f"python={version}"], prefix))
+    return prefix / "bin" / "python"
+
+
+def install_conda_packages(packages, prefix, platform=None):
+    """Install for this machine, or for another platform, such as "win-64"."""
+    installer = ENVIRONMENTS / f"installer-{sys.implementation.cache_tag}"
     build_once(
         installer,
-        f"{CONDA_INSTALLER} {sys.executable}",
+        CONDA_INSTALLER,
         lambda: pip_install(sys.executable, "--target", installer, CONDA_INSTALLER),
     )
     sys.path.insert(0, str(installer))
     import rattler
 
     async def solve_and_install():
-        records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
+        platforms, facts = ([platform, "noarch"], []) if platform else (None, rattler.VirtualPackage.detect())
+        records = await rattler.solve(["conda-forge"], packages, platforms=platforms, virtual_packages=facts)
+        target = platform and rattler.Platform(platform)
+        await rattler.install(records, prefix, platform=target, show_progress=sys.stderr.isatty())
 
     try:
         asyncio.run(solve_and_install())
     except Exception as error:  # noqa: BLE001 - the installer's errors share no base class
-        sys.exit(f"QGIS could not be installed from conda-forge: {error}\nCheck the network, or install QGIS 3.40+.")
+        sys.exit(f"{packages[0]} could not be installed from conda-forge: {error}\nCheck the network.")
 
 
 def with_test_packages(python):

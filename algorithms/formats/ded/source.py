@@ -14,6 +14,7 @@ from ...errors import FaultGridError, counted, place
 from ...grid import Grid, Window
 from ...progress import Progress
 from ..raster import gdal_progress
+from ..raster_in import RasterFile
 from .placing import WGS84, Placement
 from .posts import Posts, stored
 
@@ -34,7 +35,7 @@ UNREADABLE = "Cannot export the raster: some of its pixels cannot be read. If it
 class Dem:
     """A band of a raster, with what the user has said about it."""
 
-    path: str
+    file: RasterFile
     band: int = 1
     crs_wkt: str = ""  # if empty, the file's own
     no_data: float | None = None  # for a file that declares none
@@ -43,14 +44,14 @@ class Dem:
 def open_dem(dem: Dem) -> gdal.Dataset:
     """Open a raster that has the band, with a geotransform in place of any control points."""
     with gdal.config_option("GTIFF_DIRECT_IO", "YES"):  # skips the block cache where nothing is compressed
-        dataset = gdal.Open(dem.path)
+        dataset = dem.file.open()
     if not 1 <= dem.band <= dataset.RasterCount:
         raise FaultGridError(f"There is no band {dem.band}: the raster has {counted(dataset.RasterCount, 'band')}.")
     if dataset.GetRasterBand(dem.band).DataType in range(gdal.GDT_CInt16, gdal.GDT_CFloat64 + 1):
         raise FaultGridError(f"Band {dem.band} holds complex numbers. Choose a band of heights.")
     if dataset.GetGCPCount() and dataset.GetGeoTransform(can_return_null=True) is None:
         as_floats = {"outputType": gdal.GDT_Float32, "dstNodata": math.nan}
-        return gdal.Warp("", dem.path, format="VRT", resampleAlg="bilinear", **as_floats)
+        return gdal.Warp("", dataset, format="VRT", resampleAlg="bilinear", **as_floats)
     return dataset
 
 

@@ -30,8 +30,6 @@ LEAST_DISTANCE, LEAST_SPACING = 0.3, 0.6  # cells; nothing finer is resolved
 CREDIBLE = 0.02  # the spread, in band widths, below which the plate is believed before an unproved band
 FADING = 0.5  # the push dies away as a bell curve inside an edge; a longer tail would terrace even slopes
 SLIGHT = 0.03  # of a band's width
-LEAN = 0.6  # seas and flood plains lie near the lowest contour, so there the lower edge pushes harder than the upper
-DIVIDED_SPREAD = 0.5  # half-interval contours leave the ground half the room
 
 
 class Limits(NamedTuple):
@@ -41,8 +39,6 @@ class Limits(NamedTuple):
     width: Floats
     has_band: Floats
     is_proved: Floats
-    lean: Floats  # positive to push up more than down
-    room: Floats  # scales the spread
     slack: Floats  # how far outside an unproved band the ground may be, and still be put back
 
     def confine(self, z: Floats, belief: Floats) -> None:
@@ -110,8 +106,6 @@ def _limits(regions: Regions, datum: float) -> Limits:
         width=np.where(has_band, regions.high - regions.low, 1),
         has_band=1.0 * has_band,
         is_proved=1.0 * (has_band & regions.is_proved),
-        lean=LEAN * regions.is_lowland,
-        room=np.where(regions.is_divided, DIVIDED_SPREAD, 1),
         slack=np.where(regions.is_complete | ~has_band, np.inf, SLIGHT * (regions.high - regions.low)),
     )
 
@@ -134,13 +128,13 @@ class Bands:
         # An unproved band may hide an undrawn contour, so it must not bend ground that is smooth enough to trust.
         doubt = np.square(np.square(spread_a_cell * self._spacing))
         self.belief = np.maximum(limits.is_proved, limits.has_band * doubt / (doubt + CREDIBLE**4))
-        spread = spread_a_cell * self._distance * limits.room
+        spread = spread_a_cell * self._distance
         spread /= np.sqrt(1 + np.square(spread / MOST_SPREAD))
         spread += CLEARANCE
         place = (z - limits.low) / limits.width
         (up, firmness_below), (down, firmness_above) = _edge(place / spread), _edge((1 - place) / spread)
         strength = self._strength * self.belief
-        force = (up - down + limits.lean * (up + down)) * spread * limits.width * strength
+        force = (up - down) * spread * limits.width * strength
         return Springs(force, (firmness_below + firmness_above) * strength)
 
 

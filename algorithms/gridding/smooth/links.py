@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Floats, Mask
+from ...arrays import Floats, Integers, Mask
 from ...geometry.crossings import AXES
 from ...graphs import components
 from .plate import Parts, Terms
@@ -44,6 +44,24 @@ class Links:
     def squares(self) -> Mask:
         """Whether all four links of the square to each node's south-east are there."""
         return self.east & self.south & _next(self.east, self.stride(1)) & _next(self.south, 1)
+
+    @cached_property
+    def has_slopes(self) -> Mask:
+        """Whether each node, by flat index, has a link along both axes."""
+        east, south = self.east.ravel(), self.south.ravel()
+        return (east | np.roll(east, 1)) & (south | np.roll(south, self.stride(1)))
+
+    def nearest_with_slopes(self, nodes: Integers) -> Integers:
+        """Follow the links from each of some nodes to the nearest that has both slopes. Without one, it stays."""
+        nearest, searcher = nodes.copy(), np.flatnonzero(~self.has_slopes[nodes]).repeat(4)
+        here, way = nodes[searcher], np.resize([1, -1, self.stride(1), -self.stride(1)], len(searcher))
+        while len(searcher):
+            link = np.minimum(here, here + way)
+            goes_on = np.where(np.abs(way) == 1, self.east.ravel()[link], self.south.ravel()[link])
+            goes_on &= ~self.has_slopes[nearest[searcher]]
+            searcher, here, way = searcher[goes_on], (here + way)[goes_on], way[goes_on]
+            nearest[searcher[self.has_slopes[here]]] = here[self.has_slopes[here]]
+        return nearest
 
     def within(self, kept: Mask) -> Links:
         """Return only the links between some nodes."""

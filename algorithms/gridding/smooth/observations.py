@@ -32,7 +32,7 @@ def contour_terms(level: Level, tile: Window, links: Links, axis: int) -> Terms:
         link_start = keys >> FRACTION_BITS << FRACTION_BITS
         is_before = np.searchsorted(cuts, keys + ON_WALL) == np.searchsorted(cuts, link_start)
         is_after = np.searchsorted(cuts, keys - ON_WALL) == np.searchsorted(cuts, link_start + WHOLE_LINK)
-        shift = is_after.astype(int) - is_before
+        shift = is_after.astype(np.int64) - is_before
         usable = _is_link(is_open, node[cut] + shift * stride)
         node[cut] += usable * shift * stride
         fraction[cut] -= shift
@@ -89,11 +89,16 @@ def data_terms(level: Level, tile: Window, links: Links) -> list[Terms]:
     """Return all the terms that have data in a tile."""
     families = [contour_terms(level, tile, links, axis) for axis in AXES]
     families += [crease_terms(level, tile, links, axis) for axis in AXES if level.cut_heights]
-    return [family for family in (*families, point_terms(level, level.points, tile, links)) if len(family.weight)]
+    return [family for family in (*families, *point_terms(level, level.points, tile, links)) if len(family.weight)]
 
 
-def point_terms(level: Level, points: Points, tile: Window, links: Links, weight: float = POINT_WEIGHT) -> Terms:
-    """Fit each point bilinearly. Where a fault cuts its square, use the nearest node in sight and its slopes."""
+def point_terms(level: Level, points: Points, tile: Window, links: Links, weight: float = POINT_WEIGHT) -> list[Terms]:
+    """Fit each point bilinearly. Where a fault cuts its square, use the nearest node in sight and its slopes.
+
+    Ground under a pixel wide has no slope across it, so a point there leans on the nearest wider place. Where there is
+    none, its height is good only to a pixel's rise. The terms after the first then level the links beside it, or two
+    such points would set a steep slope.
+    """
     points = level.points_in(points, tile)
     xy, last_node = points.xy / level.step - tile.origin, np.array(tile.shape[::-1]) - 1
     corner = np.clip(np.floor(xy), 0, last_node - 1).astype(np.int64)
@@ -103,19 +108,32 @@ def point_terms(level: Level, points: Points, tile: Window, links: Links, weight
     down = links.stride(1)
     cut = np.flatnonzero(~links.squares[corner[:, 1], corner[:, 0]])
     weights[cut] *= points.ids[cut] != SPECK  # a scrap of contour in a corner would bend it more than it tells
-    cut = cut[weights[cut] > 0]
+    cut, levelling = cut[weights[cut] > 0], []
     if len(cut) and len(level.cut_index.lines):
         home, found = nearest_in_sight(level.cut_index, points.xy[cut] + level.corner, level.step, level.corner)
         home -= tile.left, tile.top
         found &= ((home >= 0) & (home <= last_node)).all(axis=1)
-        corner[cut], shares[:, cut], has_slopes = _one_sided(xy[cut], np.clip(home, 0, last_node), links)
-        weights[cut] *= found * np.where(has_slopes, 1, UNSUPPORTED)
-    return Terms((0, 1, down, down + 1), shares, weights, points.z.astype(np.float32), corner @ (1, down))
+        home = np.clip(home, 0, last_node) @ (1, down)
+        weights[cut] *= found * np.where(links.has_slopes[home], 1, UNSUPPORTED)
+        home = links.nearest_with_slopes(home)
+        corner[cut], shares[:, cut] = _one_sided(xy[cut], home, links)
+        narrow = home[found & ~links.has_slopes[home]]
+        levelling = [_level_at(narrow, links, axis, weight * UNSUPPORTED) for axis in AXES]
+    return [Terms((0, 1, down, down + 1), shares, weights, points.z.astype(np.float32), corner @ (1, down)), *levelling]
 
 
-def _one_sided(xy: Floats, home: Integers, links: Links) -> tuple[Integers, Floats, Mask]:
-    """Write points as a home node plus its slopes: a square's corner, four shares, and whether both slopes exist."""
-    flat, each = home @ (1, links.stride(1)), np.arange(len(xy))
+def _level_at(nodes: Integers, links: Links, axis: int, weight: float) -> Terms:
+    """Return the slope of the links on both sides of some nodes."""
+    stride = links.stride(axis)
+    first = np.concatenate([nodes - stride, nodes])
+    first = first[_is_link(links.along(axis).ravel(), first)]
+    ones = np.ones(len(first), np.float32)
+    return Terms((0, stride), np.stack([-ones, ones]), weight * ones, None, first)
+
+
+def _one_sided(xy: Floats, flat: Integers, links: Links) -> tuple[Integers, Floats]:
+    """Write points as a home node, given by flat index, plus its slopes: a square's corner, and four shares."""
+    home, each = np.column_stack(np.divmod(flat, links.stride(1))[::-1]), np.arange(len(xy))
     forward = np.column_stack([links.along(axis).ravel()[flat] for axis in AXES])
     backward = np.column_stack([links.along(axis).ravel()[flat - links.stride(axis)] for axis in AXES])
     at_far_edge = home == np.array(links.east.shape[::-1]) - 1
@@ -124,4 +142,4 @@ def _one_sided(xy: Floats, home: Integers, links: Links) -> tuple[Integers, Floa
     own = looks_back @ (1, 2)  # the home node's place among the square's four corners
     shares = np.zeros((4, len(xy)))
     shares[own, each], shares[own ^ 1, each], shares[own ^ 2, each] = 1 - lean.sum(axis=1), lean[:, 0], lean[:, 1]
-    return home - looks_back, shares, (forward | backward).all(axis=1)
+    return home - looks_back, shares

@@ -19,6 +19,12 @@ from scipy.sparse.linalg import splu
 from ...arrays import Floats, Integers, Mask
 
 CONVERGED = 1e-10  # fall in the squared residual at which float32 has nothing more to give
+# Of the diagonal. Rounding to float32 can leave the matrix indefinite where a few nodes hang by one strong term and
+# little else, as in a thin wedge, and conjugate gradients then diverge. This much outweighs the rounding of a row.
+DAMPING = 2e-6
+# Pulls what the data leave free towards one level. The least slope alone would tilt a long block from end to end, to
+# suit two wells that lie aslant across it.
+TO_LEVEL = 1e-7
 
 
 @dataclass(frozen=True)
@@ -124,7 +130,7 @@ class Parts:
             return np.array([first @ second], float)
         return np.bincount(self._part, np.add.reduceat(first * second, self._starts))
 
-    def spread(self, values: Floats) -> Floats:
+    def spread(self, values: Floats | Mask) -> Floats:
         """Give each node its part's value."""
         values = values.astype(np.float32)
         return values[0] if self._is_one else np.repeat(values[self._part], self._lengths)
@@ -151,6 +157,7 @@ class Relaxation:
         for force, stiffness in springs:
             residual += force.ravel()
             diagonal += stiffness.ravel()
+        diagonal *= np.float32(1 + DAMPING)
         inverse = self._is_free / (diagonal + np.float32(1e-12))
         change, scratch, direction = np.zeros_like(residual), np.empty_like(residual), inverse * residual
         parts = self._parts
@@ -193,14 +200,23 @@ def solve_exactly(z: Floats, terms: Sequence[Terms], is_unknown: Mask) -> Mask:
 
     _, component = connected_components(normal, directed=False)
     # Terms that resist lifting all the unknown nodes together are those with data or a held node.
-    resistance = abs(design).T @ np.abs(design @ np.ones(len(unknown)))
-    is_tied = np.isin(component, component[resistance > 1e-12])
-    anchored = normal + sparse.diags(np.where(is_tied, 0.0, 1.0) + 1e-15 * normal.diagonal())
+    lifted, load = design @ np.ones(len(unknown)), design.T @ right_side
+    is_tied = np.isin(component, component[abs(design).T @ np.abs(lifted) > 1e-12])
+    level = np.bincount(component, load) / np.maximum(np.bincount(component, design.T @ lifted), 1e-300)
+    pull = np.where(is_tied, TO_LEVEL / _spread(component, np.divmod(unknown, z.shape[1])), 1)
+    anchored = normal + sparse.diags(pull + 1e-15 * normal.diagonal())
     factors = splu(anchored.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-    heights[unknown[is_tied]] = factors.solve(design.T @ right_side)[is_tied]
+    heights[unknown[is_tied]] = factors.solve(load + pull * np.where(is_tied, level[component], 0))[is_tied]
     is_loose = np.zeros(z.shape, bool)
     is_loose.ravel()[unknown[~is_tied]] = True
     return is_loose
+
+
+def _spread(group: Integers, places: Sequence[Integers]) -> Floats:
+    """Return, for each node, 1 plus the mean squared distance of its group from their middle."""
+    count = np.bincount(group)
+    squares = sum((along - (np.bincount(group, along) / count)[group]) ** 2 for along in places)
+    return 1 + (np.bincount(group, squares) / count)[group]
 
 
 def _normal_matrix(terms: Sequence[Terms], shape: tuple[int, ...]) -> sparse.dia_matrix:

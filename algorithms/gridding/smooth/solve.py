@@ -46,7 +46,7 @@ def smooth_strips(
     known = np.concatenate([*scene.contours.boxes, scene.points.xy, scene.creases.xy]) - domain.origin
     # A block that follows its neighbour by a throw is as good as data, and must keep its dip.
     stretch = Tension(tension, Extent(0, 0, *domain.shape[::-1]) if blocks.is_inferred.any() else extent_of(known))
-    work = np.cumsum([0] + [stage.solved.size * (stage.iterations + ITERATIONS_TO_ASSEMBLE) for stage in stages[::-1]])
+    work = np.cumsum([0.0] + [each.solved.size * (each.iterations + ITERATIONS_TO_ASSEMBLE) for each in stages[::-1]])
     marks = SETTING_UP + (1 - SETTING_UP) * work / work[-1]
     coarse = None
     for stage, start, end in zip(stages[::-1], marks, marks[1:]):

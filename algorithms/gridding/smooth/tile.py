@@ -23,6 +23,7 @@ FIELDS = 3  # handed from each lattice to the next: height, distance to data, an
 UNKNOWN_DISTANCE = 50.0  # cells; for nodes that the coarser lattice says nothing about
 ROUGHNESS_HANDED_DOWN = 0.16  # halving the cell leaves about this much, on natural ground
 DISTANCE_ROUNDS, SPACING_ROUNDS, ROUGHNESS_ROUNDS = 2, 2, 3  # cells that each looks round; coarser lattices see further
+SMALL_BLOCK = 1000  # nodes; solving a larger one directly takes longer than iterating over the whole tile
 STREAM_WEIGHT = 30.0  # presses a bed down firmly, yet gives way to contours
 SMOOTHEST = np.float32(1e-24)  # keeps the logarithm finite on a plane
 
@@ -92,6 +93,7 @@ class _Tile:
         bending = links.bending(self.solver.tension.stiffness(level.step))
         bending += [bond_terms(bonds, self.window, links, is_near, self.distance) for bonds in level.bonds]
         if self.is_new.any():
+            self.is_new |= self._in_small_blocks_with_new_data(links) & self.is_free
             self._solve_new([*bending, *links.stretching(self.tension), *data], is_near)
         self._relax(links, bending, data, self.is_free & is_near & ~self.is_loose)
 
@@ -114,6 +116,13 @@ class _Tile:
             blocks = self.solver.blocks
             nodes = (np.argwhere(self.is_loose) + self.window[:2]) * self.level.step + blocks.domain[:2]
             self.z[self.is_loose] = blocks.nearest_height(nodes[:, ::-1]) - self.solver.datum
+
+    def _in_small_blocks_with_new_data(self, links: Links) -> Mask:
+        """The coarser lattice tilted these without some of their data, and iterating cannot turn a whole block."""
+        parts, ones = links.parts(are_coupled=False), np.ones(self.window.size, np.float32)
+        has_new_data = parts.dot(ones, (self.is_new & (self.distance < 1)).ravel().astype(np.float32)) > 0
+        chosen = parts.spread(has_new_data & (parts.dot(ones, ones) <= SMALL_BLOCK))
+        return (ones * chosen > 0).reshape(self.window.shape)
 
     def _solve_new(self, terms: list[Terms], among: Mask) -> None:
         if (unknown := self.is_new & among).any():
@@ -138,7 +147,7 @@ class _Tile:
         if level.bands is not None:
             spacing = links.blurred(self.distance.copy(), SPACING_ROUNDS)
             bands = Bands(level.bands.of_nodes(self.window), self.distance, spacing)
-        beds = [point_terms(level, level.ceilings, self.window, links, STREAM_WEIGHT)] if len(level.ceilings) else []
+        beds = point_terms(level, level.ceilings, self.window, links, STREAM_WEIGHT)[:1] if len(level.ceilings) else []
         for is_second in (False, True):
             if is_second:
                 roughness = (roughness + _roughness(z, bending, links)) / 2
@@ -152,7 +161,7 @@ class _Tile:
         """Turn the coarser lattice's distances into this one's, with what the data here add."""
         np.abs(2 * self.distance, out=self.distance)
         self.distance[np.isnan(self.distance)] = UNKNOWN_DISTANCE
-        for family in data:
+        for family in (family for family in data if family.target is not None):
             unused = (family.weight == 0) * np.float32(UNKNOWN_DISTANCE)
             for offset, share in zip(family.offsets, family.coefficients):
                 np.minimum.at(self.distance.ravel(), family.places(offset), np.abs(1 - share) + unused)

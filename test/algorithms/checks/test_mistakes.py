@@ -25,7 +25,7 @@ from ....algorithms.preparing.layout import choose_grid
 from ....algorithms.preparing.prepare import prepare
 from ....algorithms.progress import Progress
 from ....algorithms.shapes import Lines
-from ...benchmark.sections.checking import planted_trials
+from ...slips import planted_trials
 from ..labelling.test_labels import with_label_gaps
 
 

@@ -1,11 +1,13 @@
 """Decoding WKB of every kind, against geometries that OGR builds from known coordinates."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from osgeo import ogr
 
 from ....algorithms.formats.wkb import decode
+
+ogr = pytest.importorskip("osgeo.ogr")
 
 VERTEX = st.tuples(*[st.integers(-999, 999)] * 4)
 KINDS = ["POINT", "LINESTRING", "POLYGON", "MULTIPOINT", "MULTILINESTRING", "MULTIPOLYGON"]

@@ -15,8 +15,8 @@ from ....algorithms.grid import Grid
 from ....algorithms.gridding.surface import Settings, grid_surface
 from ....algorithms.progress import Progress
 from ....algorithms.shapes import Lines, Points
-from ...benchmark.maps import LEVEL_OFFSET, contours_of, keep_vertices
-from ...maps import SIZE, Plane, half, side_of, two_blocks
+from ... import grounds
+from ...maps import SIZE, Plane, contours_of, half, keep_vertices, side_of, two_blocks
 from ...stacks import centres
 
 INTERVAL = 10
@@ -41,13 +41,9 @@ def faulted():
     return contour_map, grid, heights(contour_map, grid)
 
 
-@cache
 def rugged():
-    """Fractal ground with cliffs and plains, and its contours."""
-    noise = np.random.default_rng(7).normal(size=(150, 180))
-    hills = sum(ndimage.gaussian_filter(noise, scale) * scale**1.8 for scale in (1, 2, 4, 8, 16))
-    truth, grid = 500 + 40 * np.tanh(hills / hills.std()) + 4 * hills / hills.std(), Grid(0, 150, 1, 1, 150, 180)
-    return contours_of(truth, grid, INTERVAL), grid, truth
+    ground = grounds.rugged()
+    return ground.contour_map.contours, ground.grid, ground.truth
 
 
 def changed(contour_map, move=lambda xy: xy, lift=0, throw_sign=1):
@@ -162,7 +158,7 @@ def test_a_block_whose_only_contour_is_in_a_thin_tip_starts_from_its_own_height(
 def test_rugged_ground_stays_in_its_bands_and_gains_from_them():
     contours, grid, truth = rugged()
     dem, plain = heights(ContourMap(contours), grid), heights(ContourMap(contours), grid, use_bands=False)
-    band, true_band = ((z - LEVEL_OFFSET) // INTERVAL for z in (dem.astype(float), truth))
+    band, true_band = (z // INTERVAL for z in (dem.astype(float), truth))
     assert np.mean(band == true_band) >= 0.999
     assert len(contours_of(dem, grid, INTERVAL)) <= len(contours)  # no invented hills or pits
     assert rms(dem - truth) < 0.9 * rms(plain - truth)

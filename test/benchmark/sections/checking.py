@@ -6,27 +6,14 @@ that both make a valid map; "Offered" also counts the second one, which the mess
 qgis_process runs; checking includes the report with its hold-out error.
 """
 
-from dataclasses import replace
-from typing import NamedTuple
-
-import numpy as np
-
-from ....algorithms.checks.full import ROUNDS, check_map
+from ....algorithms.checks.full import check_map
 from ....algorithms.contour_map import ContourMap
-from ....algorithms.labelling.neighbours import find_neighbours, walk_every_line
-from ....algorithms.mistakes.wrong_heights import wrong_heights
 from ....algorithms.progress import Progress
+from ...slips import planted_trials
 from ..report import figure
 
 TRIALS = 400
-SLIPS = (1, 2, 5, 10)
 TIMED = ("sparse-100k", "sparse-4m", "2000-faults-4m", "million-points-4m", "mountains-12m", "200k-contours-12m")
-
-
-class Rates(NamedTuple):
-    found: float
-    right_value: float
-    offered: float
 
 
 def run(bench):
@@ -35,20 +22,6 @@ def run(bench):
     alarms = [_alarms_row(name, cases.load(name)) for name in bench.chosen(cases.untidy)]
     times = [_time_row(bench, name) for name in bench.chosen(name for name in TIMED if name in cases.speed)]
     return {"One wrong height": planted, "Maps that are untidy but right": alarms, "Seconds": times}
-
-
-def planted_trials(scene, interval, trials):
-    contours, random = scene.contours, np.random.default_rng(0)
-    neighbours = find_neighbours(walk_every_line(contours, scene.walls, scene.domain), len(contours))
-    outcomes = []
-    for line in random.integers(len(contours), size=trials):
-        slip, truth = random.choice(SLIPS) * random.choice([-1, 1]) * interval, contours.heights[line]
-        spoilt = replace(contours, z=contours.z + slip * (contours.owner == line))
-        findings = wrong_heights(replace(scene, contours=spoilt), neighbours, ROUNDS)
-        found = [finding.feature for finding in findings] == [contours.ids[line]]
-        is_right = found and np.isclose(findings[0].likely_height, truth)
-        outcomes.append((found, is_right, is_right or (found and f"else {truth:.7g})" in findings[0].message)))
-    return Rates(*np.mean(outcomes, axis=0))
 
 
 def _check(case):

@@ -222,11 +222,13 @@ def test_a_round_hill_in_degrees_is_round_on_the_ground(grid):
     lines = [ring(radius, (0, 0)) / metres + (10, 60) for radius in (900, 650, 350)]
     layer = line_layer(lines, "EPSG:4326", height=[100, 110, 120])
     dem = grid(CONTOURS=layer, HEIGHT_FIELD="height", EXTENT=None, PIXEL_SIZE=1e-4)
-    row, column = np.abs(dem.y[:, 0] - 60).argmin(), np.abs(dem.x[0] - 10).argmin()
-    metres_out = [200, 500, 780]
-    to_the_east = np.interp(metres_out, (dem.x[0] - 10) * metres[0], dem.z[row])
-    to_the_south = np.interp(metres_out, (60 - dem.y[:, 0]) * metres[1], dem.z[:, column])
-    assert to_the_east == pytest.approx(to_the_south, abs=0.1)
+    distance = np.hypot((dem.x - 10) * metres[0], (dem.y - 60) * metres[1])
+    for radius in (200, 500, 780):
+        on_circle = dem.z[np.abs(distance - radius) < 0.3]
+        assert len(on_circle) > 4
+        assert np.ptp(on_circle) < 0.2
+    with pytest.raises(QgsProcessingException, match="give it in metres"):
+        grid(CONTOURS=layer, HEIGHT_FIELD="height", EXTENT=None, PIXEL_SIZE=1e-4, MAX_DISTANCE=0.002)
 
 
 def test_a_stray_vertex_is_named_before_the_grid_is_sized(grid):
