@@ -1,9 +1,9 @@
 PYTHON ?= python3
 
 # Python inside QGIS: an installed 3.40 or later if there is one, otherwise one fetched from conda-forge.
-QGIS_PYTHON = $(PYTHON) -I test/tooling/environment.py $(if $(QGIS_VERSION),--qgis-version $(QGIS_VERSION))
+QGIS_PYTHON = $(PYTHON) -I scripts/environment.py $(if $(QGIS_VERSION),--qgis-version $(QGIS_VERSION))
 TEST_PYTHON = $(QGIS_PYTHON) --test-packages
-PACKAGE = $(PYTHON) -I test/tooling/package.py
+PACKAGE = $(PYTHON) -I scripts/package.py
 # Of flake8-qgis: importing PyQt other than through QGIS, and all that Qt 6 has removed or changed.
 QT6_RULES = QGS103,QGS104,QGS107,QGS4
 
@@ -24,25 +24,25 @@ help:
 	@echo 'Add QGIS_VERSION=3.40 to use that version of QGIS.'
 
 demo:
-	@$(QGIS_PYTHON) -- -m faultgrid.test.tooling.demo
+	@$(QGIS_PYTHON) -- -m faultgrid.scripts.demo
 
 screenshots:
-	@$(TEST_PYTHON) -- -m faultgrid.test.tooling.screenshots
+	@$(TEST_PYTHON) -- -m faultgrid.scripts.screenshots
 
 reference:
-	@$(QGIS_PYTHON) -- -m faultgrid.test.tooling.reference
+	@$(QGIS_PYTHON) -- -m faultgrid.scripts.reference
 
 test:
 	@$(TEST_PYTHON) -- -m pytest $(ARGS)
 
 test-windows:
-	@$(PYTHON) -I test/tooling/windows.py -m pytest -p no:cacheprovider test/algorithms $(ARGS)
+	@$(PYTHON) -I scripts/windows.py -m pytest -p no:cacheprovider test/algorithms $(ARGS)
 
 # mypy names a package after its folder, so it reads the checkout through a link called faultgrid.
 lint:
 	@$(TEST_PYTHON) -- -m ruff check
 	@$(TEST_PYTHON) -- -m ruff format --check
-	@$(TEST_PYTHON) -- -m flake8 --isolated --select $(QT6_RULES) *.py algorithms processing_provider test
+	@$(TEST_PYTHON) -- -m flake8 --isolated --select $(QT6_RULES) *.py algorithms processing_provider benchmark scripts test
 	@MYPYPATH=.environments/path $(TEST_PYTHON) -- -m mypy --package faultgrid
 	@$(TEST_PYTHON) -- -m bandit --quiet --configfile pyproject.toml --recursive *.py algorithms processing_provider
 
@@ -51,7 +51,7 @@ format:
 	@$(TEST_PYTHON) -- -m ruff format
 
 bench:
-	@$(QGIS_PYTHON) -- -m faultgrid.test.benchmark $(if $(DATA),--data "$(DATA)") $(ARGS)
+	@$(QGIS_PYTHON) -- -m faultgrid.benchmark $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 zip:
 	@$(PACKAGE) zip

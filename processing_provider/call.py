@@ -23,11 +23,11 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QThread
 
-from ..algorithms.errors import FaultGridError
-from ..algorithms.formats.staging import Staging, require_replaceable
-from ..algorithms.progress import Progress
+from ..algorithms.core.messages import FaultGridError
+from ..algorithms.core.progress import Progress
+from ..algorithms.io.staging import Staging, require_replaceable
+from . import styles
 from .outputs.destinations import appends, destination_text, is_file_name, is_stored_in, table_in_file
-from .styling import styles
 
 Style = Callable[[Any], None]  # dresses a layer once it is loaded
 ORIGIN = "faultgrid/origin"  # a loaded layer's note of the run that made it, by which the 3D view finds a model
@@ -195,7 +195,7 @@ class Call:
 
     def _require_free(self, file: Path, table: str = "") -> None:
         """Refuse to write over an input, unsaved edits, or other layers."""
-        from ..algorithms.formats.containers import require_no_other_layers
+        from ..algorithms.io.vectors import require_no_other_layers
 
         if not file.exists():
             return

@@ -16,7 +16,7 @@ from qgis.core import (
 )
 from qgis.gui import QgisInterface, QgsCustomDropHandler
 
-from .styling import styles
+from . import styles
 
 
 class DedDropHandler(QgsCustomDropHandler):

@@ -20,8 +20,8 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsProce
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..algorithms.errors import FaultGridError
-from ..algorithms.formats.staging import Staging
+from ..algorithms.core.messages import FaultGridError
+from ..algorithms.io.staging import Staging
 from .call import Call, open_layers
 from .requirements import missing_library
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from .tooling import reference
-from .tooling.profile import ROOT
+from ..scripts import reference
+from ..scripts.profile import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -12,8 +12,8 @@ from pathlib import Path, PurePosixPath
 import pytest
 from qgis.core import QgsProcessingException
 
-from .tooling import environment, package
-from .tooling.profile import ROOT, Profile
+from ..scripts import environment, package
+from ..scripts.profile import ROOT, Profile
 
 SOURCES = [file for file in package.shipped_files() if file.suffix == ".py"]
 NUMERICS = {"numpy", "scipy", "osgeo"}
@@ -91,7 +91,7 @@ def test_the_plugin_imports_only_what_comes_with_qgis():
 LOAD_WITHOUT_NUMERICS = f"""
 import sys
 sys.modules.update(dict.fromkeys({sorted(NUMERICS | {"shapely"})}))
-from faultgrid.test.tooling.profile import load_provider
+from faultgrid.scripts.profile import load_provider
 import faultgrid.plugin
 print(len(load_provider().algorithms()))
 """

@@ -1,1 +1,1 @@
-"""The full check of a map: every kind of mistake, a trial gridding, and the report."""
+"""Finding the mistakes in a map, and measuring how well it can be gridded."""

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from ..arrays import Floats, Mask
-from ..contour_map import ContourMap
-from ..errors import FaultGridError
+from ..core.arrays import Floats, Mask
+from ..core.grid import Grid, Surface
+from ..core.messages import FaultGridError
+from ..core.progress import Progress
+from ..core.shapes import Lines, Points
 from ..geometry.segments import SegmentIndex
-from ..grid import Grid, Surface
-from ..gridding.surface import Settings, grid_surface
-from ..preparing.scene import Scene
-from ..progress import Progress
-from ..shapes import Lines, Points
+from ..gridding.contour_map import ContourMap
+from ..gridding.pipeline import Settings, grid_surface
+from ..gridding.tidying import Scene
 
 ONE_IN = 5  # of the levels, and of the points, is withheld
 COARSER = 2  # the trial's pixel over the user's, at least, so that checking costs less than gridding

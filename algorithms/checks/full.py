@@ -7,29 +7,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..contour_map import ContourMap
+from ..contours.adjacency import Neighbours, find_neighbours, usual_interval, walk_every_line
+from ..contours.assign_heights import fill_between
+from ..contours.trimming import cut_at_walls
+from ..core.arrays import Floats
+from ..core.grid import Grid
+from ..core.progress import Progress
+from ..core.shapes import Lines
 from ..faults.network import SNAP, Network, build_network
 from ..faults.overlaps import find_overlaps
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
-from ..grid import Grid
-from ..gridding.surface import sheets_of
-from ..labelling.between import fill_between
-from ..labelling.neighbours import Neighbours, find_neighbours, walk_every_line
-from ..labelling.slopes import usual_interval
-from ..mistakes.contacts import crossing_contours, through_faults
-from ..mistakes.faults import empty_blocks, fault_gaps
-from ..mistakes.findings import Finding, Kind, height_text
-from ..mistakes.quick import coarse_pixel
-from ..mistakes.spots import disagreeing_points
-from ..mistakes.strays import spikes
-from ..mistakes.wrong_heights import apart_from, wrong_heights
-from ..preparing.prepare import prepare
-from ..preparing.scene import Scene
-from ..preparing.trimming import cut_at_walls
-from ..progress import Progress
-from ..shapes import Lines
+from ..gridding.contour_map import ContourMap
+from ..gridding.pipeline import sheets_of
+from ..gridding.tidying import Scene, prepare
+from .crossing_contours import crossing_contours, through_faults
+from .faults import empty_blocks, fault_gaps
+from .findings import Finding, Kind, height_text
+from .points import disagreeing_points, spikes
+from .quick import coarse_pixel
+from .wrong_heights import apart_from, wrong_heights
 
 ROUNDS = 8  # of correcting wrong heights; mistakes next to each other take one each
 

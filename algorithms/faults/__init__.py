@@ -1,1 +1,1 @@
-"""Fault lines in plan: their names, the walls and zones they make, and the surface on each side of them."""
+"""Faults in plan: from lines as drawn to one network, and the surface on each side of it."""

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, dot, least_in_each, length, unit
-from ..contour_map import Faults
-from ..geometry.chaining import alongside, chain
+from ..core.arrays import Floats, Integers, Mask, dot, least_in_each, length, unit
+from ..core.grid import Window
+from ..core.shapes import Lines
+from ..geometry.paths import alongside, chain
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
-from ..grid import Window
-from ..shapes import Lines
-from .naming import FaultName, group_by_name
+from .drawn import FaultName, Faults, group_by_name
 
 SNAP = 2.0  # cells; a gap or an overshoot up to this is taken for a slip of the hand
 TOUCH = 0.01  # cells; nearer than this, lines meet and there is nothing to report

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import Floats, Integers, length, unit
+from ..core.arrays import Floats, Integers, length, unit
 from ..geometry.paths import points_at, signed_area, subdivided, travel, without_repeats
 from ..geometry.triangulation import edges_of, find_edges, triangulate
 

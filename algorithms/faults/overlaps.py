@@ -11,13 +11,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..contour_map import Faults
-from ..geometry.chaining import chain
+from ..core.arrays import Floats, Integers
+from ..core.grid import Grid
+from ..core.shapes import Lines
+from ..geometry.paths import chain
 from ..geometry.polygons import contains
-from ..grid import Grid
-from ..shapes import Lines
-from .naming import FaultName
+from .drawn import FaultName, Faults
 from .network import SNAP, is_loop
 from .strand import LEFT, Strand, strand_between, strands_within
 

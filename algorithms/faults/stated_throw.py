@@ -11,13 +11,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from ..arrays import Floats, Mask, length
-from ..contour_map import Faults
-from ..geometry.chaining import alongside, chain
-from ..geometry.paths import subdivided, travel, without_repeats
+from ..core.arrays import Floats, Mask, length
+from ..core.shapes import Lines, Points
+from ..geometry.paths import alongside, chain, subdivided, travel, without_repeats
 from ..geometry.segments import SegmentIndex
-from ..shapes import Lines, Points
-from .naming import FaultName, group_by_name
+from .drawn import FaultName, Faults, group_by_name
 from .network import NUDGE, SNAP
 
 TAPER_PIECES = 32

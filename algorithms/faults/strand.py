@@ -7,9 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
-from ..geometry.chaining import alongside
-from ..geometry.paths import evenly, signed_area, travel, without_repeats
+from ..core.arrays import Floats
+from ..geometry.paths import alongside, evenly, signed_area, travel, without_repeats
 
 LEFT, RIGHT = 1, -1
 
@@ -68,7 +67,7 @@ def strand_between(first: Floats, second: Floats) -> Strand:
 
 def strands_within(ring: Floats, like: Floats | None = None, *, is_lens: bool = False) -> list[Strand]:
     """Return a polygon's trunk and branches. `like` holds the trunk's ends, if they are known."""
-    from .outlines import split_outline  # loading scipy takes longer than a small model does
+    from .outlines import split_outline
 
     strands = []
     for left, right in split_outline(ring, like):

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Integers, Mask, key_of_pair, ranges
-from ..grid import Window
-from ..shapes import Lines
+from ..core.arrays import Floats, Integers, Mask, key_of_pair, ranges
+from ..core.grid import Window
+from ..core.shapes import Lines
 
 ALONG_ROWS, ALONG_COLUMNS = 0, 1  # which of x and y changes along a lane
 AXES = (ALONG_ROWS, ALONG_COLUMNS)

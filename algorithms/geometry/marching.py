@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 
-from ..arrays import Integers, offsets_of, ranges
+from ..core.arrays import Integers, offsets_of, ranges
 from .triangulation import find_edges
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, cross, ranges
-from ..grid import Window
-from ..shapes import Lines
+from ..core.arrays import Floats, Integers, Mask, cross, ranges
+from ..core.grid import Window
+from ..core.shapes import Lines
 from .crossings import ALONG_ROWS, find_crossings
 
 

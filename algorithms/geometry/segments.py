@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, cross, distinct, dot, least_in_each, length, offsets_of, ranges
-from ..shapes import Lines
+from ..core.arrays import Floats, Integers, Mask, cross, distinct, dot, least_in_each, length, offsets_of, ranges
+from ..core.shapes import Lines
 
 BINS_ACROSS = 1024  # at most; more would mean fewer candidates a query, but a larger table
 QUERIES_AT_ONCE = 1 << 15  # keeps the temporary arrays in the processor's cache

@@ -1,11 +1,11 @@
-"""Delaunay triangles that keep given edges, and how triangles adjoin."""
+"""Triangles: Delaunay ones that keep given edges, strips between two lines, and how they adjoin."""
 
 from __future__ import annotations
 
 import numpy as np
 from scipy.spatial import Delaunay, QhullError
 
-from ..arrays import Floats, Integers, cross, dot, length, offsets_of
+from ..core.arrays import Floats, Integers, cross, dot, length, offsets_of
 
 SHEAR = 2.0**-7  # takes the corners of a grid's squares off their common circles, over which Qhull is slow
 QHULL = "Qbb Qc Qz Q12 Q5 Q7"  # scipy's defaults, then no closing check of precision, and depth first: half the time
@@ -152,3 +152,14 @@ class _Fans:
             triangle, corner = np.divmod(self._corners[self._offsets[vertex] : self._offsets[vertex + 1], None], 3)
             self._fans[vertex] = dict(self._triangles[triangle, (corner + np.array([1, 2])) % 3].tolist())
         return self._fans[vertex]
+
+
+def strip(first: Floats, second: Floats) -> Integers:
+    """Join two lines, given how far along each of their vertices lies, such as by its share of the line's length.
+
+    Each triangle steps on along the line whose next vertex comes sooner, so n and m vertices make n + m - 2, all
+    wound alike. Corners count through the first line's vertices, and on through the second's.
+    """
+    on_first = np.argsort(np.concatenate([first[1:], second[1:]]), kind="stable") < len(first) - 1
+    here, there = np.cumsum(on_first), np.cumsum(~on_first) + len(first)
+    return np.column_stack([here - on_first, there - ~on_first, np.where(on_first, here, there)])

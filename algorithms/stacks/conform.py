@@ -9,19 +9,20 @@ from functools import partial
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Floats, Mask
-from ..contour_map import ContourMap, Faults
-from ..errors import counted, listing
+from ..core.arrays import Floats, Mask
+from ..core.grid import Grid, Surface
+from ..core.messages import counted, listing
+from ..core.progress import Progress
+from ..core.shapes import Lines, Points
+from ..faults.drawn import Faults
 from ..faults.network import build_network
 from ..geometry.polygons import nodes_within
-from ..grid import Grid, Surface
-from ..gridding.surface import Settings, grid_surface
-from ..preparing.prepare import find_zones
-from ..progress import Progress
-from ..shapes import Lines, Points
+from ..gridding.contour_map import ContourMap
+from ..gridding.pipeline import Settings, grid_surface
+from ..gridding.tidying import find_zones
 from .doubled import both_moved
 from .member import Evidence, Member
-from .swept import fault_of_each, swept_ground
+from .ordering import fault_of_each, swept_ground
 
 MOST_WELLS = 1000  # more points than this are a survey, which has a shape of its own
 BETTER = 2  # times as much data; between horizons more alike than this, neither is the better guide

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Integers, length
-from ..contour_map import ContourMap
+from ..core.arrays import Floats, Integers, length
+from ..core.grid import Surface
+from ..core.progress import Progress
 from ..faults.overlaps import Overlaps, find_overlaps
 from ..faults.strand import LEFT
 from ..geometry.polygons import nodes_within
-from ..grid import Surface
-from ..progress import Progress
+from ..gridding.contour_map import ContourMap
 from .member import Member
 from .ordering import keep_in_order
 

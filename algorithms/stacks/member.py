@@ -9,11 +9,11 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, bilinear
-from ..contour_map import ContourMap
-from ..grid import Grid, Surface, Window
-from ..sections.horizon import Horizon
-from ..shapes import Points
+from ..core.arrays import Floats, bilinear
+from ..core.grid import Grid, Surface, Window
+from ..core.shapes import Points
+from ..framework.horizon import Horizon
+from ..gridding.contour_map import ContourMap
 
 CONTOUR_SAMPLES = 4.0  # cells between the places that stand for a contour; closer ones would tell little more
 NODES_MEASURED = 40_000  # distances to data are interpolated between about this many

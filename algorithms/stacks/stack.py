@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
-from ..contour_map import ContourMap
-from ..errors import FaultGridError
-from ..grid import Grid
-from ..gridding.surface import Settings, grid_surface
-from ..progress import Progress
-from ..shapes import Points
+from ..core.arrays import Floats
+from ..core.grid import Grid
+from ..core.messages import FaultGridError
+from ..core.progress import Progress
+from ..core.shapes import Points
+from ..gridding.contour_map import ContourMap
+from ..gridding.pipeline import Settings, grid_surface
 from .conform import choose_leader, follow, may_follow
 from .doubled import keep_sheets_in_order
 from .member import Evidence, Member

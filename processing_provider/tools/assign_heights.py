@@ -6,9 +6,9 @@ from collections import Counter
 
 from qgis.core import Qgis
 
-from ...algorithms.errors import counted, listing
+from ...algorithms.core.messages import counted, listing
 from ..call import Call
-from ..declaring.parameters import LINES, POINTS, POLYGONS, Parameter, features, features_output, field, number
+from ..parameters import LINES, POINTS, POLYGONS, Parameter, features, features_output, field, number
 from ..tool import Group, Tool
 
 
@@ -67,8 +67,8 @@ class AssignHeights(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.labelling.assign import assign_heights
-        from ..labelling_io import read_clues, read_input, write_with_heights
+        from ...algorithms.contours.assign_heights import assign_heights
+        from ..inputs.labels import read_clues, read_input, write_with_heights
 
         source, table, given = read_input(call)
         clues = read_clues(call, source.sourceCrs(), given)

@@ -11,10 +11,10 @@ from qgis.core import (
     QgsProcessingParameterFolderDestination,
 )
 
-from ...algorithms.errors import FaultGridError, listing
+from ...algorithms.core.messages import FaultGridError, listing
+from .. import parameters
 from ..call import Call
-from ..declaring import map_parameters, model_parameters
-from ..declaring.parameters import (
+from ..parameters import (
     POINTS,
     POLYGONS,
     Parameter,
@@ -30,8 +30,8 @@ from ..declaring.parameters import (
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
-    from ...algorithms.contour_map import ContourMap
-    from ...algorithms.grid import Grid
+    from ...algorithms.core.grid import Grid
+    from ...algorithms.gridding.contour_map import ContourMap
 
 UNNAMED = "horizon"  # what a model of one horizon with no name calls it
 MAX_CELLS = 500_000_000  # in all the horizons, which are held in memory together
@@ -62,15 +62,15 @@ class BuildModel(Tool):
     def declare(self) -> list[Parameter]:
         usual = 'Empty means the field "horizon", if any.'
         return [
-            *map_parameters.contours(),
+            *parameters.contours(),
             field("HORIZON_FIELD", "Contour horizon field", f"The horizon of each contour. {usual}", "CONTOURS"),
-            *map_parameters.points(),
+            *parameters.points(),
             field("POINTS_HORIZON_FIELD", "Point horizon field", f"The horizon of each point. {usual}", "POINTS"),
-            *map_parameters.faults(),
+            *parameters.faults(),
             field("FAULT_HORIZON_FIELD", "Fault horizon field", f"The horizon of each fault line. {usual}", "FAULTS"),
-            *map_parameters.throw(),
-            map_parameters.depth(),
-            *map_parameters.grid(),
+            *parameters.throw(),
+            parameters.depth(),
+            *parameters.grid(),
             number(
                 "MIN_THICKNESS",
                 "Minimum thickness",
@@ -87,7 +87,7 @@ class BuildModel(Tool):
                     default=True,
                 ),
                 field("WELL_FIELD", "Well name field", 'For misties. Empty means the field "name", if any.', "POINTS"),
-                model_parameters.tolerance(),
+                parameters.tolerance(),
             ),
             explained(
                 QgsProcessingParameterFolderDestination("OUTPUT", "Horizons"), "A folder of <horizon>.tif files."
@@ -97,7 +97,7 @@ class BuildModel(Tool):
                     "SECTIONS", "Fault sections", "A 3D polygon for each triangle.", POLYGONS, optional=True
                 )
             ),
-            file_output("MESH", "Mesh", "A .glb, .obj, .ply or .ts file.", model_parameters.MESH_FILES, optional=True),
+            file_output("MESH", "Mesh", "A .glb, .obj, .ply or .ts file.", parameters.MESH_FILES, optional=True),
             explained(
                 QgsProcessingParameterFolderDestination("THICKNESS", "Thickness", optional=True, createByDefault=False),
                 "A folder with the vertical thickness of each unit, as <upper>-<lower>.tif.",
@@ -110,13 +110,19 @@ class BuildModel(Tool):
         self.addOutput(QgsProcessingOutputMultipleLayers("DEMS", "Horizon rasters"))
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.model.parts import require_meshable
-        from ...algorithms.sections.cutoffs import find_cutoffs
+        from ...algorithms.checks.achieved_throw import report_stated_throws
+        from ...algorithms.framework.cutoffs import find_cutoffs
+        from ...algorithms.framework.mesh import require_meshable
         from ...algorithms.stacks.stack import Rules, grid_stack
-        from ...algorithms.throw.achieved import report_stated_throws
-        from ..inputs.map_in import map_crs
-        from ..outputs.model_out import mesh_file, write_model, write_sections
-        from ..outputs.stack_out import write_horizons, write_misties, write_thickness
+        from ..inputs.contour_map import map_crs
+        from ..outputs.model import (
+            mesh_file,
+            write_horizons,
+            write_misties,
+            write_model,
+            write_sections,
+            write_thickness,
+        )
 
         rules = Rules(call.flag("CONFORM"), call.flag("KEEP_ORDER"), call.number("MIN_THICKNESS") or 0)
         if rules.min_thickness and not rules.keep_order:
@@ -141,7 +147,7 @@ class BuildModel(Tool):
 
 
 def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, ContourMap]:
-    from ..inputs.map_in import read_horizons
+    from ..inputs.contour_map import read_horizons
 
     maps = {name or UNNAMED: contour_map for name, contour_map in read_horizons(call, crs).items()}
     with_data = {name: each for name, each in maps.items() if len(each.contours) or len(each.points)}
@@ -161,11 +167,11 @@ def _common_grid(call: Call, maps: dict[str, ContourMap], crs: QgsCoordinateRefe
     """Lay one grid over the data of all the horizons, by default with the pixel that the most detailed one needs."""
     import numpy as np
 
-    from ...algorithms.grid import extent_of
-    from ...algorithms.preparing.layout import choose_grid, require_at_most
-    from ...algorithms.progress import Progress
-    from ...algorithms.shapes import Lines, Points
-    from ..inputs.map_in import read_grid
+    from ...algorithms.core.grid import extent_of
+    from ...algorithms.core.progress import Progress
+    from ...algorithms.core.shapes import Lines, Points
+    from ...algorithms.gridding.extent_and_pixel import choose_grid, require_at_most
+    from ..inputs.contour_map import read_grid
 
     detailed = max(maps.values(), key=lambda each: (each.contours.lengths.sum(), len(each.points)))
     if not call.is_given("EXTENT"):

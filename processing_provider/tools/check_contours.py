@@ -13,16 +13,16 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ...algorithms.errors import counted
-from ...algorithms.mistakes.findings import Finding, Kind
+from ...algorithms.checks.findings import Finding, Kind
+from ...algorithms.core.messages import counted
+from .. import styles
 from ..call import Call
-from ..declaring.parameters import POINTS, Parameter, advanced, features_output, report_output
-from ..styling import check_styles
+from ..parameters import POINTS, Parameter, advanced, features_output, report_output
 from ..tool import Group, Tool
 from .contours_to_dem import ContoursToDem
 
 if TYPE_CHECKING:
-    from ...algorithms.contour_map import ContourMap
+    from ...algorithms.gridding.contour_map import ContourMap
 
 FIELDS = {
     "kind": QMetaType.Type.QString,
@@ -71,10 +71,10 @@ class CheckContours(Tool):
     def execute(self, call: Call) -> None:
         from ...algorithms.checks.accuracy import measure_accuracy
         from ...algorithms.checks.full import check_map
-        from ...algorithms.checks.report import write_report
-        from ...algorithms.gridding.surface import Method, Settings
-        from ...algorithms.mistakes.strays import without_strays
-        from ..inputs.map_in import map_crs, read_grid, read_map, with_terrain
+        from ...algorithms.checks.points import without_strays
+        from ...algorithms.gridding.pipeline import Method, Settings
+        from ...algorithms.reports.check_report import write_report
+        from ..inputs.contour_map import map_crs, read_grid, read_map, with_terrain
 
         report, crs = call.output_file("REPORT"), map_crs(call)
         as_read = with_terrain(call, read_map(call, crs), crs)
@@ -99,8 +99,8 @@ def _heightless(call: Call, contour_map: ContourMap, crs: QgsCoordinateReference
 
     import numpy as np
 
-    from ...algorithms.contour_map import ContourMap
-    from ..inputs.layers_in import read_table
+    from ...algorithms.gridding.contour_map import ContourMap
+    from ..inputs.layers import read_table
 
     heightless = ContourMap()
     for key, name, kind in (("CONTOURS", "contours", "lines"), ("POINTS", "points", "points")):
@@ -123,8 +123,8 @@ def _log(call: Call, findings: list[Finding]) -> None:
 def _write(call: Call, findings: list[Finding], crs: QgsCoordinateReferenceSystem) -> None:
     import numpy as np
 
-    from ...algorithms.formats.wkb import encode_points
-    from ..outputs.layers_out import write_features
+    from ...algorithms.io.wkb import encode_points
+    from ..outputs.layers import write_features
 
     fields = QgsFields()
     for name, kind in FIELDS.items():
@@ -132,4 +132,4 @@ def _write(call: Call, findings: list[Finding], crs: QgsCoordinateReferenceSyste
     rows = np.array([(each.kind.value, each.message, each.feature, each.likely_height) for each in findings], object)
     columns = dict(zip(FIELDS, rows.reshape(-1, len(FIELDS)).T, strict=True))
     places = encode_points(np.reshape([each.xy for each in findings], (-1, 2)))
-    write_features(call, "OUTPUT", Qgis.WkbType.Point, crs, places, columns, check_styles.findings, fields)
+    write_features(call, "OUTPUT", Qgis.WkbType.Point, crs, places, columns, styles.findings, fields)

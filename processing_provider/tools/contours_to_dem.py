@@ -5,10 +5,10 @@ from __future__ import annotations
 from contextlib import ExitStack
 from pathlib import Path
 
+from .. import parameters, styles
 from ..call import Call
 from ..crs import wkt_of
-from ..declaring import map_parameters
-from ..declaring.parameters import (
+from ..parameters import (
     LINES,
     POLYGONS,
     Parameter,
@@ -21,7 +21,6 @@ from ..declaring.parameters import (
     number,
     raster_output,
 )
-from ..styling import styles
 from ..tool import Group, Tool
 
 
@@ -51,13 +50,13 @@ class ContoursToDem(Tool):
 
     def declare(self) -> list[Parameter]:
         return [
-            *map_parameters.contours(),
-            *map_parameters.points(),
-            *map_parameters.faults(),
-            *map_parameters.throw(),
-            map_parameters.depth(),
+            *parameters.contours(),
+            *parameters.points(),
+            *parameters.faults(),
+            *parameters.throw(),
+            parameters.depth(),
             features("BOUNDARY", "Boundary", "Ground outside these polygons is NoData.", [POLYGONS]),
-            *map_parameters.grid(),
+            *parameters.grid(),
             choice(
                 "METHOD",
                 "Method",
@@ -101,10 +100,10 @@ class ContoursToDem(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.formats.raster import writing_raster
-        from ...algorithms.gridding.surface import Method, Settings, grid_strips
-        from ...algorithms.throw.achieved import reporting_throws
-        from ..inputs.map_in import map_crs, read_grid, read_map, with_terrain
+        from ...algorithms.checks.achieved_throw import reporting_throws
+        from ...algorithms.gridding.pipeline import Method, Settings, grid_strips
+        from ...algorithms.io.rasters import writing_raster
+        from ..inputs.contour_map import map_crs, read_grid, read_map, with_terrain
 
         style = styles.surface(is_depth=call.flag("DEPTH"))
         paths = {

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from qgis.core import Qgis
 
-from ...algorithms.errors import counted
+from ...algorithms.core.messages import counted
+from .. import parameters, styles
 from ..call import Call
-from ..declaring import map_parameters
-from ..declaring.parameters import LINES, Parameter, advanced, features_output, number, raster
-from ..styling import map_styles
+from ..parameters import LINES, Parameter, advanced, features_output, number, raster
 from ..tool import Group, Tool
 
 
@@ -31,20 +30,20 @@ class DemToContours(Tool):
     def declare(self) -> list[Parameter]:
         return [
             raster("INPUT", "DEM", "Heights, depths or thicknesses, in the first band."),
-            *map_parameters.faults(),
+            *parameters.faults(),
             number("INTERVAL", "Contour interval", "Empty chooses a round one that gives 10 to 25 levels.", minValue=0),
             *advanced(number("OFFSET", "Offset", "Levels lie this far above the multiples of the interval.", 0)),
             features_output("OUTPUT", "Contours", 'Lines with the field "height".', LINES),
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.formats.wkb import encode_lines
-        from ...algorithms.model.contours import contour_horizon
-        from ..inputs.model_in import read_horizon
-        from ..outputs.layers_out import write_features
+        from ...algorithms.framework.contouring import contour_horizon
+        from ...algorithms.io.wkb import encode_lines
+        from ..inputs.horizons import read_horizon
+        from ..outputs.layers import write_features
 
         interval, offset = call.number("INTERVAL"), call.number("OFFSET") or 0
         lines = call.progress.part(0.1, 0.8).run(contour_horizon, read_horizon(call), interval, offset)
         crs, columns = call.raster("INPUT").crs(), {"height": lines.heights}
-        write_features(call, "OUTPUT", Qgis.WkbType.LineString, crs, encode_lines(lines), columns, map_styles.contours)
+        write_features(call, "OUTPUT", Qgis.WkbType.LineString, crs, encode_lines(lines), columns, styles.contours)
         call.progress.info(f"Drew {counted(len(lines), 'contour')}.")

@@ -15,18 +15,18 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...algorithms.errors import FaultGridError
+from ...algorithms.core.messages import FaultGridError
+from .. import styles
 from ..call import Call, Style
 from ..crs import intact
-from ..declaring.parameters import Parameter, file_output
+from ..parameters import Parameter, file_output
 from ..requirements import missing_library
-from ..styling import map_styles
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
-    from ...algorithms.contour_map import ContourMap
-    from ...algorithms.example import Field
-    from ..outputs.layers_out import Columns
+    from ...algorithms.gridding.contour_map import ContourMap
+    from ...algorithms.synthetic import Field
+    from ..outputs.layers import Columns
 
     Table = tuple[list[bytes], Columns]
 
@@ -60,13 +60,13 @@ class ExampleData(Tool):
     def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: object) -> bool:
         """Have QGIS meet the CRS on the main thread, or it would lose its WKT for the session: see crs.py."""
         if not missing_library():
-            from ...algorithms.example.gallery import CRS
+            from ...algorithms.synthetic import CRS
 
             QgsCoordinateReferenceSystem(CRS)
         return True
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.example.gallery import CRS, example_field
+        from ...algorithms.synthetic import CRS, example_field
 
         target = Path(call.algorithm.parameterAsFileOutput(call.parameters, "OUTPUT", call.context))
         if target.suffix.lower() != ".gpkg":
@@ -85,8 +85,8 @@ def _layers(field: Field, maps: list[ContourMap]) -> list[tuple[str, Qgis.WkbTyp
     """Return each layer's name, type, style and features, for the maps of the uppermost horizons."""
     import numpy as np
 
-    from ...algorithms.formats.wkb import encode_lines, encode_points
-    from ...algorithms.shapes import Lines, Points
+    from ...algorithms.core.shapes import Lines, Points
+    from ...algorithms.io.wkb import encode_lines, encode_points
 
     def table(geometries: list[bytes], parts: Sequence[Sized], **columns: np.ndarray) -> Table:
         return geometries, {**columns, "horizon": np.repeat(field.horizons[: len(parts)], list(map(len, parts)))}
@@ -98,16 +98,16 @@ def _layers(field: Field, maps: list[ContourMap]) -> list[tuple[str, Qgis.WkbTyp
     fault_table = table(encode_lines(traces), faults, name=np.concatenate([each.names for each in faults]))
     well_table = table(encode_points(tops.xy), wells, name=np.array([*field.wells])[tops.ids], height=tops.z.round(2))
     return [
-        ("contours", Qgis.WkbType.LineString, map_styles.contours, contour_table),
-        ("faults", Qgis.WkbType.LineString, map_styles.faults, fault_table),
-        ("wells", Qgis.WkbType.Point, map_styles.wells, well_table),
+        ("contours", Qgis.WkbType.LineString, styles.contours, contour_table),
+        ("faults", Qgis.WkbType.LineString, styles.faults, fault_table),
+        ("wells", Qgis.WkbType.Point, styles.wells, well_table),
     ]
 
 
 def _write_layer(
     call: Call, path: Path, name: str, kind: Qgis.WkbType, crs: QgsCoordinateReferenceSystem, table: Table
 ) -> None:
-    from ..outputs.layers_out import add_features, fields_for
+    from ..outputs.layers import add_features, fields_for
 
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName = "GPKG", name

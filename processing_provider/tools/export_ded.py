@@ -16,14 +16,14 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsExc
     QgsProcessingParameterPoint,
 )
 
-from ...algorithms.errors import FaultGridError
+from ...algorithms.core.messages import FaultGridError
 from ..call import Call
 from ..crs import wkt_of
-from ..declaring.parameters import Parameter, advanced, choice, explained, file_output, number, raster
+from ..parameters import Parameter, advanced, choice, explained, file_output, number, raster
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
-    from ...algorithms.formats.ded.source import Dem
+    from ...algorithms.io.ded.source import Dem
 
 DED_FILES = "MultiGen DED (*.ded *.DED)"
 
@@ -94,8 +94,8 @@ class ExportDed(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.formats.ded.export import Settings, export_ded
-        from ...algorithms.formats.ded.header import DistanceFormula
+        from ...algorithms.io.ded.export import Settings, export_ded
+        from ...algorithms.io.ded.layout import DistanceFormula
 
         settings = Settings(
             spacing=call.number("SPACING") or None,
@@ -113,8 +113,8 @@ class ExportDed(Tool):
 
 
 def _dem(call: Call) -> Dem:
-    from ...algorithms.formats.ded.source import Dem
-    from ..inputs.raster_layers import gdal_source, user_no_data
+    from ...algorithms.io.ded.source import Dem
+    from ..inputs.horizons import gdal_source, user_no_data
 
     layer = call.raster("INPUT")
     source = gdal_source(layer)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputFile, QgsRasterLayer
 
-from ...algorithms.errors import FaultGridError, counted
+from ...algorithms.core.messages import FaultGridError, counted
 from ..call import Call
-from ..declaring.parameters import LINES, POLYGONS, Parameter, features, file_output, flag, raster
+from ..parameters import LINES, POLYGONS, Parameter, features, file_output, flag, raster
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
-    from ...algorithms.grid import Grid
-    from ...algorithms.shapes import Lines
+    from ...algorithms.core.grid import Grid
+    from ...algorithms.core.shapes import Lines
 
 GRID_FILES = "ZMap+ (*.zmap *.dat);;IRAP classic ASCII (*.irap *.fgr)"
 
@@ -51,10 +51,10 @@ class ExportGrid(Tool):
         self.addOutput(QgsProcessingOutputFile("FAULTS_FILE", "Fault file"))
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.formats.exchange.export import faults_path, format_for, write_faults
-        from ...algorithms.formats.exchange.values import Values
-        from ...algorithms.formats.raster_in import reading_band
-        from ..inputs.raster_layers import gdal_source, user_no_data
+        from ...algorithms.io.rasters import reading_band
+        from ...algorithms.io.text.columns import Values
+        from ...algorithms.io.text.export_grid import faults_path, format_for, write_faults
+        from ..inputs.horizons import gdal_source, user_no_data
 
         call.results["OUTPUT"] = self.parameterAsFileOutput(call.parameters, "OUTPUT", call.context)
         target, dem, negate = Path(call.results["OUTPUT"]), call.raster("INPUT"), call.flag("NEGATE")
@@ -77,7 +77,7 @@ class ExportGrid(Tool):
 
 def _faults(call: Call, dem: QgsRasterLayer, grid: Grid) -> Lines | None:
     """Read the faults of the DEM's horizon, in its CRS."""
-    from ..inputs.model_in import faults_of_dem
+    from ..inputs.horizons import faults_of_dem
 
     if not call.is_given("FAULTS"):
         return None

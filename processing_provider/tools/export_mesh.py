@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from qgis.core import QgsRasterLayer
 
+from .. import parameters
 from ..call import Call
-from ..declaring import model_parameters
-from ..declaring.parameters import Parameter, file_output
+from ..parameters import Parameter, file_output
 from ..tool import Group, Tool
 
 
@@ -29,16 +29,16 @@ class ExportMesh(Tool):
 
     def declare(self) -> list[Parameter]:
         return [
-            *model_parameters.stack(needs_faults=False),
-            model_parameters.tolerance(),
-            file_output("OUTPUT", "Mesh", "A .glb, .obj, .ply or .ts file.", model_parameters.MESH_FILES),
+            *parameters.stack(needs_faults=False),
+            parameters.tolerance(),
+            file_output("OUTPUT", "Mesh", "A .glb, .obj, .ply or .ts file.", parameters.MESH_FILES),
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.model.parts import require_meshable
-        from ...algorithms.sections.cutoffs import find_cutoffs
-        from ..inputs.model_in import read_stack
-        from ..outputs.model_out import mesh_file, write_model
+        from ...algorithms.framework.cutoffs import find_cutoffs
+        from ...algorithms.framework.mesh import require_meshable
+        from ..inputs.horizons import read_stack
+        from ..outputs.model import mesh_file, write_model
 
         path, tolerance = mesh_file(call, "OUTPUT"), call.number("TOLERANCE")
         dems = [layer for layer in call.layers("DEMS") if isinstance(layer, QgsRasterLayer)]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from .. import parameters
 from ..call import Call
-from ..declaring import model_parameters
-from ..declaring.parameters import LINES, POLYGONS, Parameter, features_output
+from ..parameters import LINES, POLYGONS, Parameter, features_output
 from ..tool import Group, Tool
 
 
@@ -27,7 +27,7 @@ class FaultSections(Tool):
 
     def declare(self) -> list[Parameter]:
         return [
-            *model_parameters.stack(),
+            *parameters.stack(),
             features_output(
                 "OUTPUT",
                 "Fault sections",
@@ -38,9 +38,9 @@ class FaultSections(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.sections.cutoffs import find_cutoffs
-        from ..inputs.model_in import read_stack
-        from ..outputs.model_out import write_cutoffs, write_sections
+        from ...algorithms.framework.cutoffs import find_cutoffs
+        from ..inputs.horizons import read_stack
+        from ..outputs.model import write_cutoffs, write_sections
 
         horizons, crs = read_stack(call)
         cutoffs = call.progress.part(0.1, 0.5).run(find_cutoffs, horizons)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from qgis.core import Qgis
 
-from ...algorithms.errors import FaultGridError, counted
+from ...algorithms.core.messages import FaultGridError, counted
+from .. import parameters, styles
 from ..call import Call
 from ..crs import length_unit
-from ..declaring import model_parameters
-from ..declaring.parameters import POINTS, Parameter, features_output, report_output
-from ..styling import throw_styles
+from ..parameters import POINTS, Parameter, features_output, report_output
 from ..tool import Group, Tool
 
 
@@ -36,7 +35,7 @@ class FaultThrow(Tool):
 
     def declare(self) -> list[Parameter]:
         return [
-            *model_parameters.stack(),
+            *parameters.stack(),
             features_output(
                 "OUTPUT",
                 "Throw",
@@ -55,13 +54,13 @@ class FaultThrow(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.formats.wkb import encode_points
-        from ...algorithms.sections.cutoffs import find_cutoffs
-        from ...algorithms.throw.juxtaposition import juxtaposition_table
-        from ...algorithms.throw.profiles import measure_throw, throw_points
-        from ...algorithms.throw.report import write_report
-        from ..inputs.model_in import read_stack
-        from ..outputs.layers_out import write_features
+        from ...algorithms.framework.cutoffs import find_cutoffs
+        from ...algorithms.framework.juxtaposition import juxtaposition_table
+        from ...algorithms.framework.throw import measure_throw, throw_points
+        from ...algorithms.io.wkb import encode_points
+        from ...algorithms.reports.throw_report import write_report
+        from ..inputs.horizons import read_stack
+        from ..outputs.layers import write_features
 
         report, (horizons, crs) = call.output_file("REPORT"), read_stack(call)
         cutoffs = call.progress.part(0.1, 0.5).run(find_cutoffs, horizons)
@@ -71,7 +70,7 @@ class FaultThrow(Tool):
                 "No fault has values on both its sides. Check that the faults lie on the DEMs, and the CRS of each."
             )
         xy, columns = throw_points(cutoffs.stack, faults)
-        write_features(call, "OUTPUT", Qgis.WkbType.Point, crs, encode_points(xy), columns, throw_styles.throw)
+        write_features(call, "OUTPUT", Qgis.WkbType.Point, crs, encode_points(xy), columns, styles.throw)
         names = {fault.fault for fault in faults}
         call.progress.info(f"Measured {counted(len(names), 'fault')} at {counted(len(xy), 'point')}.")
         if call.is_given("JUXTAPOSITION"):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from qgis.core import QgsProcessingParameterFile
 
+from .. import styles
 from ..call import Call
-from ..declaring.parameters import Parameter, explained, raster_output
-from ..styling import styles
+from ..parameters import Parameter, explained, raster_output
 from ..tool import Group, Tool
 from .export_ded import DED_FILES
 
@@ -39,7 +39,7 @@ class ImportDed(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.formats.ded.mosaic import import_ded
+        from ...algorithms.io.ded.mosaic import import_ded
 
         source = Path(self.parameterAsFile(call.parameters, "INPUT", call.context))
         if target := call.output_file("OUTPUT", styles.heights):

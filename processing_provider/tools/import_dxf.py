@@ -15,14 +15,14 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...algorithms.errors import FaultGridError, listing
+from ...algorithms.core.messages import FaultGridError, listing
+from .. import styles
 from ..call import Call
-from ..declaring.parameters import LINES, POINTS, Parameter, advanced, by_default, choice, explained, features_output
-from ..styling import map_styles
+from ..parameters import LINES, POINTS, Parameter, advanced, by_default, choice, explained, features_output
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
-    from ...algorithms.drawings.sorting import Sorted
+    from ...algorithms.io.dxf.sorting import Sorted
 
 
 class ImportDxf(Tool):
@@ -74,10 +74,10 @@ class ImportDxf(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.drawings.layer_names import matching, split_patterns
-        from ...algorithms.drawings.sorting import HeightSource, sort_drawing
-        from ...algorithms.drawings.summary import report, require_heights
-        from ...algorithms.formats.dxf import Drawing, read_dxf
+        from ...algorithms.io.dxf.entities import Drawing, read_dxf
+        from ...algorithms.io.dxf.layers import matching, split_patterns
+        from ...algorithms.io.dxf.sorting import HeightSource, sort_drawing
+        from ...algorithms.io.dxf.summary import report, require_heights
 
         files, encoding, source = _files_by_horizon(call), _encoding(call), HeightSource(call.choice("HEIGHT_SOURCE"))
         typed = call.parameters.get("LAYERS")
@@ -134,9 +134,9 @@ def _encoding(call: Call) -> str:
 def _write(call: Call, results: dict[str, Sorted]) -> None:
     import numpy as np
 
-    from ...algorithms.formats.wkb import encode_lines, encode_points
-    from ...algorithms.shapes import Lines, Points
-    from ..outputs.layers_out import write_features
+    from ...algorithms.core.shapes import Lines, Points
+    from ...algorithms.io.wkb import encode_lines, encode_points
+    from ..outputs.layers import write_features
 
     def sources(parts: Sequence[Lines | Points]) -> dict[str, np.ndarray]:
         layers = [np.array(each.layers, object)[part.ids] for each, part in zip(results.values(), parts)]
@@ -147,14 +147,14 @@ def _write(call: Call, results: dict[str, Sorted]) -> None:
     lines, points, faults = Lines.joined(*contours), Points.joined(*spots), [each.faults for each in results.values()]
     columns = {"height": lines.heights, **sources(contours)}
     geometries = encode_lines(lines, with_z=True)
-    write_features(call, "CONTOURS", kinds.LineStringZ, crs, geometries, columns, map_styles.contours)
+    write_features(call, "CONTOURS", kinds.LineStringZ, crs, geometries, columns, styles.contours)
     geometries = encode_points(np.column_stack([points.xy, points.z]))
     columns = {"height": points.z, **sources(spots)}
-    write_features(call, "POINTS", kinds.PointZ, crs, geometries, columns, map_styles.spot_heights)
+    write_features(call, "POINTS", kinds.PointZ, crs, geometries, columns, styles.spot_heights)
     columns = {
         "name": np.array([name for each in faults for name in each.names], object),
         "horizon": np.repeat(list(results), [len(each.names) for each in faults]),
         "type": np.array([kind for each in faults for kind in each.types], object),
     }
     geometries = encode_lines(Lines.joined(*(each.lines for each in faults)))
-    write_features(call, "FAULTS", kinds.LineString, crs, geometries, columns, map_styles.faults)
+    write_features(call, "FAULTS", kinds.LineString, crs, geometries, columns, styles.faults)

@@ -14,10 +14,10 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ...algorithms.errors import counted
+from ...algorithms.core.messages import counted
+from .. import styles
 from ..call import Call
-from ..declaring.parameters import Parameter, choice, explained, features_output
-from ..styling import map_styles
+from ..parameters import Parameter, choice, explained, features_output
 from ..tool import Group, Tool
 
 LINE_FILES = "Line files (*.bln *.BLN *.zmap *.dat *.pol *.irap *.lin *.xyz *.txt);;All files (*.*)"
@@ -59,10 +59,9 @@ class ImportLines(Tool):
     def execute(self, call: Call) -> None:
         import numpy as np
 
-        from ...algorithms.formats.exchange.lines import levels, read_lines
-        from ...algorithms.formats.exchange.rings import closed, outer_rings
-        from ...algorithms.formats.wkb import encode_lines, encode_polygons
-        from ..outputs.layers_out import write_features
+        from ...algorithms.io.text.import_lines import closed, levels, outer_rings, read_lines
+        from ...algorithms.io.wkb import encode_lines, encode_polygons
+        from ..outputs.layers import write_features
 
         path = Path(self.parameterAsFile(call.parameters, "INPUT", call.context))
         lines, names, format_title = read_lines(path, call.progress.part(0, 0.7))
@@ -74,7 +73,7 @@ class ImportLines(Tool):
             noun, kind, style = "polygon", Qgis.WkbType.Polygon, _style_zones
         else:
             geometries, noun, kind = encode_lines(lines, with_z=with_z), "line", Qgis.WkbType.LineString
-            style = map_styles.contours if np.nan_to_num(levels(lines)).any() else map_styles.faults
+            style = styles.contours if np.nan_to_num(levels(lines)).any() else styles.faults
         names, heights = names[lines.ids], levels(lines)
         columns = {"name": np.array([name or None for name in names], object), "height": heights}
         kind = QgsWkbTypes.addZ(kind) if with_z else kind
@@ -88,7 +87,7 @@ class ImportLines(Tool):
 
 
 def _style_zones(layer: QgsVectorLayer) -> None:
-    map_styles.faults(layer)
-    colour = map_styles.FAULT_COLOUR
+    styles.faults(layer)
+    colour = styles.FAULT_COLOUR
     symbol = QgsFillSymbol.createSimple({"color": colour.replace("#", "#50"), "outline_color": colour})
     layer.setRenderer(QgsSingleSymbolRenderer(symbol))

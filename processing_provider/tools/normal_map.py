@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsRasterLayer
 
-from ...algorithms.errors import FaultGridError
+from ...algorithms.core.messages import FaultGridError
+from .. import parameters
 from ..call import Call
 from ..crs import wkt_of
-from ..declaring import map_parameters
-from ..declaring.parameters import Parameter, number, raster, raster_output
+from ..parameters import Parameter, number, raster, raster_output
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
-    from ...algorithms.arrays import Integers
-    from ...algorithms.grid import Grid
+    from ...algorithms.core.arrays import Integers
+    from ...algorithms.core.grid import Grid
 
 
 class NormalMap(Tool):
@@ -38,16 +38,16 @@ class NormalMap(Tool):
             raster(
                 "ZONES", "Zones", "The Zones output of gridding, to tell fault zones from other NoData.", optional=True
             ),
-            *map_parameters.faults(),
-            map_parameters.depth(),
+            *parameters.faults(),
+            parameters.depth(),
             number("Z_FACTOR", "Vertical exaggeration", "Try 3 to 10 to bring out gentle dips.", 1, minValue=1e-6),
             raster_output("OUTPUT", "Normal map", "Red, green, blue and alpha, on the DEM's grid."),
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.formats.raster import writing_raster
-        from ...algorithms.model.normals import normal_map
-        from ..inputs.model_in import read_horizon
+        from ...algorithms.framework.normal_map import normal_map
+        from ...algorithms.io.rasters import writing_raster
+        from ..inputs.horizons import read_horizon
 
         path, layer, horizon = call.output_file("OUTPUT"), call.raster("INPUT"), read_horizon(call)
         grid = horizon.surface.grid
@@ -63,7 +63,7 @@ class NormalMap(Tool):
 def _read_zones(call: Call, dem: QgsRasterLayer, grid: Grid) -> Integers:
     import numpy as np
 
-    from ..inputs.model_in import read_dem
+    from ..inputs.horizons import read_dem
 
     layer = call.raster("ZONES")
     zones = read_dem(layer)

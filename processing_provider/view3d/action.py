@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QApplication, QPushButton
 
-from ...algorithms.errors import FaultGridError, counted, listing
+from ...algorithms.core.messages import FaultGridError, counted, listing
 from ..requirements import missing_library
 from ..tool import ICONS
 from .choice import Choice, choose

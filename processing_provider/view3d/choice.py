@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 from qgis.core import Qgis, QgsMapLayer, QgsRasterLayer, QgsVectorLayer, QgsWkbTypes
 
-from ...algorithms.errors import FaultGridError
+from ...algorithms.core.messages import FaultGridError
 from ..call import ORIGIN
 
 

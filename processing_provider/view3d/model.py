@@ -18,17 +18,17 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...algorithms.arrays import Floats
-from ...algorithms.errors import FaultGridError
-from ...algorithms.formats import wkb
-from ...algorithms.formats.meshes import Coordinates, Part, write_mesh
-from ...algorithms.formats.raster_in import linked_lower_sheet
-from ...algorithms.grid import Surface
-from ...algorithms.model import display
-from ...algorithms.progress import Progress
-from ..inputs.model_in import read_dem, transformer
-from ..inputs.raster_layers import gdal_source
-from ..styling import model_styles
+from ...algorithms.core.arrays import Floats
+from ...algorithms.core.grid import Surface
+from ...algorithms.core.messages import FaultGridError
+from ...algorithms.core.progress import Progress
+from ...algorithms.framework import mesh_for_screen as display
+from ...algorithms.framework.mesh import Part
+from ...algorithms.io import wkb
+from ...algorithms.io.meshes import Coordinates, write_mesh
+from ...algorithms.io.rasters import linked_lower_sheet
+from ..inputs.horizons import gdal_source, read_dem, transformer
+from . import styles as model_styles
 from .choice import Choice, origin
 
 FLAT_WORLD = "EPSG:3857"  # the 3D view cannot work in degrees

@@ -23,7 +23,8 @@ from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..styling import model_styles, styles
+from .. import styles
+from . import styles as model_styles
 from .choice import is_sections
 from .model import Model
 

@@ -6,16 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from ... import algorithms
-from ...algorithms.contour_map import ContourMap, Faults
-from ...algorithms.grid import Grid
-from ...algorithms.gridding.surface import Settings, grid_surface
-from ...algorithms.labelling.between import fill_between
-from ...algorithms.labelling.neighbours import find_neighbours, walk_every_line
-from ...algorithms.mistakes.faults import fault_gaps
-from ...algorithms.progress import Progress
-from ...algorithms.shapes import Lines
-from ..maps import Plane, side_of, two_blocks
-from ..stacks import centres
+from ...algorithms.checks.faults import fault_gaps
+from ...algorithms.contours.adjacency import find_neighbours, walk_every_line
+from ...algorithms.contours.assign_heights import fill_between
+from ...algorithms.core.grid import Grid
+from ...algorithms.core.progress import Progress
+from ...algorithms.core.shapes import Lines
+from ...algorithms.faults.drawn import Faults
+from ...algorithms.gridding.contour_map import ContourMap
+from ...algorithms.gridding.pipeline import Settings, grid_surface
+from ..support.maps import Plane, side_of, two_blocks
+from ..support.stacks import centres
 
 MANY = 70_000  # its square passes 32 bits
 

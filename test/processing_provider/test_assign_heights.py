@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
-from ...algorithms.labelling.assign import Source
-from ...processing_provider.styling import check_styles
-from ..support import line_layer, point_layer, wkt_layer
+from ...algorithms.contours.assign_heights import Source
+from ...processing_provider import styles
+from ..support.layers import line_layer, point_layer, wkt_layer
 
 
 def stripes(count, west=0, east=100):
@@ -107,7 +107,7 @@ def test_geometry_is_copied_as_it_is_and_the_result_is_styled(run, tmp_path):
     features = list(layer.getFeatures())
     assert [feature.geometry().length() for feature in features[:1]] == [18]
     assert [feature["height_from"] for feature in features] == ["given", "unknown"]
-    check_styles.height_sources(layer)
+    styles.height_sources(layer)
     assert {category.value() for category in layer.renderer().categories()} == {source.value for source in Source}
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from qgis.core import QgsVectorLayer
 
-from ...algorithms.example import example_field
-from ...processing_provider.styling import check_styles
-from ..support import line_layer, point_layer, polygon_layer
+from ...algorithms.synthetic import example_field
+from ...processing_provider import styles
+from ..support.layers import line_layer, point_layer, polygon_layer
 
 HEIGHTS = list(range(100, 200, 10))
 
@@ -144,7 +144,7 @@ def test_names_stay_text_in_a_report_that_needs_no_other_file(run, tmp_path):
     assert "&lt;script&gt;" in page
     assert not any(text in page for text in ("<script", "<i>", "src=", "href="))
     layer = QgsVectorLayer(result["OUTPUT"])
-    check_styles.findings(layer)
+    styles.findings(layer)
     assert [category.value() for category in layer.renderer().categories()] == ["fault gap"]
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from qgis.core import QgsCoordinateReferenceSystem, QgsRasterLayer, QgsVectorLayer
 
-from ..support import line_layer
+from ..support.layers import line_layer
 
 
 @pytest.mark.usefixtures("provider")

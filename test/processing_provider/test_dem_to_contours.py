@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
-from ...algorithms.example import random_field
-from ...algorithms.formats.wkb import decode
+from ...algorithms.core.grid import Grid
+from ...algorithms.framework import contouring as contours
 from ...algorithms.geometry.paths import signed_area
 from ...algorithms.geometry.segments import SegmentIndex
-from ...algorithms.grid import Grid
-from ...algorithms.model import contours
-from ..stacks import GRID, centres, planar_cutoff, planar_height
-from ..support import features_of, line_layer, polygon_layer, read_raster
+from ...algorithms.io.wkb import decode
+from ...algorithms.synthetic import random_field
+from ..support.layers import features_of, line_layer, polygon_layer, read_raster
+from ..support.stacks import GRID, centres, planar_cutoff, planar_height
 from .test_model import write_dem
 
 X, Y = centres(GRID)

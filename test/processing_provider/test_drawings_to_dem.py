@@ -8,12 +8,12 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
-from ...algorithms.contour_map import Faults
-from ...algorithms.example import example_field
-from ...algorithms.preparing.trimming import cut_at_walls
-from ...algorithms.shapes import Lines
-from ..drawings import draw_map, new_drawing, polyline, save, slope
-from ..support import line_layer, point_layer, read_raster
+from ...algorithms.contours.trimming import cut_at_walls
+from ...algorithms.core.shapes import Lines
+from ...algorithms.faults.drawn import Faults
+from ...algorithms.synthetic import example_field
+from ..support.drawings import draw_map, new_drawing, polyline, save, slope
+from ..support.layers import line_layer, point_layer, read_raster
 
 KEYS = ("CONTOURS", "POINTS", "FAULTS")
 FIELD = example_field()

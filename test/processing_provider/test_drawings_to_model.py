@@ -5,9 +5,9 @@ import pytest
 import trimesh
 from qgis.core import QgsVectorLayer
 
-from ...algorithms.example import example_field
-from ..drawings import draw_map, new_drawing, save, slope
-from ..support import read_raster
+from ...algorithms.synthetic import example_field
+from ..support.drawings import draw_map, new_drawing, save, slope
+from ..support.layers import read_raster
 
 MODEL = "DXF drawings to 3D model"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback, QgsProject, QgsVectorLayer
 
-from ...algorithms.example import example_field
+from ...algorithms.synthetic import example_field
 
 FIELDS = {"contours": ["height", "horizon"], "faults": ["name", "horizon"], "wells": ["name", "height", "horizon"]}
 

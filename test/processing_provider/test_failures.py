@@ -21,11 +21,11 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...algorithms.errors import FaultGridError
-from ...algorithms.progress import Progress
-from ..drawings import new_drawing, save, slope
-from ..support import line_layer, point_layer, polygon_layer, read_raster
-from ..tooling.profile import start_qgis
+from ...algorithms.core.messages import FaultGridError
+from ...algorithms.core.progress import Progress
+from ...scripts.profile import start_qgis
+from ..support.drawings import new_drawing, save, slope
+from ..support.layers import line_layer, point_layer, polygon_layer, read_raster
 
 DXF_MODEL, DED_MODEL = "DXF drawings to 3D model", "Contours to DED"
 OUTPUTS = {

@@ -7,15 +7,25 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException, QgsRenderContext, QgsVectorLayer
 
-from ...algorithms.example.gallery import example_field, random_field
-from ...algorithms.grid import Grid
-from ...processing_provider.styling import throw_styles
-from ..maps import EXTENT, SQUARE, Plane, two_blocks
-from ..stacks import GRID, TAN_DIP, centres, planar_cutoff, planar_height
-from ..support import line_layer, point_layer, polygon_layer
-from ..throws import GREATEST, LENGTH, RAMP_FAULT, THICKNESS, TOLERANCE, columns_of, field_layers, ramp, throw_errors
-from ..thrusts import GRID as THRUST_GRID
-from ..thrusts import Field, Thrust
+from ...algorithms.core.grid import Grid
+from ...algorithms.synthetic import example_field, random_field
+from ...processing_provider import styles
+from ..support.layers import line_layer, point_layer, polygon_layer
+from ..support.maps import EXTENT, SQUARE, Plane, two_blocks
+from ..support.stacks import GRID, TAN_DIP, centres, planar_cutoff, planar_height
+from ..support.throws import (
+    GREATEST,
+    LENGTH,
+    RAMP_FAULT,
+    THICKNESS,
+    TOLERANCE,
+    columns_of,
+    field_layers,
+    ramp,
+    throw_errors,
+)
+from ..support.thrusts import GRID as THRUST_GRID
+from ..support.thrusts import Field, Thrust
 from .test_model import write_dem
 
 X, Y = centres(GRID)
@@ -140,7 +150,7 @@ def test_a_change_of_sign_is_flagged(measure):
     assert "changes sign" in result.page
 
     layer = result["OUTPUT"]
-    throw_styles.throw(layer)
+    styles.throw(layer)
     context = QgsRenderContext()
     layer.renderer().startRender(context, layer.fields())
     for feature in layer.getFeatures():

@@ -19,8 +19,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..maps import Plane
-from ..support import features_of, line_layer, point_layer, read_raster, save_raster
+from ..support.layers import features_of, line_layer, point_layer, read_raster, save_raster
+from ..support.maps import Plane
 
 PLANE = Plane(103, 0.1, 0.2)
 

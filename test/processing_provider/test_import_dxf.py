@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
-from ..drawings import new_drawing, polyline, save, slope
+from ..support.drawings import new_drawing, polyline, save, slope
 
 CORNER = [(0, 0), (10, 0), (10, 10)]
 TEMPORARY = dict.fromkeys(["CONTOURS", "POINTS", "FAULTS"], "TEMPORARY_OUTPUT")

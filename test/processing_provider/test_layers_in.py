@@ -18,11 +18,11 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ...algorithms.errors import FaultGridError
+from ...algorithms.core.messages import FaultGridError
 from ...processing_provider.call import Call
-from ...processing_provider.inputs import layers_in
-from ...processing_provider.inputs.map_in import read_map
-from ..support import METRIC_CRS, read_raster, wkt_layer
+from ...processing_provider.inputs import layers as layers_in
+from ...processing_provider.inputs.contour_map import read_map
+from ..support.layers import METRIC_CRS, read_raster, wkt_layer
 
 FIELDS = {"height": [1.5, None, -3.25, 4.0], "level": [7, 8, None, 2**40], "label": [" 12,5", None, "", "B"]}
 SHAPES = {

@@ -10,11 +10,11 @@ import trimesh
 from osgeo import osr
 from qgis.core import Qgis, QgsProcessingException, QgsRasterLayer
 
-from ...algorithms.formats.names import file_stem, told_apart
-from ...algorithms.grid import Grid
-from ...processing_provider.styling import model_styles
-from ..stacks import GRID, centres, off_plane, open_edges, planar_cutoff, planar_height
-from ..support import METRIC_CRS, features_of, line_layer, polygon_layer, read_raster, reference, save_raster
+from ...algorithms.core.grid import Grid
+from ...algorithms.io.file_names import file_stem, told_apart
+from ...processing_provider.view3d import styles as model_styles
+from ..support.layers import METRIC_CRS, features_of, line_layer, polygon_layer, read_raster, reference, save_raster
+from ..support.stacks import GRID, centres, off_plane, open_edges, planar_cutoff, planar_height
 
 ORIGIN = np.array([39_500_000.0, 4_000_000.0])
 FAR_CRS = "EPSG:4527"  # with an eight-digit easting

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
 
-from ..support import features_of, line_layer, read_raster
-from ..thrusts import INTERVAL, Field, Thrust
+from ..support.layers import features_of, line_layer, read_raster
+from ..support.thrusts import INTERVAL, Field, Thrust
 
 THROW, HEAVE = 85, 85 * 3**0.5
 # The fault falls 30° to the west, and 1 in 10 to the south as the seams do.

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
 
-from ...algorithms.example import example_field
-from ...processing_provider.styling import map_styles
-from ..stacks import GRID, centres
-from ..support import features_of, line_layer, point_layer, read_raster
+from ...algorithms.synthetic import example_field
+from ...processing_provider import styles
+from ..support.layers import features_of, line_layer, point_layer, read_raster
+from ..support.stacks import GRID, centres
 
 X, Y = centres(GRID)
 WELLS = [(105, 105), (205, 495), (355, 295), (405, 85)]
@@ -90,7 +90,7 @@ def test_a_well_wins_over_a_neighbour_that_is_only_extrapolated(build):
 def test_a_well_that_contradicts_a_contour_has_a_mistie(build):
     wells = tops(Base=([*WELLS, (905, 300)], lambda x, y: y / 10 + (3 if x > 900 else -10)))
     _, result = build(**planes(("Top", 0, 1000, 0, 0.1, 50)), **wells)
-    map_styles.misties(result["MISTIES"])
+    styles.misties(result["MISTIES"])
     assert "residual" in result["MISTIES"].labeling().settings().fieldName
     residuals = {row["well"]: row["residual"] for row in features_of(result["MISTIES"])}
     assert residuals == pytest.approx({"W105": 0, "W205": 0, "W355": 0, "W405": 0, "W905": -3}, abs=0.3)

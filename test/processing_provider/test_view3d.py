@@ -15,12 +15,12 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...algorithms.errors import FaultGridError
-from ...algorithms.model.display import exaggeration
+from ...algorithms.core.messages import FaultGridError
+from ...algorithms.framework.mesh_for_screen import exaggeration
 from ...processing_provider.view3d.choice import choose
 from ...processing_provider.view3d.model import build
-from ..support import line_layer
-from ..thrusts import Field
+from ..support.layers import line_layer
+from ..support.thrusts import Field
 
 TOPS, THROW, TEMPORARY = {"Upper": -1000, "Lower": -1100}, 30, "TEMPORARY_OUTPUT"
 pytestmark = pytest.mark.usefixtures("provider")

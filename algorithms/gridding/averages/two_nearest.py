@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...arrays import Floats
-from ...grid import Window
-from ...preparing.scene import Scene
-from ...progress import Progress
-from .nearest import find_nearest
+from ...core.arrays import Floats
+from ...core.grid import Window
+from ...core.progress import Progress
+from ..tidying import Scene
+from .distance import find_nearest
 
 MAX_CELLS = 50_000_000  # the whole grid is held in memory, at up to 70 bytes a cell
 CELLS_AT_ONCE = 1 << 16  # keeps the temporary arrays in the processor's cache

@@ -9,24 +9,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ....algorithms.checks.accuracy import measure_accuracy
+from ....algorithms.checks.crossing_contours import crossing_contours
+from ....algorithms.checks.faults import CLOSED, OPEN, fault_gaps
+from ....algorithms.checks.findings import Kind
 from ....algorithms.checks.full import check_map
-from ....algorithms.contour_map import ContourMap, Faults
-from ....algorithms.example import random_field
+from ....algorithms.checks.quick import SEGMENTS_TESTED, warn_of_mistakes
+from ....algorithms.core.grid import Grid
+from ....algorithms.core.progress import Progress
+from ....algorithms.core.shapes import Lines
+from ....algorithms.faults.drawn import Faults
 from ....algorithms.geometry.crossings import AXES, find_crossings
 from ....algorithms.geometry.segments import SegmentIndex
-from ....algorithms.grid import Grid
-from ....algorithms.gridding.surface import Settings
-from ....algorithms.mistakes.contacts import crossing_contours
-from ....algorithms.mistakes.faults import CLOSED, OPEN, fault_gaps
-from ....algorithms.mistakes.findings import Kind
-from ....algorithms.mistakes.quick import SEGMENTS_TESTED, warn_of_mistakes
-from ....algorithms.preparing.blocks import Blocks
-from ....algorithms.preparing.layout import choose_grid
-from ....algorithms.preparing.prepare import prepare
-from ....algorithms.progress import Progress
-from ....algorithms.shapes import Lines
-from ...slips import planted_trials
-from ..labelling.test_labels import with_label_gaps
+from ....algorithms.gridding.contour_map import ContourMap
+from ....algorithms.gridding.extent_and_pixel import choose_grid
+from ....algorithms.gridding.fault_blocks import Blocks
+from ....algorithms.gridding.pipeline import Settings
+from ....algorithms.gridding.tidying import prepare
+from ....algorithms.synthetic import random_field
+from ...support.slips import planted_trials
+from ..contours.test_labels import with_label_gaps
 
 
 @cache

@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
-from ....algorithms.arrays import cross
+from ....algorithms.core.arrays import cross
 from ....algorithms.geometry import triangulation
-from ....algorithms.geometry.strips import strip
-from ....algorithms.geometry.triangulation import edges_of, find_edges, triangulate
+from ....algorithms.geometry.triangulation import edges_of, find_edges, strip, triangulate
 
 
 def areas(xy, triangles):

@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 
-from ....algorithms.contour_map import ContourMap, Faults
-from ....algorithms.example import example_field
-from ....algorithms.grid import Grid
-from ....algorithms.gridding.surface import Settings, grid_surface
-from ....algorithms.progress import Progress
-from ....algorithms.shapes import Lines, Points
-from ... import grounds
-from ...maps import Plane, ring
-from ...networks import faulted_plane
-from ...stacks import centres
+from ....algorithms.core.grid import Grid
+from ....algorithms.core.progress import Progress
+from ....algorithms.core.shapes import Lines, Points
+from ....algorithms.faults.drawn import Faults
+from ....algorithms.gridding.contour_map import ContourMap
+from ....algorithms.gridding.pipeline import Settings, grid_surface
+from ....algorithms.synthetic import example_field
+from ...support import grounds
+from ...support.maps import Plane, ring
+from ...support.networks import faulted_plane
+from ...support.stacks import centres
 
 
 def heights(contour_map, grid):

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
 
-from faultgrid.algorithms.arrays import cross, length
-from faultgrid.algorithms.errors import FaultGridError
-from faultgrid.algorithms.grid import Grid, Window
-from faultgrid.algorithms.gridding.averages.distance import distance_to_data
-from faultgrid.algorithms.gridding.averages.quadrants import quadrant_average
-from faultgrid.algorithms.gridding.averages.two_nearest import two_nearest_contours
-from faultgrid.algorithms.preparing.scene import Scene
-from faultgrid.algorithms.progress import Progress
-from faultgrid.algorithms.shapes import Lines, Points
+from ....algorithms.core.arrays import cross, length
+from ....algorithms.core.grid import Grid, Window
+from ....algorithms.core.messages import FaultGridError
+from ....algorithms.core.progress import Progress
+from ....algorithms.core.shapes import Lines, Points
+from ....algorithms.gridding.averages.distance import distance_to_data
+from ....algorithms.gridding.averages.quadrants import quadrant_average
+from ....algorithms.gridding.averages.two_nearest import two_nearest_contours
+from ....algorithms.gridding.tidying import Scene
 
 AVERAGES = [two_nearest_contours, quadrant_average]
 ALL = [*AVERAGES, distance_to_data]

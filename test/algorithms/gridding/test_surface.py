@@ -9,15 +9,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from ....algorithms.contour_map import ContourMap, Faults
-from ....algorithms.example import random_field
-from ....algorithms.grid import Grid
-from ....algorithms.gridding.surface import Settings, grid_surface
-from ....algorithms.progress import Progress
-from ....algorithms.shapes import Lines, Points
-from ... import grounds
-from ...maps import SIZE, Plane, contours_of, half, keep_vertices, side_of, two_blocks
-from ...stacks import centres
+from ....algorithms.core.grid import Grid
+from ....algorithms.core.progress import Progress
+from ....algorithms.core.shapes import Lines, Points
+from ....algorithms.faults.drawn import Faults
+from ....algorithms.gridding.contour_map import ContourMap
+from ....algorithms.gridding.pipeline import Settings, grid_surface
+from ....algorithms.synthetic import random_field
+from ...support import grounds
+from ...support.maps import SIZE, Plane, contours_of, half, keep_vertices, side_of, two_blocks
+from ...support.stacks import centres
 
 INTERVAL = 10
 FEW = settings(max_examples=5)

@@ -4,8 +4,8 @@ from itertools import count
 
 import pytest
 
-from faultgrid.test.maps import EXTENT
-from faultgrid.test.support import line_layer, read_raster
+from ...support.layers import line_layer, read_raster
+from ...support.maps import EXTENT
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProcessingException, QgsProject
 
-from ...maps import SIZE, SQUARE, Plane, block_contours, half, ring, side_of, two_blocks
-from ...support import METRIC_CRS, line_layer, point_layer, polygon_layer, read_raster
+from ...support.layers import METRIC_CRS, line_layer, point_layer, polygon_layer, read_raster
+from ...support.maps import SIZE, SQUARE, Plane, block_contours, half, ring, side_of, two_blocks
 
 LEFT, RIGHT = Plane(103, 0.31, 0.17), Plane(42, 0.12, -0.26)
 OBLIQUE = [(47, 0), (163, 200)]

@@ -5,8 +5,8 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProcessingOutputLayerDefinition
 
-from ...maps import SIZE, Plane, densified, ring
-from ...support import line_layer, point_layer, polygon_layer, read_raster, wkt_layer
+from ...support.layers import line_layer, point_layer, polygon_layer, read_raster, wkt_layer
+from ...support.maps import SIZE, Plane, densified, ring
 
 TILTED = Plane(103, 0.31, 0.17)
 METHODS = [0, 1, 2]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
 
-from ...maps import Plane, ring
-from ...support import line_layer, point_layer, polygon_layer
+from ...support.layers import line_layer, point_layer, polygon_layer
+from ...support.maps import Plane, ring
 
 GROUND = Plane(103, 0.02, 0.2)
 

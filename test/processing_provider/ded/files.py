@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from osgeo import osr
 
-from ...support import reference
+from ...support.layers import reference
 
 
 class Cell(NamedTuple):

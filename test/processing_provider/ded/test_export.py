@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from osgeo import gdal
 from qgis.core import QgsCoordinateReferenceSystem, QgsProcessingException, QgsRasterLayer, QgsRasterRange
 
-from ...support import line_layer, polygon_layer, reference, save_raster
+from ...support.layers import line_layer, polygon_layer, reference, save_raster
 from .files import distinct, on_posts, read_cells, transformed
 
 UTM, UTM_PIXELS = "EPSG:32650", (260_000, 30, 0, 4_430_000, 0, -30)

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from qgis.core import QgsProcessingException, QgsProject
 from qgis.gui import QgsMessageBar
 
-from ....algorithms.formats.ded import export, mosaic
+from ....algorithms.io.ded import export, mosaic
 from ....processing_provider.ded_drop import DedDropHandler
-from ...support import read_raster, save_raster
+from ...support.layers import read_raster, save_raster
 from .files import ded_bytes, distinct, on_posts
 
 HEIGHTS = distinct(5, 7)

@@ -3,7 +3,7 @@
 import numpy as np
 from qgis.core import QgsVariantUtils
 
-from ...support import features_of, save_raster
+from ...support.layers import features_of, save_raster
 
 EAST, NORTH = 39_512_345.625, 4_321_098.375
 LINES = [

@@ -8,13 +8,12 @@ from hypothesis import strategies as st
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer, QgsRasterRange
 
-from faultgrid.algorithms.formats.exchange import values as grid_values
-from faultgrid.algorithms.formats.exchange.fixed_width import Field
-from faultgrid.algorithms.formats.raster import write_raster
-from faultgrid.algorithms.grid import Grid
-from faultgrid.algorithms.progress import Progress
-from faultgrid.test.support import line_layer, read_raster, wkt_layer
-
+from ....algorithms.core.grid import Grid
+from ....algorithms.core.progress import Progress
+from ....algorithms.io.rasters import write_raster
+from ....algorithms.io.text import columns as grid_values
+from ....algorithms.io.text.columns import Field
+from ...support.layers import line_layer, read_raster, wkt_layer
 from .files import EAST, LINES, NORTH, features, irap, raster, saved, vertices
 
 FORMATS = {"zmap": "zmap_ascii", "dat": "zmap_ascii", "fgr": "irap_ascii", "irap": "irap_ascii"}

@@ -9,13 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from qgis.core import QgsProcessingException
 
-from faultgrid.algorithms.errors import FaultGridError
-from faultgrid.algorithms.formats.exchange import lines as line_files
-from faultgrid.algorithms.formats.exchange import rows
-from faultgrid.algorithms.progress import Progress
-from faultgrid.test.support import line_layer, polygon_layer, read_raster
-
-from ....algorithms.formats.exchange.rings import closed, outer_rings
+from ....algorithms.core.messages import FaultGridError
+from ....algorithms.core.progress import Progress
+from ....algorithms.io.text import import_lines as line_files
+from ....algorithms.io.text import rows
+from ....algorithms.io.text.import_lines import closed, outer_rings
+from ...support.layers import line_layer, polygon_layer, read_raster
 from .files import EAST, LINES, NAMES, NORTH, TEXTS, ZMAP_HEADER, bln, features, irap, saved, vertices, zmap
 
 

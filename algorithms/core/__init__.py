@@ -1,0 +1,1 @@
+"""The types that everything shares: points and lines, the grid, progress and messages."""

@@ -1,1 +1,0 @@
-"""Telling contours, spot heights and faults from all else in a CAD drawing."""

@@ -1,1 +1,0 @@
-"""The text formats of mapping and reservoir software: Surfer BLN, ZMap+ and IRAP classic."""

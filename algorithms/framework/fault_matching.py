@@ -1,0 +1,166 @@
+"""Which strands on different horizons are one fault surface, and which places along them lie abreast."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..core.arrays import Floats, dot, length, unit
+from ..core.messages import listing
+from ..core.progress import Progress
+from ..faults.strand import Strand
+from ..geometry.paths import evenly, points_at, signed_area, travel, without_repeats
+from .horizon import Horizon
+from .strands import fault_names, find_strands
+
+GUIDE_POINTS = 200  # enough to follow a fault's bends; what lies between them goes by length
+GUIDE_SMOOTHING = 9  # points, an odd number; keeps neighbouring ribs from crossing inside a small bend
+SLOWEST = 0.2  # the least progress along the guide for each unit of length along a wall
+
+
+class Member(NamedTuple):
+    """A strand on one horizon, turned to run the same way as the others of its sheet."""
+
+    horizon: int
+    strand: Strand
+    is_reversed: bool
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Horizons in any order. Ground coordinates are the model's map coordinates, scaled to metres if in degrees."""
+
+    horizons: list[Horizon]
+
+    @cached_property
+    def scale(self) -> Floats:
+        """The ground length of one unit of the model's x, y and z."""
+        return np.array([*self.horizons[0].surface.grid.ground_scale, 1.0])
+
+    def on_ground(self, horizon: int, cells: Floats) -> Floats:
+        """Convert a horizon's (n, 2) cell units to ground coordinates."""
+        return self.horizons[horizon].place(cells) * self.scale[:2]
+
+    def cell_size(self, horizon: int) -> float:
+        """Return the shorter side of a horizon's cells on the ground."""
+        return self._cell_sizes[horizon]
+
+    def finest_cell(self, members: list[Member]) -> float:
+        """Return the least cell size among the horizons of some members."""
+        return min(self.cell_size(member.horizon) for member in members)
+
+    @cached_property
+    def _cell_sizes(self) -> list[float]:
+        corner = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
+        placed = np.array([self.on_ground(horizon, corner) for horizon in range(len(self.horizons))])
+        return length(placed[:, 1:] - placed[:, :1]).min(axis=1).tolist()
+
+
+def match_strands(stack: Stack, progress: Progress) -> list[tuple[str, list[Member]]]:
+    """Group strands by name: one group for a fault's trunk, and one for each branch. The longest member is first."""
+    by_name: dict[str, dict[int, list[Strand]]] = {}
+    trunk_ends: dict[str, Floats] = {}
+    names = fault_names(stack.horizons)
+    for number, horizon in sorted(enumerate(stack.horizons), key=lambda entry: entry[1].name):
+        progress.check()
+        for name, strands in find_strands(horizon, names[number], trunk_ends).items():
+            by_name.setdefault(name, {})[number] = strands
+            trunk_ends.setdefault(name, horizon.place(strands[0].ends))
+    _report_unmatched(stack, by_name, progress)
+    return [(name, group) for name, strands in by_name.items() for group in _groups(stack, strands)]
+
+
+def _report_unmatched(stack: Stack, by_name: dict[str, dict[int, list[Strand]]], progress: Progress) -> None:
+    names = [horizon.name for horizon in stack.horizons]
+    alone = [f"{name} (on {names[min(found)]})" for name, found in by_name.items() if len(found) == 1 < len(names)]
+    if alone:
+        progress.warn(
+            f"Unmatched faults, which are on one horizon only and so give only their scarps: {listing(alone)}. "
+            "To join a fault up, give it the same name on each horizon."
+        )
+    partial = [
+        f"{name} (not on {', '.join(other for number, other in enumerate(names) if number not in found)})"
+        for name, found in by_name.items()
+        if 1 < len(found) < len(names)
+    ]
+    if partial:
+        progress.warn(
+            f"Some faults are unmatched on some horizons, and are joined between the rest: {listing(partial)}."
+        )
+
+
+def _groups(stack: Stack, strands: dict[int, list[Strand]]) -> list[list[Member]]:
+    """Put the trunks in one group, and each branch with the nearest that has none on its horizon yet."""
+    courses = {
+        (horizon, rank): stack.on_ground(horizon, strand.middle(17))
+        for horizon, found in strands.items()
+        for rank, strand in enumerate(found)
+    }
+    ranked = [
+        (rank > 0, -round(travel(course)[-1], 3), stack.horizons[horizon].name, rank, horizon)
+        for (horizon, rank), course in courses.items()
+    ]
+    groups: list[tuple[Floats, list[Member]]] = []
+    for is_branch, _, _, rank, horizon in sorted(ranked):
+        strand, own = strands[horizon][rank], courses[horizon, rank]
+        apart = [
+            np.inf
+            if not strand.is_lens and any(member.horizon == horizon for member in members)
+            else length(own[:, None] - guide).min(axis=1).mean()
+            for guide, members in groups
+        ]
+        if min(apart, default=np.inf) > (travel(own)[-1] if is_branch and not strand.is_lens else 1e300):
+            groups.append((own, [Member(horizon, strand, False)]))
+            continue
+        guide, members = groups[int(np.argmin(apart))]
+        if strand.is_closed and members[0].strand.is_closed:
+            is_reversed = signed_area(own) * signed_area(guide) < 0
+            strand = _starting_near(strand, stack.on_ground(horizon, strand.left), guide[0])
+        else:
+            nearest = length(own[:-1, None] - guide[:-1]).argmin(axis=1)
+            is_reversed = float(np.sum(np.diff(own, axis=0) * np.diff(guide, axis=0)[nearest])) < 0
+        members.append(Member(horizon, strand.reversed() if is_reversed else strand, is_reversed))
+    return [members for _, members in groups]
+
+
+def _starting_near(ring: Strand, on_ground: Floats, start: Floats) -> Strand:
+    first = int(length(on_ground[:-1] - start).argmin())
+    line = without_repeats(np.vstack([ring.left[first:], ring.left[: first + 1]]))
+    return Strand(line, line)
+
+
+class Guide:
+    """A smooth line down the middle of a fault's longest strand, along which all its cutoffs are measured."""
+
+    def __init__(self, stack: Stack, longest: Member) -> None:
+        strand = longest.strand
+        middle = strand.middle(GUIDE_POINTS)
+        # Blunt and oblique ends bend the middle line, so it is cut short and carried straight on.
+        trim = min(float(length(strand.left[[0, -1]] - strand.right[[0, -1]]).max()), strand.length / 4)
+        middle = points_at(middle, np.linspace(trim, travel(middle)[-1] - trim, GUIDE_POINTS))
+        xy = stack.on_ground(longest.horizon, middle)
+        padded = np.pad(xy, ((GUIDE_SMOOTHING // 2,) * 2, (0, 0)), "reflect", reflect_type="odd")
+        self._xy = sliding_window_view(padded, GUIDE_SMOOTHING, axis=0).mean(axis=-1)
+        self._along, self._heading = travel(self._xy), unit(np.gradient(self._xy, axis=0))
+        self._stack, self._is_closed = stack, strand.is_closed
+
+    def measure(self, horizon: int, wall: Floats) -> tuple[Floats, Floats]:
+        """Return distances along a wall, in cells, and how far along the guide each lies abreast; both rise."""
+        distance = np.linspace(0, travel(wall)[-1], GUIDE_POINTS)
+        if self._is_closed and np.array_equal(wall[0], wall[-1]):
+            return distance, np.linspace(0, self._along[-1], GUIDE_POINTS)
+        xy = self._stack.on_ground(horizon, evenly(wall, GUIDE_POINTS))
+        own = self._xy - self._xy[0]
+        nearest = ((xy - self._xy[0]) @ own.T - length(own) ** 2 / 2).argmax(axis=1)
+        least = SLOWEST * travel(xy)
+        gain = self._along[nearest] + dot(xy - self._xy[nearest], self._heading[nearest]) - least
+        return distance, least + (np.maximum.accumulate(gain) + np.minimum.accumulate(gain[::-1])[::-1]) / 2
+
+    def leftwards(self, along: Floats) -> Floats:
+        """Return the direction to the left of the guide."""
+        east, north = (np.interp(along, self._along, values) for values in self._heading.T)
+        return unit(np.column_stack([-north, east]))

@@ -1,0 +1,70 @@
+"""The display of patent CN1916970: ground coloured by the way it faces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core.arrays import Floats, Integers, Mask
+from ..core.grid import Window
+from ..core.progress import Progress
+from ..geometry.crossings import AXES, Crossings, find_crossings
+from ..geometry.polygons import Cover
+from ..gridding.zones import Zone
+from .horizon import Horizon
+
+FAULT_COLOUR = np.array([196, 72, 58], np.uint8)  # no upward normal has so little blue
+CELLS_AT_ONCE = 1 << 18
+
+
+def normal_colours(east: Floats, north: Floats, up: Floats) -> Integers:
+    """Return red, green and blue along a last axis: each of the unit normal's parts, from -1 to 1, as 0 to 255."""
+    scale = 127.5 / np.maximum(np.sqrt(east**2 + north**2 + up**2), 1e-30)
+    return np.stack([(part * scale + 128).astype(np.uint8) for part in (east, north, up)], axis=-1)
+
+
+def normal_map(
+    horizon: Horizon, zones: Integers | None, exaggeration: float, progress: Progress
+) -> Iterator[tuple[Window, Integers]]:
+    """Yield strips of red, green, blue and alpha bands. `zones` gives the kind of ground at each node."""
+    grid = horizon.surface.grid
+    walls = [find_crossings(horizon.network.walls, grid.window, axis) for axis in AXES]
+    fault_zones = Cover(horizon.zones, grid.window)
+
+    def colour(strip: Window) -> tuple[Window, Integers]:
+        around = strip.grown(1).clipped(grid.window)
+        in_zone = fault_zones.mask(around)
+        is_ground = ~np.isnan(horizon.surface.heights[around.within(grid.window)])
+        if zones is not None:
+            kinds = zones[around.within(grid.window)]
+            in_zone = (in_zone | (kinds == Zone.FAULT)) & (kinds != Zone.UNDEFINED)
+            is_ground &= kinds != Zone.UNDEFINED
+        is_ground &= ~in_zone
+        eastwards, southwards = _slopes(horizon, walls, around, is_ground)
+        width, height = (side / exaggeration for side in grid.cell_size)
+        colours = normal_colours(-eastwards / width, southwards / height, np.ones(around.shape, np.float32))
+        colours[~is_ground] = 0
+        colours[in_zone] = FAULT_COLOUR
+        bands = np.concatenate([np.moveaxis(colours, -1, 0), (is_ground | in_zone)[None] * np.uint8(255)])
+        return strip, bands[:, strip.within(around)[0]]
+
+    return progress.map(colour, grid.window.strips(CELLS_AT_ONCE))
+
+
+def _slopes(horizon: Horizon, walls: list[Crossings], window: Window, is_ground: Mask) -> Floats:
+    """Return the rise per cell along rows and columns: the mean over each node's links that no fault cuts."""
+    heights = np.where(is_ground, horizon.clear_heights[window.within(horizon.surface.grid.window)], np.nan)
+    slopes, is_unlinked = np.empty((2, *window.shape), np.float32), np.zeros(window.shape, bool)
+    for axis, crossings in zip(AXES, walls):
+        rise = np.roll(heights, -1, axis=1 - axis) - heights
+        is_link = crossings.open_links(window) & ~np.isnan(rise)
+        rise[~is_link] = 0
+        links = is_link.astype(np.uint8) + np.roll(is_link, 1, axis=1 - axis)
+        slopes[axis] = (rise + np.roll(rise, 1, axis=1 - axis)) / np.maximum(links, 1)
+        is_unlinked |= links == 0
+    row, column = np.nonzero(is_unlinked & is_ground)
+    xy = np.column_stack([column, row]) + window.origin
+    beside = np.unique(horizon.walls.near(xy)[0])
+    slopes[:, row[beside], column[beside]] = np.nan_to_num(horizon.sample(xy[beside]).gradient.T)
+    return slopes

@@ -1,0 +1,1 @@
+"""The kinds of data that shape a surface, one a file."""

@@ -1,0 +1,131 @@
+"""Choosing the grid: its extent and pixel size, and refusing one that cannot work."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..core.arrays import Floats, length
+from ..core.grid import Extent, Grid, extent_of, metres_per_degree
+from ..core.messages import FaultGridError, listing, place
+from ..core.progress import Progress
+from .contour_map import ContourMap
+
+MAX_CELLS = 2_000_000_000
+MAX_CELLS_ACROSS = 1 << 20  # of the raster and the data together; keeps the crossings' keys within 64 bits
+MAX_VERTICES = 100_000_000
+PIXELS_BETWEEN_DATA = 6  # by default: enough to round a summit, and more would only make the file larger
+DEFAULT_CELLS = (250_000, 25_000_000)  # the fewest, so that faults look sharp, and the most
+ROUND_NUMBERS = (1, 2, 2.5, 5, 10)
+STRAY_FACTOR = 10  # a vertex this many times further out than all the rest is a mistake
+VERTICES_SAMPLED = 20_000
+
+
+def choose_grid(
+    contour_map: ContourMap,
+    extent: Extent | None,
+    pixel_size: float | None,
+    progress: Progress,
+    *,
+    in_degrees: bool = False,
+) -> Grid:
+    """Lay square pixels of exactly `pixel_size` from the extent's top left corner. What is None comes from the data."""
+    data = _data_extent(contour_map, progress, has_extent=extent is not None)
+    if extent is None:
+        extent = extent_of(contour_map.boundary.xy) if len(contour_map.boundary) else data
+    width, height = extent.east - extent.west, extent.north - extent.south
+    if not (0 < width < math.inf and 0 < height < math.inf):
+        raise FaultGridError(f"The extent, {_describe(extent)}, has no area. Give an extent with a width and a height.")
+    if extent.west > data.east or extent.east < data.west or extent.south > data.north or extent.north < data.south:
+        raise FaultGridError(
+            f"The extent or boundary, {_describe(extent)}, lies off the data, {_describe(data)}. Check its CRS."
+        )
+    if in_degrees and max(abs(data.south), abs(data.north)) > 90:
+        raise FaultGridError(f"The CRS is in degrees, but the data, {_describe(data)}, are not. Set the layer's CRS.")
+    pixel_size = pixel_size or _default_pixel_size(contour_map, data, width * height)
+    # Rounding must not add a row to an extent that is already whole pixels.
+    rows, columns = (max(1, math.ceil(min(side / pixel_size, 1e18) - 1e-6)) for side in (height, width))
+    if rows == columns == 1:
+        unit = "degrees, as the data are" if in_degrees else "the data's map units"
+        raise FaultGridError(f"A pixel of {pixel_size:g} covers the whole extent. Give a smaller size, in {unit}.")
+    scale = metres_per_degree((data.south + data.north) / 2) if in_degrees else (1.0, 1.0)
+    grid = Grid(extent.west, extent.north, pixel_size, pixel_size, rows, columns, scale)
+    require_at_most(grid, MAX_CELLS)
+    span = float(np.ptp(np.reshape([*extent, *data], (4, 2)), axis=0).max())
+    if span / pixel_size > MAX_CELLS_ACROSS:
+        raise FaultGridError(
+            f"At a pixel size of {pixel_size:g} the data span {span / pixel_size:,.0f} pixels, above the limit of "
+            f"{MAX_CELLS_ACROSS:,}. Use {_rounded_up(span / MAX_CELLS_ACROSS):g} or more, or clip the data."
+        )
+    return grid
+
+
+def require_at_most(grid: Grid, cells: int, reason: str = "") -> None:
+    """Refuse a grid of more cells than this, with a pixel size that works."""
+    if grid.rows * grid.columns > cells:
+        workable = _rounded_up(grid.pixel_width * math.sqrt(grid.rows * grid.columns / cells) * 1.001)
+        raise FaultGridError(
+            f"A pixel size of {grid.pixel_width:g} gives {grid.columns:,} × {grid.rows:,} cells, above the limit of "
+            f"{cells // 1_000_000:,} million{reason}. Use {workable:g} or more."
+        )
+
+
+def stray_vertices(contour_map: ContourMap) -> list[tuple[str, int, Floats]]:
+    """Find the few vertices that lie far outside all the others: "contour" or "point", the feature, and where."""
+    contours, points = contour_map.contours, contour_map.points
+    count = len(contours.xy) + len(points)
+    stride = count // VERTICES_SAMPLED + 1
+    sample = np.concatenate([contours.xy[::stride], points.xy[::stride]])
+    if len(sample) < 6:
+        return []
+    centre = np.median(sample, axis=0)
+    radii = np.sort(np.abs(sample - centre).max(axis=1))
+    limit = STRAY_FACTOR * radii[-2 - len(radii) // 50] or np.inf
+    strays = [("point", int(points.ids[i]), points.xy[i]) for i in _further_than(limit, points.xy, centre)]
+    for line in _further_than(limit, np.stack(contours.boxes, axis=1), centre):
+        xy = contours.xy[contours.first[line] : contours.last[line] + 1]
+        strays.append(("contour", int(contours.ids[line]), xy[length(xy - centre).argmax()]))
+    # A detailed site within a sparse regional map thins out gradually; a mistake stands alone.
+    return [] if np.any((radii > limit / 3) & (radii <= limit)) else strays
+
+
+def _further_than(limit: float, xy: Floats, centre: Floats) -> list[int]:
+    return np.unique(np.nonzero(np.abs(xy - centre) > limit)[0]).tolist()
+
+
+def _data_extent(contour_map: ContourMap, progress: Progress, *, has_extent: bool) -> Extent:
+    contours, points = contour_map.contours, contour_map.points
+    if not len(contours) and not len(points):
+        raise FaultGridError("There are no contours or points with a height. Check the layers, filters and selection.")
+    if len(contours.xy) + len(points) > MAX_VERTICES:
+        raise FaultGridError(
+            f"The data have more than {MAX_VERTICES:,} vertices. Simplify the lines, or grid in parts."
+        )
+    if strays := stray_vertices(contour_map):
+        named = listing(f"{noun} {feature} at {place(xy)}" for noun, feature, xy in strays)
+        message = f"Far from all the other data: {named}. Move or delete each stray vertex."
+        if not has_extent or any(noun == "contour" for noun, _, _ in strays):
+            raise FaultGridError(message if has_extent else f"{message} To keep a distant point, give an extent.")
+        progress.warn(message)
+    return extent_of(contour_map.data_corners)
+
+
+def _default_pixel_size(contour_map: ContourMap, data: Extent, area: float) -> float:
+    data_area = (data.east - data.west) * (data.north - data.south) or area
+    contour_length = contour_map.contours.lengths.sum()
+    between_contours = data_area / contour_length if contour_length else math.inf
+    between_points = math.sqrt(data_area / len(contour_map.points)) if len(contour_map.points) else math.inf
+    coarsest, finest = (math.sqrt(area / cells) for cells in DEFAULT_CELLS)
+    wanted = min(max(min(between_contours / PIXELS_BETWEEN_DATA, between_points / 2), finest), coarsest)
+    power = 10.0 ** math.floor(math.log10(wanted))
+    return float(f"{min(ROUND_NUMBERS, key=lambda number: abs(math.log(number * power / wanted))) * power:.3g}")
+
+
+def _rounded_up(size: float) -> float:
+    power = 10.0 ** math.floor(math.log10(size))
+    return math.ceil(size / power) * power
+
+
+def _describe(extent: Extent) -> str:
+    return f"from {place(extent[:2])} to {place(extent[2:])}"

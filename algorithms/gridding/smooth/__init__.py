@@ -1,1 +1,0 @@
-"""The default method: a thin plate through the data, cut along the faults and kept within the contours' bands."""

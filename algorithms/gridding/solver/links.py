@@ -1,0 +1,200 @@
+"""Which neighbouring nodes of a tile hold together, and what can be worked out along those links."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from ...core.arrays import Floats, Integers, Mask, components
+from ...geometry.crossings import AXES
+from .least_squares import Parts, Terms
+
+BARRED = np.float32(1e9)  # the length of a cut link
+
+FEWEST_SQUARES = 12  # a patch of fewer whole squares is too small for the coarse grid to have got it right
+
+
+@dataclass(frozen=True)
+class Links:
+    """For each node, whether it is linked to the next one east, and south."""
+
+    east: Mask
+    south: Mask
+    aspect: float = 1.0  # a cell's width over its height, on the ground
+
+    def along(self, axis: int) -> Mask:
+        """Return the links along rows or along columns."""
+        return (self.east, self.south)[axis]
+
+    def stride(self, axis: int) -> int:
+        """Return how far apart in flat index the two nodes of a link are."""
+        return (1, self.east.shape[1])[axis]
+
+    def length(self, axis: int) -> float:
+        """Return a link's length, where a cell's area is 1."""
+        return float(self.aspect ** (0.5 - axis))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether no link is cut."""
+        return bool(self.east[:, :-1].all() and self.south[:-1].all())
+
+    @cached_property
+    def squares(self) -> Mask:
+        """Whether all four links of the square to each node's south-east are there."""
+        return self.east & self.south & _next(self.east, self.stride(1)) & _next(self.south, 1)
+
+    @cached_property
+    def has_slopes(self) -> Mask:
+        """Whether each node, by flat index, has a link along both axes."""
+        east, south = self.east.ravel(), self.south.ravel()
+        return (east | np.roll(east, 1)) & (south | np.roll(south, self.stride(1)))
+
+    def nearest_with_slopes(self, nodes: Integers) -> Integers:
+        """Follow the links from each of some nodes to the nearest that has both slopes. Without one, it stays."""
+        nearest, searcher = nodes.copy(), np.flatnonzero(~self.has_slopes[nodes]).repeat(4)
+        here, way = nodes[searcher], np.resize([1, -1, self.stride(1), -self.stride(1)], len(searcher))
+        while len(searcher):
+            link = np.minimum(here, here + way)
+            goes_on = np.where(np.abs(way) == 1, self.east.ravel()[link], self.south.ravel()[link])
+            goes_on &= ~self.has_slopes[nearest[searcher]]
+            searcher, here, way = searcher[goes_on], (here + way)[goes_on], way[goes_on]
+            nearest[searcher[self.has_slopes[here]]] = here[self.has_slopes[here]]
+        return nearest
+
+    def within(self, kept: Mask) -> Links:
+        """Return only the links between some nodes."""
+        east, south = (self.along(axis) & kept & _next(kept, self.stride(axis)) for axis in AXES)
+        return Links(east, south, self.aspect)
+
+    def parts(self, are_coupled: bool) -> Parts:
+        """Return the groups of nodes that links hold together; or one for all, if something else couples them."""
+        if are_coupled or self.is_whole:
+            return Parts(np.zeros(1, np.int64), np.zeros(1, np.int64), self.east.size)
+        east, south, down = self.east.ravel(), self.south.ravel(), self.stride(1)
+        is_alone = ~(east | south | np.roll(east, 1) | np.roll(south, down))
+        is_start = ~np.roll(east, 1) & ~(is_alone & np.roll(is_alone, 1))
+        is_start[0] = True
+        starts = np.flatnonzero(is_start)
+        # Runs in neighbouring rows first touch at the start of one of them, or just past a cut.
+        upper = np.flatnonzero(south & (is_start | _next(is_start, down) | ~np.roll(south, 1)))
+        runs = np.searchsorted(starts, [upper, upper + down], "right") - 1
+        return Parts(starts, components(len(starts), runs.T), self.east.size)
+
+    def bending(self, stiffness: float = 1.0) -> list[Terms]:
+        """Return z_xx² + 2 z_xy² + z_yy², less every difference that uses a cut link.
+
+        A tilted block so costs nothing, right up to a fault.
+        """
+        down = self.stride(1)
+        shapes = (
+            ((0, 1, 2), (1, -2, 1), self.east & _next(self.east, 1), self.length(0) ** -4),
+            ((0, down, 2 * down), (1, -2, 1), self.south & _next(self.south, down), self.length(1) ** -4),
+            ((0, 1, down, down + 1), (1, -1, -1, 1), self.squares, 2),
+        )
+        return [
+            Terms(offsets, coefficients, is_whole.ravel() * np.float32(scale * stiffness))
+            for offsets, coefficients, is_whole, scale in shapes
+        ]
+
+    def stretching(self, tension: Floats) -> list[Terms]:
+        """Return z_x² + z_y² over the links."""
+        return [
+            Terms((0, self.stride(axis)), (-1, 1), self._open[axis] * tension.ravel() / self.length(axis) ** 2)
+            for axis in AXES
+        ]
+
+    def slope_squared(self, z: Floats) -> Floats:
+        """Return z_x² + z_y² at each node."""
+        total, heights = np.zeros(z.size, np.float32), z.ravel()
+        for axis in AXES:
+            stride = self.stride(axis)
+            half = np.square((heights[stride:] - heights[:-stride]) * self._open[axis][:-stride])
+            half /= 2 * self.length(axis) ** 2
+            total[stride:] += half
+            total[:-stride] += half
+        return total.reshape(z.shape)
+
+    def blurred(self, values: Floats, rounds: int) -> Floats:
+        """Average each node with its linked neighbours, in place, a number of times."""
+        flat = values.ravel()
+        for axis in AXES:
+            stride, share = self.stride(axis), self._open[axis][: -self.stride(axis)] / 3
+            for _ in range(rounds):
+                flow = flat[stride:] - flat[:-stride]
+                flow *= share
+                flat[:-stride] += flow
+                flat[stride:] -= flow
+        return values
+
+    def shortened(self, distance: Floats, rounds: int) -> Floats:
+        """Let each node take a shorter way through a linked neighbour, in place, a number of times."""
+        flat = distance.ravel()
+        lengths = [(1 - self._open[axis]) * BARRED + self.length(axis) for axis in AXES]
+        for axis in AXES * rounds:
+            stride = self.stride(axis)
+            np.minimum(flat[stride:], flat[:-stride] + lengths[axis][:-stride], out=flat[stride:])
+            np.minimum(flat[:-stride], flat[stride:] + lengths[axis][:-stride], out=flat[:-stride])
+        return distance
+
+    @cached_property
+    def _open(self) -> list[Floats]:
+        return [self.along(axis).ravel().astype(np.float32) for axis in AXES]
+
+
+def _next(values: Mask, stride: int) -> Mask:
+    """Give each node the value `stride` further on. What wraps round meets only the missing links at the edge."""
+    return np.roll(values, -stride)
+
+
+def refine(coarse: Floats, links: Links) -> Floats:
+    """Interpolate a stack of fields cubically to 2n − 1 nodes each way, given the links between those nodes.
+
+    Beside a fault it extrapolates, so planes stay planes. Nodes with nothing sound to go by are NaN.
+    """
+    if not links.is_whole:
+        coarse = np.where(_well_resolved(links), coarse, np.float32(np.nan))
+    along_rows, along_columns = _Refiner(links.east[::2].T), _Refiner(links.south)
+    fine = np.empty((len(coarse), *links.east.shape), np.float32)
+    for field, result in zip(coarse, fine):
+        turned = np.ascontiguousarray(field.T)
+        result[::2, ::2], result[::2, 1::2] = field, along_rows.between(turned).T
+        result[1::2] = along_columns.between(result[::2])
+    return fine
+
+
+class _Refiner:
+    """Finds the values half-way between each row and the next."""
+
+    def __init__(self, is_open: Mask) -> None:
+        self._from_above, self._from_below = is_open[:-1:2], is_open[1::2]
+        self._cut = np.flatnonzero(~(self._from_above & self._from_below))
+
+    def between(self, coarse: Floats) -> Floats:
+        rise = np.empty((len(coarse) + 1, coarse.shape[1]), np.float32)
+        before, here, after = rise[:-2], rise[1:-1], rise[2:]
+        np.subtract(coarse[1:], coarse[:-1], out=here)
+        rise[0] = rise[-1] = here.flat[self._cut] = np.nan
+        middle = coarse[:-1] + here / 2 + (before - after) / 16
+
+        unsure = np.divmod(np.flatnonzero(np.isnan(middle)), middle.shape[1])
+        before, here, after, above = before[unsure], here[unsure], after[unsure], coarse[unsure]
+        from_above = np.where(self._from_above[unsure], above + before / 2, np.nan)
+        from_below = np.where(self._from_below[unsure], coarse[1:][unsure] - after / 2, np.nan)
+        bend = np.fmax(here - before, after - here)  # at most one of the two is there
+        bend[np.isnan(bend)] = 0
+        middle[unsure] = np.where(np.isnan(here), np.fmax(from_above, from_below), above + here / 2 - bend / 8)
+        return middle
+
+
+def _well_resolved(links: Links) -> Mask:
+    """Find the coarse nodes at a corner of a whole coarse square, in a fair patch of such squares."""
+    east, south = links.east[::2, :-1:2] & links.east[::2, 1::2], links.south[:-1:2, ::2] & links.south[1::2, ::2]
+    patch, _ = ndimage.label(east[:-1] & east[1:] & south[:, :-1] & south[:, 1:])
+    is_fair = np.bincount(patch.ravel()) >= FEWEST_SQUARES
+    is_fair[0] = False
+    squares = np.pad(is_fair[patch], 1)
+    return squares[:-1, :-1] | squares[:-1, 1:] | squares[1:, :-1] | squares[1:, 1:]

@@ -1,0 +1,68 @@
+"""The default method: a thin plate through the data, cut along the faults, solved coarse to fine in tiles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.grid import Extent, Window, extent_of
+from ...core.progress import Progress
+from ...geometry.crossings import AXES, Crossings
+from ..fault_blocks import Blocks
+from ..tidying import Scene
+from .lattice import build_levels
+from .pyramid import Stage, plan
+from .tension import Tension
+from .tile import FIELDS, Solution, TileSolver
+
+SETTING_UP = 0.1  # the share of the progress bar before the first tile
+ITERATIONS_TO_ASSEMBLE = 40  # what preparing a tile costs, for the progress bar
+
+
+def contour_crossings(scene: Scene, progress: Progress) -> list[Crossings]:
+    """Cross the contours with the rows and columns that the raster's finest tiles reach."""
+    top, left, bottom, right = plan(scene.domain, scene.grid.window)[0].reach
+    down, across = scene.domain[:2]
+    window = Window(top + down, left + across, bottom + down, right + across)
+    return list(progress.map(partial(scene.contour_crossings, window), AXES))
+
+
+def smooth_strips(
+    scene: Scene,
+    blocks: Blocks,
+    crossings: Sequence[Crossings],
+    tension: float | None,
+    use_bands: bool,
+    progress: Progress,
+) -> Iterator[tuple[Window, Floats]]:
+    """Yield the raster from top to bottom in strips of whole rows, given `contour_crossings`."""
+    domain, grid = scene.domain, scene.grid
+    stages, wanted = plan(domain, grid.window), grid.window.seen_from(domain)
+    datum = float(np.median(np.concatenate([scene.contours.heights, scene.points.z, scene.creases.z])))
+    levels = build_levels(scene, blocks, stages, crossings, datum, use_bands, progress.part(0, SETTING_UP))
+    known = np.concatenate([*scene.contours.boxes, scene.points.xy, scene.creases.xy]) - domain.origin
+    # A block that follows its neighbour by a throw is as good as data, and must keep its dip.
+    stretch = Tension(tension, Extent(0, 0, *domain.shape[::-1]) if blocks.is_inferred.any() else extent_of(known))
+    work = np.cumsum([0.0] + [each.solved.size * (each.iterations + ITERATIONS_TO_ASSEMBLE) for each in stages[::-1]])
+    marks = SETTING_UP + (1 - SETTING_UP) * work / work[-1]
+    coarse = None
+    for stage, start, end in zip(stages[::-1], marks, marks[1:]):
+        solver = TileSolver(stage, levels.pop(), coarse, blocks, datum, grid.cell_size[0] / grid.cell_size[1], stretch)
+        results = progress.part(start, end).map(solver, stage.tiles)
+        if levels:
+            coarse = _gathered(stage, results)
+    for row in stage.tile_rows:
+        strip = Window(row[0].top, row[0].left, row[0].bottom, row[-1].right)
+        part = strip.clipped(wanted)
+        heights = np.hstack([next(results)[0] for _ in row])[part.within(strip)] + np.float32(datum)
+        yield Window(part.top + domain.top, 0, part.bottom + domain.top, grid.columns), heights
+
+
+def _gathered(stage: Stage, results: Iterator[Floats]) -> Solution:
+    fields = np.empty((FIELDS, *stage.solved.shape), np.float32)
+    for tile, result in zip(stage.tiles, results):
+        fields[(slice(None), *tile.within(stage.solved))] = result
+    return Solution(stage.solved, fields)

@@ -1,0 +1,170 @@
+"""Tidying a map for gridding: barriers from the faults, contours cut at them, and data in fault zones left out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..contours.trimming import carried_to_walls, cut_at_walls
+from ..core.arrays import Floats, Mask
+from ..core.grid import Grid, Window
+from ..core.messages import FaultGridError, counted, listing, place
+from ..core.progress import Progress
+from ..core.shapes import Lines, Points
+from ..faults.drawn import Faults
+from ..faults.network import NUDGE, SNAP, TOUCH, Network, boundary_extensions, build_network, edge_extensions
+from ..faults.stated_throw import stated_throws
+from ..geometry.crossings import AXES, WHOLE_LINK, Crossings, find_crossings
+from ..geometry.polygons import contains, enclosing
+from ..geometry.segments import SegmentIndex
+from .contour_map import ContourMap
+
+SAME_PLACE = WHOLE_LINK // 10_000
+
+LEVEL = 1e-6  # of the greatest height; a line whose Z varies by less is a level contour
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A tidied map in the grid's cell units."""
+
+    grid: Grid
+    domain: Window  # the raster's nodes, grown to hold all the data
+    contours: Lines  # level, and ending on the walls that they meet; none lies in a fault zone
+    points: Points  # spot heights, and samples of any contour that is not level; none lies in a fault zone
+    walls: Lines  # every line that cuts links, with gaps closed; none passes exactly through a node
+    zones: Lines  # the fault zones, as polygons
+    throws: Lines = field(default_factory=Lines)  # the walls with a stated throw, as `faults.stated_throw` gives them
+    creases: Lines = field(default_factory=Lines)  # 3D lines that the surface passes through and may fold along
+    ceilings: Points = field(default_factory=Points)  # heights that stream beds should not stand above
+
+    def contour_crossings(self, window: Window, axis: int, step: int = 1, origin: ArrayLike = (0, 0)) -> Crossings:
+        """Cross the contours with a lattice. One that is drawn twice, as where map sheets overlap, counts once."""
+        crossings = find_crossings(self.contours, window, axis, step, origin)
+        close = np.flatnonzero(np.diff(crossings.keys) < SAME_PLACE)
+        line, z = (values[crossings.segments[[close, close + 1]]] for values in (self.contours.owner, self.contours.z))
+        doubles = close[(line[0] != line[1]) & (z[0] == z[1])]
+        return crossings.take(np.delete(np.arange(len(crossings.keys)), doubles)) if len(doubles) else crossings
+
+    @cached_property
+    def cuts(self) -> Lines:
+        """Every line that the plate does not bend across."""
+        if not len(self.creases):
+            return self.walls
+        return Lines.joined(self.walls, self.creases, edge_extensions(self.creases, self.domain))
+
+    @cached_property
+    def wall_index(self) -> SegmentIndex:
+        """Finds the walls within SNAP of a place."""
+        return SegmentIndex(self.walls, SNAP)
+
+
+def prepare(contour_map: ContourMap, grid: Grid, progress: Progress) -> Scene:
+    """Convert a map to cell units and tidy it, reporting every change."""
+    contours, points = grid.in_cells(contour_map.contours), grid.in_cells(contour_map.points)
+    domain = _domain(contour_map, grid)
+    walls = zones = throws = Lines()
+    if len(contour_map.lakes):
+        contours, points = _on_land(contours, points, grid.in_cells(contour_map.lakes), progress)
+    if len(contour_map.faults):
+        faults = contour_map.faults.in_cells(grid)
+        network = build_network(faults, domain)
+        _report_faults(faults, network, grid, domain, progress)
+        progress.reach(0.3)
+        walls = network.walls
+        if len(contour_map.boundary):
+            walls = Lines.joined(walls, boundary_extensions(faults.lines, grid.in_cells(contour_map.boundary), domain))
+        contours, stubs = cut_at_walls(contours, walls)
+        if len(trimmed := stubs.ids[stubs.lengths > TOUCH]):
+            progress.info(f"Trimmed {counted(len(trimmed), 'contour end')} just past a fault: {listing(trimmed)}.")
+        contours = carried_to_walls(contours, walls, domain)
+        progress.reach(0.8)
+        zones = find_zones(network, contours, points, grid)
+        contours = contours.take(_outside(zones, contours.midpoints(), "contour", progress)) if len(zones) else contours
+        points = points.take(_outside(zones, points, "point", progress))
+        throws = stated_throws(faults, contours, points)
+    creases = grid.in_cells(Lines.joined(contour_map.breaklines, contour_map.lakes))
+    _require_relief([contours.z, points.z, creases.z], has_throw=len(throws) > 0)
+    contours, points = _with_sloping_lines_as_points(contours, points)
+    return Scene(grid, domain, contours, points, walls, zones, throws, replace(creases, xy=creases.xy + NUDGE[::-1]))
+
+
+def find_zones(network: Network, pieces: Lines, points: Points, grid: Grid) -> Lines:
+    """Return the fault zones: polygons, the ground between pairs, and closed lines with no data inside."""
+    loops = network.loops
+    if len(network.pairs) or len(loops):
+        middles = pieces.midpoints()
+        grazing = SegmentIndex(network.walls, SNAP / 2).nearest(middles.xy).point
+        middles = middles.take(np.delete(np.arange(len(middles)), grazing))
+        _refuse_contours_in_pairs(network, middles, grid)
+        loops = loops.take(~np.isin(loops.ids, enclosing(loops, np.concatenate([middles.xy, points.xy]))[1]))
+    return network.zones(loops)
+
+
+def _refuse_contours_in_pairs(network: Network, middles: Points, grid: Grid) -> None:
+    piece, pair = enclosing(network.pairs, middles.xy)
+    if len(piece):
+        name = network.pair_names[pair[0]]
+        raise FaultGridError(
+            f"Contours run between {name} and {name.partner}, such as contour {middles.ids[piece[0]]} at "
+            f"{place(grid.to_map(middles.xy[piece[0]]))}, so that ground is no gap. If it is a reverse fault, say "
+            '"reverse" in a field "type" (FAULT_TYPE_FIELD), or end its DXF layer\'s name in _REVERSE. If they are two '
+            "separate faults, give them names that do not differ only by a final 1 and 2."
+        )
+
+
+def _outside(zones: Lines, places: Points, noun: str, progress: Progress, ground: str = "fault zones") -> Mask:
+    inside = contains(zones, places.xy)
+    if inside.any():
+        features = np.unique(places.ids[inside])
+        progress.warn(f"Left out what lies in {ground}, from {counted(len(features), noun)}: {listing(features)}.")
+    return ~inside
+
+
+def _domain(contour_map: ContourMap, grid: Grid) -> Window:
+    corners = grid.to_cells(contour_map.data_corners)
+    left, top = np.minimum(np.floor(corners.min(axis=0, initial=0) + TOUCH), 0).astype(np.int64).tolist()
+    right, bottom = (np.ceil(corners.max(axis=0, initial=0) - TOUCH) + 1).astype(np.int64).tolist()
+    return Window(top, left, max(bottom, grid.rows), max(right, grid.columns))
+
+
+def _on_land(contours: Lines, points: Points, lakes: Lines, progress: Progress) -> tuple[Lines, Points]:
+    contours = cut_at_walls(contours, lakes).pieces
+    is_dry = _outside(lakes, contours.midpoints(), "contour", progress, "lakes")
+    return contours.take(is_dry), points.take(_outside(lakes, points, "point", progress, "lakes"))
+
+
+def _require_relief(heights: list[Floats], *, has_throw: bool) -> None:
+    extremes = [bound(z) for z in heights if len(z) for bound in (np.min, np.max)]
+    if not extremes:
+        raise FaultGridError("All the data lie in fault zones. Check that the fault polygons are not the fault blocks.")
+    if min(extremes) == max(extremes) and not has_throw:
+        raise FaultGridError(f"Every height is {extremes[0]:g}, so there is no relief to grid. Check the height field.")
+
+
+def _with_sloping_lines_as_points(contours: Lines, points: Points) -> tuple[Lines, Points]:
+    lowest, highest = (bound.reduceat(contours.z, contours.first) for bound in (np.minimum, np.maximum))
+    slopes = highest - lowest > LEVEL * np.abs(highest).max(initial=0)
+    if not slopes.any():
+        return contours, points
+    samples = contours.take(slopes).resampled(1)
+    inner = np.delete(np.arange(len(samples.xy)), [*samples.first, *samples.last])  # an end may lie on a wall
+    return contours.take(~slopes), Points.joined(points, samples.vertices().take(inner), samples.midpoints())
+
+
+def _report_faults(faults: Faults, network: Network, grid: Grid, domain: Window, progress: Progress) -> None:
+    for name in network.unpaired:
+        progress.warn(f"{name} has no {name.partner}, so it is used as a single trace.")
+    if len(gaps := network.bridges.take(network.bridges.lengths > TOUCH)):
+        where = (f"{faults.label(line)} at {place(xy)}" for line, xy in zip(gaps.ids, grid.to_map(gaps.xy[gaps.first])))
+        progress.info(f"Joined {counted(len(gaps), 'fault end')} to a fault within two pixels: {listing(where)}.")
+    cuts_a_link = np.zeros(len(faults), bool)
+    for axis in AXES:
+        crossings = find_crossings(faults.lines, domain, axis)
+        cuts_a_link[faults.lines.owner[crossings.segments[domain.covers(crossings.xy)]]] = True
+    if not cuts_a_link.all():
+        idle = listing(map(faults.label, np.flatnonzero(~cuts_a_link).tolist()))
+        progress.warn(f"Some faults cut nothing, as they lie off the map or within one pixel: {idle}. Check their CRS.")

@@ -1,0 +1,1 @@
+"""MultiGen Creator's terrain format."""

@@ -1,0 +1,1 @@
+"""CAD drawings: telling contours, spot heights and faults from all else."""

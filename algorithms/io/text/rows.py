@@ -1,0 +1,234 @@
+"""Text as rows of fields, split and converted in bulk, whichever separators it was saved with."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...core.arrays import Floats, Integers, Mask, ranges
+from ...core.messages import FaultGridError, counted
+from ...core.progress import Progress
+from ..typed_numbers import has_decimal_comma
+
+BYTES_AT_ONCE = 1 << 19  # trades the processor's cache against threads waiting for each other
+SAMPLE_BYTES = 1 << 18
+LONGEST_TEXT, LONGEST_QUOTE = 128, 60  # of a name, and of a row in a message
+LONGEST_HEADING = 1000  # rows
+SPACE, NEWLINE, LETTER = b" \nx"
+_SEPARATORS, _NUMERALS = b' \t,;|"\f\x1a', b"0123456789+-.eE\n"
+# Separators become spaces, and whatever cannot be in a number becomes one letter.
+_SIMPLIFIED = bytes(SPACE if byte in _SEPARATORS else byte if byte in _NUMERALS else LETTER for byte in range(256))
+_GAP = rb'(?: +|"? *[;\t|][ \t]*"?)'
+_COMMA_IN_FIELD = re.compile(rb'\n[ \t"]*(?:(?:[-+]?[\d.]+%b){1,8}[-+]?\d+,\d|[-+]?\d+,\d+%b[-+\d])' % (_GAP, _GAP))
+_BLN_HEADER = re.compile(rb'\n[ \t]*\d+,[01](?:,|[ \t]*(?=["\n]))')  # keeps its comma whatever the numbers use
+
+WIDTH = 16  # fifteen digits and a point: exact in a double, so one division rounds correctly
+_KEEPS_LAST = np.array([bytes(WIDTH - count) + b"\xff" * count for count in range(WIDTH + 1)], f"V{WIDTH}")
+_POINT = np.uint8(ord(".") ^ ord("0"))
+# Multiplied by a word in which one byte is 1, each has in its top byte 1 + the number of digits that follow.
+_PLACES = np.array([0x100F0E0D0C0B0A09, 0x0807060504030201], np.uint64)
+_POWERS = 10.0 ** np.arange(WIDTH + 1)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of a text that hold data. Row i has the fields `first[i]` to `first[i] + counts[i] - 1`."""
+
+    file_name: str
+    text: bytes
+    starts: Integers  # where each field lies in the text
+    ends: Integers
+    values: Floats  # each field as a number; NaN for a word
+    first: Integers
+    counts: Integers
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def take(self, which: Mask | Integers | slice) -> Rows:
+        """Return some of the rows."""
+        if isinstance(which, np.ndarray) and which.dtype == bool and which.all():
+            return self
+        return replace(self, first=self.first[which], counts=self.counts[which])
+
+    def column(self, position: int) -> Floats:
+        """Return a field of every row, counting from the end if negative; NaN where it is a word or missing."""
+        values = self.values.take(self.first + (position if position >= 0 else self.counts + position), mode="clip")
+        values[self.counts < (position + 1 if position >= 0 else -position)] = np.nan
+        return values
+
+    def numbers(self, position: int, what: str) -> Floats:
+        """Return a field that must be a number in every row."""
+        values = self.column(position)
+        self.require(~np.isnan(values), f"has no number for {what}. Correct the row, or start it with # to skip it.")
+        return values
+
+    def texts(self, before: int, after: int = 0) -> np.ndarray:
+        """Return the bytes that each row has between its first `before` fields and its last `after`."""
+        if self.counts.max(initial=0) <= before + after:
+            return np.zeros(len(self), "S1")
+        start = self.starts.take(self.first + before, mode="clip")
+        end = self.ends.take(self.first + self.counts - 1 - after, mode="clip")
+        lengths = np.where(self.counts > before + after, np.minimum(end - start, LONGEST_TEXT), 0)
+        width = int(lengths.max(initial=1))
+        windows = sliding_window_view(np.frombuffer(self.text + bytes(width), np.uint8), width)[start]
+        windows *= np.arange(width) < lengths[:, None]
+        return windows.view(f"S{width}")[:, 0]
+
+    def require(self, is_right: Mask, complaint: str) -> None:
+        """Stop at the first row that is not right."""
+        if not is_right.all():
+            self.refuse(int(is_right.argmin()), complaint)
+
+    def refuse(self, row: int, complaint: str) -> NoReturn:
+        """Raise an error that names and quotes a row."""
+        raise FaultGridError(f"{quoted_row(self.file_name, self.text, self.starts[self.first[row]])} {complaint}")
+
+
+def split_rows(file_name: str, text: bytes, progress: Progress, start: int = 0, *, names_first: bool = False) -> Rows:
+    """Split a text that starts and ends with a line break, from an offset on. Comments and titles are left out."""
+    pointed, cuts = _with_decimal_points(file_name, text, start), [start]
+    while cuts[-1] < len(text) - 1:
+        cuts.append(text.index(NEWLINE, min(cuts[-1] + BYTES_AT_ONCE, len(text) - 1)))
+    pieces = list(pairwise(cuts)) or [(start, start)]
+    parts = progress.map(lambda cut: _fields(pointed[cut[0] : cut[1] + 1].translate(_SIMPLIFIED), cut[0]), pieces)
+    starts, ends, values, opens_row = map(np.concatenate, zip(*parts))
+    first = np.flatnonzero(opens_row)
+    rows = Rows(file_name, text, starts, ends, values, first, np.diff(first, append=len(starts)))
+    initial = np.frombuffer(text, np.uint8)[starts[first]]
+    if names_first:
+        return rows.take(initial != ord("!"))
+    is_lone_plus = (initial == ord("+")) & (ends[first] - starts[first] == 1)
+    return _without_heading(rows.take(~(np.isin(initial, list(b"#!/")) | is_lone_plus)), progress)
+
+
+def _without_heading(rows: Rows, progress: Progress) -> Rows:
+    """Leave out titles and column names, but not a first vertex with a slip in it."""
+    top = rows.take(slice(LONGEST_HEADING))
+    x, y, z = map(np.isnan, map(top.column, range(3)))
+    starts_with_digit = np.isin(np.frombuffer(rows.text, np.uint8)[rows.starts[top.first]], list(b"0123456789"))
+    is_vertex = ~y & (~z & (top.counts == 3) | starts_with_digit)
+    if count := int(np.logical_and.accumulate(x & ~is_vertex).sum()):
+        progress.info(f"Took {counted(count, 'row')} of text above the first numbers as a heading.")
+    return rows.take(slice(count, None))
+
+
+def quoted_row(file_name: str, text: bytes, offset: int) -> str:
+    """Return the start of a message on the row that holds an offset."""
+    row = text[text.rfind(NEWLINE, 0, offset) + 1 : text.index(NEWLINE, offset)]
+    shown = " ".join(row.decode(errors="replace").split())
+    cut = "..." if len(shown) > LONGEST_QUOTE else ""
+    return f'Row {text.count(NEWLINE, 0, offset):,} of {file_name}, "{shown[:LONGEST_QUOTE]}{cut}",'
+
+
+def _with_decimal_points(file_name: str, text: bytes, start: int) -> bytes:
+    """Make commas into points if something else separates the numbers."""
+    if (comma := text.find(b",", start)) < 0:
+        return text
+    # Searching is slow. Where commas separate the first rows, and nothing else could, they separate the rest.
+    stop = len(text) if any(mark in text for mark in b";\t|") else comma + SAMPLE_BYTES
+    if not (match := _COMMA_IN_FIELD.search(text, text.rfind(NEWLINE, 0, comma), stop)):
+        return text
+    if not has_decimal_comma([text[start:].replace(b" ", b";").decode(errors="replace")]):
+        raise FaultGridError(
+            f"{quoted_row(file_name, text, match.start() + 1)} has a comma that could mark decimals or thousands. "
+            "Save the file with decimal points and no grouped digits."
+        )
+    return _BLN_HEADER.sub(lambda header: header[0].replace(b",", b" "), text).replace(b",", b".")
+
+
+def _fields(simple: bytes, offset: int) -> tuple[Integers, Integers, Floats, Mask]:
+    """Return the start, end and value of each field in some whole rows, and whether it opens its row."""
+    letters = np.frombuffer(simple, np.uint8)
+    is_filled = letters > SPACE
+    starts, ends = np.flatnonzero(is_filled[1:] != is_filled[:-1]).reshape(-1, 2).T.copy() + 1
+    opens_row = letters.take(starts - 1) == NEWLINE
+    if np.count_nonzero(opens_row) != np.count_nonzero(letters[:-1] == NEWLINE):  # some are indented, or blank
+        opens_row = np.zeros(len(starts) + 1, bool)
+        opens_row[np.searchsorted(starts, np.flatnonzero(letters == NEWLINE))] = True
+    values = plain_decimals(simple, starts, ends)
+    is_left = np.isnan(values)
+    if LETTER in simple:
+        is_left[np.searchsorted(ends, np.flatnonzero(letters == LETTER), "right")] = False
+    if is_left.any():  # numbers with an exponent or many digits, each with the byte that ends it
+        left = letters[ranges(starts[is_left], (ends - starts + 1)[is_left])[1]]
+        values[is_left] = _numbers(left.tobytes().replace(b"\n", b" ").decode())
+    return (starts + offset).astype(np.int32), (ends + offset).astype(np.int32), values, opens_row[: len(starts)]
+
+
+def _numbers(text: str) -> Floats:
+    try:
+        return np.loadtxt([text], comments=None, ndmin=1)
+    except ValueError:  # a word made of numerals, such as "E1" or "1-2"
+        return np.fromiter(map(_number, text.split()), float)
+
+
+def _number(field: str) -> float:
+    try:
+        return float(field)
+    except ValueError:
+        return np.nan
+
+
+class Vertices(NamedTuple):
+    """One entry a row of the file. A row with a NaN coordinate ends a line."""
+
+    xy: Floats
+    z: Floats
+    starts_line: Mask
+    names: np.ndarray  # bytes, one for each row that starts a line
+
+
+def coordinates(rows: Rows, starts_line: Mask) -> tuple[Floats, Floats]:
+    """Read rows of x, y and perhaps z. A line's rows must be alike, or a lost field would shift the others."""
+    xy = np.column_stack([rows.numbers(0, "x"), rows.numbers(1, "y")])
+    rows.require(
+        rows.counts <= 3,
+        "has more values than x, y and z. Remove other columns, and save with decimal points and no grouped digits.",
+    )
+    is_alike = starts_line | (np.diff(rows.counts, prepend=0) == 0)
+    rows.require(is_alike, "has more or fewer values than the row above. Give a z to all of a line, or to none of it.")
+    z = rows.column(2)
+    rows.require((rows.counts == 2) | ~np.isnan(z), "has no number for z. Correct it.")
+    return xy, z
+
+
+def plain_decimals(text: bytes, starts: Integers, ends: Integers) -> Floats:
+    """Return the fields of a text that are like "-12.5" and short enough as numbers, and the rest as NaN."""
+    sign = np.frombuffer(text, np.uint8).take(starts)
+    is_negative = sign == ord("-")
+    lengths = ends - starts - (is_negative | (sign == ord("+")))
+    tails = np.ndarray(len(text) + 1, f"V{WIDTH}", bytes(WIDTH) + text, strides=(1,))
+    digits = tails[ends].view(np.uint8) ^ np.uint8(ord("0"))
+    digits &= _KEEPS_LAST.take(lengths, mode="clip").view(np.uint8)
+    is_point = digits == _POINT
+    digits *= ~is_point
+    points = is_point.view("<u8")
+    high, low = points[::2], points[1::2]
+    place = ((high * _PLACES[0] + low * _PLACES[1]) >> np.uint64(56)).astype(np.intp)
+    point_count = ((high + low) * np.uint64(0x0101010101010101) >> np.uint64(56)).astype(np.intp)
+    others = (digits > 9).view("<u8")
+    is_plain = ((others[::2] | others[1::2]) == 0) & (point_count <= 1)
+    is_plain &= (lengths > point_count) & (lengths - point_count < WIDTH)
+
+    # The point was read as a 0, which put the digits before it one place too high.
+    number = _as_integers(digits)
+    scale = _POWERS.take(place - point_count, mode="clip")
+    before = (number / _POWERS.take(place, mode="clip")).astype(np.int64) * point_count
+    values = (number - 9 * before * scale.astype(np.int64)) / scale
+    np.negative(values, out=values, where=is_negative)
+    values[~is_plain] = np.nan
+    return values
+
+
+def _as_integers(digits: Integers) -> Integers:
+    """Join each sixteen digits into a number: in pairs, then fours, then eights."""
+    pairs = digits.view("<u2") * np.uint16(10 << 8 | 1) >> np.uint16(8)
+    fours = pairs.view("<u4") * np.uint32(100 << 16 | 1) >> np.uint32(16)
+    eights = (fours.view("<u8") * np.uint64(10_000 << 32 | 1) >> np.uint64(32)).view(np.int64)
+    return eights[::2] * 10**8 + eights[1::2]

@@ -1,1 +1,0 @@
-"""Heights for lines that have none: from labels, from transects and from their neighbours."""

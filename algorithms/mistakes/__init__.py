@@ -1,1 +1,0 @@
-"""Finding each kind of mistake in a map."""

@@ -1,1 +1,0 @@
-"""Measuring throw and juxtaposition, and reporting them."""

@@ -1,1 +1,0 @@
-"""Filling the holes in a raster."""

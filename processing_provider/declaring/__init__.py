@@ -1,1 +1,0 @@
-"""The parameters that tools declare, with their labels and help."""

@@ -1,0 +1,252 @@
+"""Layers to a contour map, and the grid that the user asks for."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeatureSource, QgsWkbTypes
+
+from ...algorithms.core.arrays import Mask
+from ...algorithms.core.grid import Extent, Grid, Shapes
+from ...algorithms.core.messages import FaultGridError, counted, listing, place
+from ...algorithms.core.shapes import Lines, Points
+from ...algorithms.faults.drawn import Faults
+from ...algorithms.gridding.contour_map import ContourMap
+from ...algorithms.gridding.extent_and_pixel import choose_grid
+from ...algorithms.io.typed_numbers import is_null_marker
+from ..call import Call
+from .layers import Table, read_table, usual_field
+
+DXF_FIELDS = {"Layer", "SubClasses", "Linetype"}  # GDAL gives these to every DXF file
+USE_IMPORT_DXF = (
+    'Read the drawing with "Import contours and faults from DXF" (faultgrid:importdxf), and use its outputs.'
+)
+FAULT_TYPES = ("", "normal", "reverse")
+MOST_WELL_TOPS = 50_000  # a larger set of points is a survey, and not worth sorting to look for stacked tops
+
+
+def map_crs(call: Call) -> QgsCoordinateReferenceSystem:
+    """Return the CRS to work in: that of the contours, or else of the points."""
+    sources = [source for key in ("CONTOURS", "POINTS") if (source := call.features(key)) is not None]
+    if not sources:
+        raise FaultGridError(
+            f"There is nothing to grid. Give {call.title('CONTOURS')}, {call.title('POINTS')} or both."
+        )
+    return sources[0].sourceCrs()
+
+
+def read_map(call: Call, crs: QgsCoordinateReferenceSystem) -> ContourMap:
+    """Read the inputs as one surface."""
+    maps = read_horizons(call, crs)
+    if len(maps) > 1:
+        raise FaultGridError(
+            f'The inputs hold several horizons in their "horizon" fields: {listing(maps)}. Filter or select one in '
+            'each layer, or use "Build horizon model" to grid them all. If they are sheets of one map, give them one '
+            'name, as "Horizon name" (HORIZON) does when importing DXF.'
+        )
+    return next(iter(maps.values()))
+
+
+def with_terrain(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> ContourMap:
+    """Add BREAKLINES, STREAMS and LAKES to a map."""
+    if (source := call.features("BREAKLINES")) is not None:
+        table = _read_lines(call, source, [], crs, "breaklines")
+        lines = table.by_feature_id(table.lines)
+        flat = lines.ids[~np.isfinite(np.add.reduceat(lines.z, lines.first))]
+        if len(flat) or (len(lines) and not lines.z.any()):
+            raise FaultGridError(
+                f"Breakline {listing(flat if len(flat) else lines.ids)} has no heights. {call.title('BREAKLINES')} "
+                "need a Z at every vertex; give a 2D cliff as a fault, and a 2D valley line as a stream."
+            )
+        contour_map = replace(contour_map, breaklines=lines)
+    if (source := call.features("STREAMS")) is not None:
+        contour_map = replace(contour_map, streams=_read_lines(call, source, [], crs, "streams").lines)
+    if (source := call.features("LAKES")) is not None:
+        field = call.text("LAKE_HEIGHT_FIELD")
+        table = _read_lines(call, source, [field], crs, "lakes")
+        rings = table.lines.take(table.lines.is_closed)
+        levels = table.numbers(field, "lake")[rings.ids] if field else np.full(len(rings), np.nan)
+        levels[is_null_marker(levels)] = np.nan
+        contour_map = replace(contour_map, lakes=table.by_feature_id(replace(rings, z=levels[rings.owner])))
+    return contour_map
+
+
+def read_horizons(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, ContourMap]:
+    """Read CONTOURS, POINTS, FAULTS and BOUNDARY as a map for each horizon, or one called "" if none is named.
+
+    What names no horizon goes into every map.
+    """
+    contours, points, faults, boundary = Lines(), Points(), Faults(), Lines()
+    contour_horizons = point_horizons = fault_horizons = np.empty(0, object)
+    if (source := call.features("CONTOURS")) is not None:
+        table, height_field, horizon_field = _read_heights(call, source, "HEIGHT_FIELD", "HORIZON_FIELD", crs)
+        contours = _with_heights(call, table, table.lines, height_field, "HEIGHT_FIELD", "contour")
+        contours, contour_horizons = table.by_feature_id(contours), table.texts(horizon_field)[contours.ids]
+    if (source := call.features("POINTS")) is not None:
+        table, height_field, horizon_field = _read_heights(
+            call, source, "POINTS_HEIGHT_FIELD", "POINTS_HORIZON_FIELD", crs
+        )
+        points = _with_heights(call, table, table.points, height_field, "POINTS_HEIGHT_FIELD", "point")
+        points, point_horizons = table.by_feature_id(points), table.texts(horizon_field)[points.ids]
+    if (source := call.features("FAULTS")) is not None:
+        _refuse_drawing(call, source)
+        faults, fault_horizons = read_faults(call, source, crs)
+    if (source := call.features("BOUNDARY")) is not None:
+        boundary = _read_boundary(call, source, crs)
+    every_name = chain.from_iterable(each.tolist() for each in (contour_horizons, point_horizons, fault_horizons))
+    names = [name for name in dict.fromkeys(every_name) if name]
+    is_depth = call.is_given("DEPTH") and call.flag("DEPTH")
+    if len(names) < 2:
+        _refuse_stacked_tops(points, sheets=2 if faults.is_reverse.any() else 1)
+        return {"".join(names): ContourMap(contours, points, faults, boundary, is_depth=is_depth)}
+    return {
+        name: ContourMap(
+            contours.take((contour_horizons == name) | (contour_horizons == "")),
+            points.take((point_horizons == name) | (point_horizons == "")),
+            faults.take((fault_horizons == name) | (fault_horizons == "")),
+            boundary,
+            is_depth=is_depth,
+        )
+        for name in names
+    }
+
+
+def read_faults(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> tuple[Faults, np.ndarray]:
+    """Read a layer of faults with their names, throws and types, and each line's horizon."""
+    name_field = usual_field(call, source, "FAULT_NAME_FIELD", "name")
+    horizon_field = usual_field(call, source, "FAULT_HORIZON_FIELD", "horizon")
+    type_field = _type_field(call, source)
+    throw_field = call.text("THROW_FIELD") if call.is_given("THROW_FIELD") else ""
+    table = _read_lines(call, source, [name_field, horizon_field, throw_field, type_field], crs, "faults")
+    # A side that is structurally lower has the greater depth.
+    throws = (
+        table.numbers(throw_field, "fault")[table.lines.ids] * (-1 if call.flag("DEPTH") else 1)
+        if throw_field
+        else np.nan
+    )
+    if np.isinf(throws).any():
+        endless = table.feature_ids[table.lines.ids[np.isinf(throws)]]
+        raise FaultGridError(f"The throw of fault {listing(endless)} is infinite. Give a number, or leave it empty.")
+    names, horizons = (table.texts(field)[table.lines.ids] for field in (name_field, horizon_field))
+    is_reverse = _is_reverse(call, table, type_field, source.sourceName())[table.lines.ids]
+    return Faults.of(table.by_feature_id(table.lines), names, table.is_ring, throws, is_reverse), horizons
+
+
+def _read_lines(
+    call: Call, source: QgsFeatureSource, fields: list[str], crs: QgsCoordinateReferenceSystem, role: str
+) -> Table:
+    table = read_table(call, source, fields, crs)
+    if len(table.points) and not len(table.lines):
+        raise FaultGridError(f"The layer given for {role} holds only points. Check which layer goes where.")
+    return table
+
+
+def _type_field(call: Call, source: QgsFeatureSource) -> str:
+    if call.is_given("FAULT_TYPE_FIELD"):
+        return call.text("FAULT_TYPE_FIELD")
+    return next((name for name in source.fields().names() if name.lower() == "type"), "")
+
+
+def _is_reverse(call: Call, table: Table, field: str, layer_name: str) -> Mask:
+    """Read which features are reverse faults. A field that was not chosen counts only if it holds nothing else."""
+    texts = table.texts(field)
+    types = np.array([text.lower() for text in texts], object)
+    unknown, is_reverse = np.flatnonzero([kind not in FAULT_TYPES for kind in types]), types == "reverse"
+    if not len(unknown):
+        if any(types) and not call.is_given("FAULT_TYPE_FIELD"):
+            call.progress.info(f'Using the field "{field}" of {layer_name}.')
+        return is_reverse
+    problem = (
+        f'Fault {table.feature_ids[unknown[0]]} has the type "{texts[unknown[0]]}" in the field "{field}". Write '
+        '"normal" or "reverse", or leave it empty.'
+    )
+    if call.is_given("FAULT_TYPE_FIELD"):
+        raise FaultGridError(problem)
+    if is_reverse.any():
+        call.progress.warn(f"{problem} Until then the field is not used, and no fault is taken as reverse.")
+    return np.zeros(len(types), bool)
+
+
+def read_grid(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> Grid:
+    """Lay out the grid from EXTENT and PIXEL_SIZE, or from the data."""
+    extent = None
+    if call.is_given("EXTENT"):
+        box = call.algorithm.parameterAsExtent(call.parameters, "EXTENT", call.context, crs)
+        extent = Extent(box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum())
+    grid = choose_grid(contour_map, extent, call.number("PIXEL_SIZE"), call.progress, in_degrees=crs.isGeographic())
+    call.progress.info(f"The grid has {grid.columns:,} × {grid.rows:,} pixels of {grid.pixel_width:g}.")
+    return grid
+
+
+def _read_boundary(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> Lines:
+    table = read_table(call, source, [], crs)
+    if not table.is_ring.any():
+        raise FaultGridError(f"{call.title('BOUNDARY')} holds no polygon. Draw one, or leave it empty.")
+    return table.lines.take(table.is_ring)
+
+
+def _read_heights(
+    call: Call, source: QgsFeatureSource, height_key: str, horizon_key: str, crs: QgsCoordinateReferenceSystem
+) -> tuple[Table, str, str]:
+    """Read contours or points, and return the names of their height and horizon fields too."""
+    _refuse_drawing(call, source)
+    horizon_field = usual_field(call, source, horizon_key, "horizon")
+    may_have_z = QgsWkbTypes.hasZ(source.wkbType()) or source.wkbType() == Qgis.WkbType.Unknown
+    height_field = call.text(height_key) if may_have_z else usual_field(call, source, height_key, "height")
+    table = read_table(call, source, [height_field, horizon_field], crs)
+    is_from_drawing = set(source.fields().names()) >= DXF_FIELDS and not height_field
+    if is_from_drawing and not (np.nan_to_num(table.lines.z).all() and np.nan_to_num(table.points.z).all()):
+        raise FaultGridError(
+            f"{source.sourceName()} was converted from DXF, and has features at Z = 0 that may be roads, or contours "
+            f"whose heights were lost on the way. {USE_IMPORT_DXF}"
+        )
+    return table, height_field, horizon_field
+
+
+def _refuse_drawing(call: Call, source: QgsFeatureSource) -> None:
+    layer = call.layer_behind(source)[0]
+    if layer is not None and layer.storageType() == "DXF":
+        raise FaultGridError(
+            f"{source.sourceName()} is a DXF drawing, in which QGIS loses some heights and cannot tell contours from "
+            f"faults, roads and frames. {USE_IMPORT_DXF}"
+        )
+
+
+def _refuse_stacked_tops(points: Points, sheets: int) -> None:
+    """Stop at a table of well tops whose horizons are in a field of another name, or in none."""
+    if len(points) > MOST_WELL_TOPS:
+        return
+    places, counts = np.unique(
+        np.unique(np.column_stack([points.xy, points.z]), axis=0)[:, :2], axis=0, return_counts=True
+    )
+    if np.sum(counts > sheets) > max(1, len(places) / 2):
+        raise FaultGridError(
+            f"Most points have several heights at one place, such as {place(places[counts.argmax()])}, so they seem "
+            'to be tops of several horizons. Filter or select one, or use "Build horizon model" with their field.'
+        )
+
+
+def _with_heights(call: Call, table: Table, shapes: Shapes, field: str, field_key: str, noun: str) -> Shapes:
+    """Give shapes their heights from a field or from Z, and leave out those that have none."""
+    if len(table.feature_ids) and not len(shapes):
+        kind = "lines or polygons" if isinstance(shapes, Lines) else "points"
+        raise FaultGridError(f"The layer given for {noun}s holds no {kind}. Check which layer goes where.")
+    if field:
+        heights = table.numbers(field, noun)[shapes.ids]
+        shapes = replace(shapes, z=np.repeat(heights, shapes.counts) if isinstance(shapes, Lines) else heights)
+    else:
+        heights = np.maximum.reduceat(shapes.z, shapes.first) if isinstance(shapes, Lines) else shapes.z
+    known = np.isfinite(heights)
+    if len(shapes) and not (known.any() if field else np.nan_to_num(shapes.z).any()):
+        cause = f'The field "{field}" is empty' if field else "The geometry has no Z, or only 0,"
+        raise FaultGridError(f"{cause} for every {noun}. Choose the field with the heights in {call.title(field_key)}.")
+    is_marker = known & is_null_marker(heights)
+    markers = listing(f"{height:g}" for height in np.unique(heights[is_marker]))
+    for is_skipped, reason in ((~known, "with no height"), (is_marker, f"whose height, {markers}, stands for none")):
+        if is_skipped.any():
+            skipped = table.feature_ids[np.unique(shapes.ids[is_skipped])]
+            call.progress.warn(f"Skipped {counted(len(skipped), noun)} {reason}: {listing(skipped.tolist())}.")
+    known &= ~is_marker
+    return shapes if known.all() else shapes.take(known)

@@ -1,0 +1,205 @@
+"""Raster and fault layers to a stack of horizons."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsException
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCoordinateTransformContext,
+    QgsCsException,
+    QgsLineString,
+    QgsProcessingFeatureSource,
+    QgsProviderRegistry,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+from ...algorithms.core.arrays import Floats
+from ...algorithms.core.grid import Surface
+from ...algorithms.core.messages import FaultGridError, counted, listing
+from ...algorithms.faults.drawn import Faults
+from ...algorithms.framework.horizon import Horizon, faults_near, with_lower_sheet
+from ...algorithms.io import wkb
+from ...algorithms.io.file_names import file_stem, told_apart
+from ...algorithms.io.rasters import RasterFile, band_description, linked_lower_sheet, read_surface
+from ..call import Call
+from ..crs import wkt_of
+from .contour_map import read_faults
+
+
+def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]:
+    """Read DEMS, FAULTS and DEPTH as horizons, and return them with the model's CRS."""
+    dems = [layer for layer in call.layers("DEMS") if isinstance(layer, QgsRasterLayer)]
+    if not dems:
+        raise FaultGridError(f"{call.title('DEMS')} holds no raster. Choose one for each horizon.")
+    crs = next((dem.crs() for dem in dems if dem.crs().isValid()), QgsCoordinateReferenceSystem())
+    names = told_apart(map(_horizon_name, dems))
+    horizons = []
+    layers = call.layers("FAULTS") if call.is_given("FAULTS") else []
+    sources = [QgsProcessingFeatureSource(layer, call.context) for layer in layers if isinstance(layer, QgsVectorLayer)]
+    for dem, name, faults in zip(dems, names, _faults_on(call, dems, names, sources, crs)):
+        surface = read_dem(dem, is_depth=call.flag("DEPTH"))
+        to_model = transformer(call.context.transformContext(), dem.crs(), crs)
+        horizons.append(Horizon(name, surface, faults_near(faults, surface.grid, name, call.progress), to_model))
+        call.progress.check()
+    return _with_lower_sheets(call, dems, horizons), crs
+
+
+def _with_lower_sheets(call: Call, dems: list[QgsRasterLayer], horizons: list[Horizon]) -> list[Horizon]:
+    """Give each horizon with reverse faults the next of LOWER_SHEETS, or else the one that was made with it."""
+    doubled = [number for number, horizon in enumerate(horizons) if len(horizon.overlaps)]
+    given = call.layers("LOWER_SHEETS") if call.is_given("LOWER_SHEETS") else []
+    if given and len(given) != len(doubled):
+        raise FaultGridError(
+            f"{call.title('LOWER_SHEETS')} holds {counted(len(given), 'raster')}, but reverse faults overlap on "
+            f"{counted(len(doubled), 'horizon')}. Give one for each, and check {call.title('FAULT_TYPE_FIELD')}."
+        )
+    remedy = f"Grid it with a lower sheet (LOWER_SHEET), or give that in {call.title('LOWER_SHEETS')}."
+    for position, number in enumerate(doubled):
+        layer = given[position] if given else _linked_layer(dems[number])
+        lower = (
+            read_dem(layer, is_depth=call.flag("DEPTH"), may_be_empty=True)
+            if isinstance(layer, QgsRasterLayer)
+            else None
+        )
+        horizons[number] = with_lower_sheet(horizons[number], lower, remedy, call.progress)
+    return horizons
+
+
+def _linked_layer(dem: QgsRasterLayer) -> QgsRasterLayer | None:
+    path = linked_lower_sheet(gdal_source(dem))
+    if path is None:
+        return None
+    layer = QgsRasterLayer(str(path), path.name, "gdal")
+    layer.setCrs(dem.crs())
+    return layer
+
+
+def read_horizon(call: Call) -> Horizon:
+    """Read INPUT, FAULTS and DEPTH as one horizon, seen from above."""
+    dem = call.raster("INPUT")
+    name, surface = _horizon_name(dem), read_dem(dem, is_depth=call.is_given("DEPTH") and call.flag("DEPTH"))
+    return Horizon(name, surface, faults_near(faults_of_dem(call, dem), surface.grid, name, call.progress)).upper
+
+
+def faults_of_dem(call: Call, dem: QgsRasterLayer) -> Faults:
+    """Read those of FAULTS that lie on a DEM's horizon, in its CRS."""
+    source = call.features("FAULTS")
+    return _faults_on(call, [dem], [_horizon_name(dem)], [] if source is None else [source], dem.crs())[0]
+
+
+def read_dem(layer: QgsRasterLayer, *, is_depth: bool = False, may_be_empty: bool = False) -> Surface:
+    """Read a raster layer's first band as heights that are positive up."""
+    source, no_data = gdal_source(layer), user_no_data(layer)
+    surface = read_surface(source, layer.name(), in_degrees=layer.crs().isGeographic(), no_data=no_data)
+    if not may_be_empty and np.isnan(surface.heights).all():
+        raise FaultGridError(f"{layer.name()} holds only NoData. Choose a raster with values.")
+    if is_depth:
+        np.negative(surface.heights, out=surface.heights)
+    return surface
+
+
+def transformer(
+    context: QgsCoordinateTransformContext, source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem
+) -> Callable[[Floats], Floats]:
+    """Return a function that converts (n, 2) coordinates between two CRSs, or leaves them if either is unknown."""
+    transform = QgsCoordinateTransform(source, target, context)
+    if transform.isShortCircuited() or not transform.isValid():
+        return np.asarray
+
+    def convert(xy: Floats) -> Floats:
+        if not len(xy):
+            return xy
+        line = QgsLineString(*np.vstack([xy, xy[:1]]).T.tolist())  # one vertex alone would be no line
+        try:
+            line.transform(transform)
+        except QgsCsException:
+            raise FaultGridError(
+                f"Cannot convert a raster from {source.userFriendlyIdentifier()} to {target.userFriendlyIdentifier()}. "
+                "Check the CRS of each."
+            ) from None
+        return wkb.decode([line.asWkb().data()]).lines.xy[: len(xy)]
+
+    return convert
+
+
+def _horizon_name(dem: QgsRasterLayer) -> str:
+    """Return the layer's name or, where that only repeats a file named after a horizon, the horizon's own."""
+    stem = Path(gdal_source(dem).path).stem
+    if dem.name() not in (stem, stem.partition(".")[0]):  # QGIS stops at the first dot
+        return dem.name()
+    described = band_description(gdal_source(dem))
+    return described if described and stem.startswith(file_stem(described)) else stem
+
+
+def _faults_on(
+    call: Call,
+    dems: list[QgsRasterLayer],
+    names: list[str],
+    layers: list[QgsProcessingFeatureSource],
+    crs: QgsCoordinateReferenceSystem,
+) -> list[Faults]:
+    """Return the faults of each DEM, in that DEM's CRS."""
+    if not layers:
+        return [Faults()] * len(dems)
+    if len(layers) not in (1, len(dems)):
+        raise FaultGridError(
+            f"There are {counted(len(layers), 'fault layer')} for {counted(len(dems), 'DEM')}. Give one layer for each "
+            f"DEM, in the same order, or merge them into one and set {call.title('FAULT_HORIZON_FIELD')}."
+        )
+    read: dict[tuple[int, str], tuple[Faults, np.ndarray]] = {}
+    used: set[str] = set()
+    chosen, labels = [], {}
+    for dem, name, layer in zip(dems, names, layers * (len(dems) // len(layers))):
+        own_crs = dem.crs() if dem.crs().isValid() else crs
+        if (key := (id(layer), wkt_of(own_crs))) not in read:
+            read[key] = read_faults(call, layer, own_crs)
+        faults, horizons = read[key]
+        named = [label for label in dict.fromkeys(horizons) if label]
+        own = named if len(layers) == len(dems) and len(named) == 1 else _labels_of(dem, name, named)
+        chosen.append(faults.take(np.isin(horizons, np.array(["", *own], object))))
+        labels.update(dict.fromkeys(named))
+        used.update(own)
+    _report_unused(call, list(labels), used, names)
+    return chosen
+
+
+def _report_unused(call: Call, labels: list[str], used: set[str], names: list[str]) -> None:
+    """Speak up about the values of the faults' horizon field that name no DEM."""
+    if labels and not used:
+        raise FaultGridError(
+            f"The faults lie on the horizons {listing(labels)}, but the DEMs are called {listing(names)}. Rename the "
+            "DEM layers to match, or filter the faults to one horizon for each."
+        )
+    if unused := [label for label in labels if label not in used]:
+        report = call.progress.warn if len(names) > 1 else call.progress.info
+        report(f"Left out the faults on {listing(unused)}, as the DEMs are called {listing(names)}.")
+
+
+def _labels_of(dem: QgsRasterLayer, name: str, labels: list[str]) -> list[str]:
+    """Return the values of a horizon field that mean a DEM: its name exactly, or else it or its file in any case."""
+    aliases = {
+        alias.strip().casefold()
+        for alias in (dem.name(), Path(gdal_source(dem).path).stem, Path(gdal_source(dem).path).name)
+    }
+    return [name] if name in labels else [label for label in labels if file_stem(label).casefold() in aliases]
+
+
+def gdal_source(layer: QgsRasterLayer) -> RasterFile:
+    """Return how GDAL opens a layer, or refuse one that it cannot."""
+    if layer.providerType() != "gdal":
+        raise FaultGridError(f"{layer.name()} is not a raster that GDAL reads. Export it as a GeoTIFF first.")
+    registry = QgsProviderRegistry.instance()
+    parts = registry.decodeUri("gdal", layer.source())
+    if not (options := parts.pop("openOptions", None)):
+        return RasterFile(layer.source())
+    return RasterFile(registry.encodeUri("gdal", parts), options)
+
+
+def user_no_data(layer: QgsRasterLayer, band: int = 1) -> list[tuple[float, float]]:
+    """Return the ranges of values that the user has added to a layer's NoData."""
+    return [(values.min(), values.max()) for values in layer.dataProvider().userNoDataValues(band)]

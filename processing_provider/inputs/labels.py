@@ -1,0 +1,99 @@
+"""The layers that heights are assigned to and from."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureSource, QgsFields
+
+from ...algorithms.contours.assign_heights import Assigned, Clues, Source
+from ...algorithms.contours.labels import agreed
+from ...algorithms.core.arrays import Floats, Integers
+from ...algorithms.core.messages import FaultGridError, counted, listing
+from ...algorithms.core.shapes import Lines, Points
+from ...algorithms.faults.drawn import Faults
+from ...algorithms.io.typed_numbers import is_null_marker, label_height
+from .. import styles
+from ..call import Call
+from ..outputs.layers import fields_for, write_features
+from .contour_map import read_faults
+from .layers import Table, read_table, usual_field
+
+
+def read_input(call: Call) -> tuple[QgsFeatureSource, Table, Floats]:
+    """Read INPUT, and the height that each of its rows already has, or NaN."""
+    source = call.features("INPUT")
+    if source is None or not source.featureCount():
+        raise FaultGridError(f"{call.title('INPUT')} has no features. Check the layer, its filter and the selection.")
+    field, horizon_field = usual_field(call, source, "HEIGHT_FIELD", "height"), usual_field(call, source, "", "horizon")
+    table = read_table(call, source, [field, horizon_field], source.sourceCrs())
+    if len(horizons := set(table.texts(horizon_field)) - {""}) > 1:
+        raise FaultGridError(
+            f"{source.sourceName()} holds several horizons: {listing(sorted(horizons))}. Filter or select one."
+        )
+    if field:
+        given = table.numbers(field, "feature")
+    else:
+        shapes = Points.joined(table.lines.vertices(), table.points)
+        given = agreed(shapes.ids, shapes.z, len(table.feature_ids))[0]
+        given[given == 0] = np.nan  # what a drawing holds where it has no height
+    return source, table, np.where(is_null_marker(given), np.nan, given)
+
+
+def read_clues(call: Call, crs: QgsCoordinateReferenceSystem, given: Floats) -> Clues:
+    """Read FAULTS, LABELS, TRANSECTS and INTERVAL."""
+    faults, labels, transects = (call.features(key) for key in ("FAULTS", "LABELS", "TRANSECTS"))
+    if labels is None and transects is None and np.isnan(given).all():
+        ways = ", ".join(map(call.title, ("LABELS", "TRANSECTS")))
+        raise FaultGridError(f"There is no height to start from. Give {ways} or {call.title('HEIGHT_FIELD')}.")
+    if transects is not None and not call.number("INTERVAL"):
+        raise FaultGridError(f"Transects need {call.title('INTERVAL')}. Give it, negative if they run downhill.")
+    return Clues(
+        Faults() if faults is None else read_faults(call, faults, crs)[0],
+        Points() if labels is None else _read_labels(call, labels, crs),
+        Lines() if transects is None else _read_transects(call, transects, crs),
+        call.number("INTERVAL"),
+    )
+
+
+def write_with_heights(call: Call, source: QgsFeatureSource, ids: Integers, result: Assigned) -> None:
+    """Copy the input's features to OUTPUT with `height` and `height_from`, which replace any fields so named."""
+    features = list(source.getFeatures())
+    row_of = {feature: row for row, feature in enumerate(ids.tolist())}
+    rows = np.array([row_of.get(feature.id(), -1) for feature in features])
+    added = {
+        "height": np.append(result.heights, np.nan)[rows],
+        "height_from": np.append(result.sources, Source.UNKNOWN.value)[rows],
+    }
+    fields, columns = QgsFields(), {}
+    for index, field in enumerate(source.fields().toList()):
+        if field.name().lower() not in added:
+            fields.append(field)
+            columns[field.name()] = np.fromiter((feature[index] for feature in features), object)
+    fields.extend(fields_for(added))
+    geometries = [feature.geometry().asWkb().data() for feature in features]
+    style = styles.height_sources
+    write_features(call, "OUTPUT", source.wkbType(), source.sourceCrs(), geometries, columns | added, style, fields)
+
+
+def _read_labels(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> Points:
+    field = usual_field(call, source, "LABEL_FIELD", "text") or usual_field(call, source, "LABEL_FIELD", "height")
+    table = read_table(call, source, [field], crs)
+    labels = table.points
+    if field:
+        texts = table.texts(field)[labels.ids]
+        labels = replace(labels, z=np.array([label_height(text) for text in texts], float))
+        if len(words := texts[np.isnan(labels.z) & (texts != "")]):
+            shown = listing(f'"{word}"' for word in words)
+            call.progress.warn(f"Left out {counted(len(words), 'label')} with no clear height: {shown}.")
+    if np.isnan(labels.z).all() or not (field or labels.z.any()):
+        raise FaultGridError(f"No label holds a height. Choose the field with them in {call.title('LABEL_FIELD')}.")
+    return table.by_feature_id(labels.take(np.isfinite(labels.z)))
+
+
+def _read_transects(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> Lines:
+    field = usual_field(call, source, "START_FIELD", "start")
+    table = read_table(call, source, [field], crs)
+    starts = table.numbers(field, "transect") if field else np.full(len(table.feature_ids), np.nan)
+    return table.by_feature_id(replace(table.lines, z=starts[table.lines.ids][table.lines.owner]))

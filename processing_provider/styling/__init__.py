@@ -1,1 +1,0 @@
-"""How results look when QGIS loads them."""
