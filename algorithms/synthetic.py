@@ -15,12 +15,12 @@ from scipy.spatial import Delaunay, cKDTree
 from .core.arrays import Floats, Mask, length
 from .core.grid import Extent, Grid
 from .core.shapes import Lines, Points
-from .faults.drawn import Faults
+from .faults.drawn import DrawnFaults
+from .faults.fault import LEFT, RIGHT
 from .geometry.marching import march
 from .geometry.segments import SegmentIndex
 from .gridding.contour_map import ContourMap
 
-LEFT, RIGHT = 1, -1
 KNOTS = 80  # vertices from tip to tip; even, as a branch may be cut off exactly at its centre
 
 Height = Callable[[Floats], Floats]
@@ -40,7 +40,7 @@ __all__ = ["Field", "example_field", "random_field"]
 
 
 @dataclass(frozen=True)
-class Fault:
+class TrueFault:
     """A gently winding fault whose throw dies out at both tips and away from it on both sides.
 
     In its own frame, `along` runs from the centre to the forward tip and `across` to the left. `depth` is how far a
@@ -56,7 +56,7 @@ class Fault:
     bend: float = 0.0  # the greatest departure from a straight line
     dip: float = 60.0
     is_paired: bool = False  # drawn as two cutoffs with a zone between, or else as one line
-    parent: Fault | None = None  # a branch exists on one side of its parent only
+    parent: TrueFault | None = None  # a branch exists on one side of its parent only
     parent_side: int = LEFT
 
     def to_map(self, along: Floats | float, across: Floats | float) -> Floats:
@@ -224,7 +224,7 @@ class Field:
     top: float  # the top horizon's height, before folding and faulting
     thickness: float
     folds: tuple[Fold, ...]
-    faults: tuple[Fault, ...]
+    faults: tuple[TrueFault, ...]
     wells: dict[str, tuple[float, float]]
     interval: float
     spacing: float  # of the lattice that contours are traced on; their vertices are about half as far apart
@@ -294,10 +294,10 @@ class Field:
         # Staying just inside the extent, where walls end, no contour can slip round one.
         inside = Extent(*(self.extent + BANK * self.spacing * np.array([1, 1, -1, -1])))
         contours = trace_contours(height, inside, self.spacing, walls, Lines.of(banks), interval or self.interval)
-        return ContourMap(contours, self.well_tops(horizon), Faults.of(walls, names))
+        return ContourMap(contours, self.well_tops(horizon), DrawnFaults.of(walls, names))
 
     @staticmethod
-    def _beside(fault: Fault, along: Floats, side: int, depth: float, gap: float) -> Floats:
+    def _beside(fault: TrueFault, along: Floats, side: int, depth: float, gap: float) -> Floats:
         return fault.to_map(along, fault.offset(along, side, depth) + side * gap)
 
 
@@ -311,13 +311,13 @@ def _subdivide(stations: Floats, spacing: float) -> Floats:
 
 def example_field() -> Field:
     """Return a faulted dome, 6 km by 4.5 km, with three horizons and eight wells."""
-    west_fault = Fault("A", _at(1750, 2250), 16, 3900, throw=-60, reach=2600, bend=170)
+    west_fault = TrueFault("A", _at(1750, 2250), 16, 3900, throw=-60, reach=2600, bend=170)
     faults = (
         west_fault,
-        Fault("B", _at(1800, 2450), -38, 1900, 35, 1300, bend=-60, parent=west_fault, parent_side=LEFT),
-        Fault("C", _at(3950, 2300), -8, 2050, throw=95, reach=2000, bend=-110, dip=40, is_paired=True),
-        Fault("D", _at(2800, 1300), 28, 950, throw=32, reach=800, bend=40),
-        Fault("E", _at(5150, 3000), -22, 1100, throw=-38, reach=900, bend=50),
+        TrueFault("B", _at(1800, 2450), -38, 1900, 35, 1300, bend=-60, parent=west_fault, parent_side=LEFT),
+        TrueFault("C", _at(3950, 2300), -8, 2050, throw=95, reach=2000, bend=-110, dip=40, is_paired=True),
+        TrueFault("D", _at(2800, 1300), 28, 950, throw=32, reach=800, bend=40),
+        TrueFault("E", _at(5150, 3000), -22, 1100, throw=-38, reach=900, bend=50),
     )
     folds = (
         Fold(*_at(3000, 2300), 3400, 2700, 230),
@@ -353,7 +353,7 @@ def random_field(seed: int, faults: int = 7, horizons: int = 1, wells: int = 0, 
         widths = generator.uniform(600, 1600, 2)
         east, north = _at(*generator.uniform(0, SIDE, 2))
         folds.append(Fold(east, north, widths[0], widths[1], sign * widths.min() * generator.uniform(0.05, 0.12)))
-    made: list[Fault] = []
+    made: list[TrueFault] = []
     for number in range(faults):
         name, kind = f"F{number + 1}", number % FAULTS_AT_FULL_SIZE
         if kind in (2, 3):
@@ -368,8 +368,8 @@ def random_field(seed: int, faults: int = 7, horizons: int = 1, wells: int = 0, 
 
 
 def _fault(
-    generator: np.random.Generator, name: str, scale: float, is_major: bool, crossed: Fault | None, paired: float
-) -> Fault:
+    generator: np.random.Generator, name: str, scale: float, is_major: bool, crossed: TrueFault | None, paired: float
+) -> TrueFault:
     half_length = SIDE * scale * (generator.uniform(0.55, 0.8) if is_major else generator.uniform(0.12, 0.25))
     throws = (50, 80) if is_major else (20, 45)
     throw = generator.choice([-1, 1]) * scale**0.5 * generator.uniform(*throws)
@@ -379,17 +379,19 @@ def _fault(
         centre = tuple(crossed.to_map(generator.uniform(-0.2, 0.2) * crossed.half_length, 0.0))
         azimuth = crossed.azimuth + generator.uniform(50, 130)
     bend, dip = generator.uniform(-0.05, 0.05) * half_length, generator.uniform(50, 70)
-    return Fault(name, centre, azimuth, half_length, throw, 0.8 * half_length, bend, dip, generator.random() < paired)
+    return TrueFault(
+        name, centre, azimuth, half_length, throw, 0.8 * half_length, bend, dip, generator.random() < paired
+    )
 
 
-def _branch(generator: np.random.Generator, name: str, parent: Fault) -> Fault:
+def _branch(generator: np.random.Generator, name: str, parent: TrueFault) -> TrueFault:
     """Splay off at a small angle. The ground it moves must end before the parent's tips, or it would tear there."""
     along, side = generator.uniform(-0.25, 0.25) * parent.half_length, int(generator.choice([LEFT, RIGHT]))
     centre = tuple(parent.to_map(along, float(parent.offset(along, side, 0))))
     azimuth = parent.azimuth + generator.choice([0, 180]) + generator.choice([-1, 1]) * generator.uniform(20, 40)
     half_length = 0.5 * parent.half_length
     throw = parent.throw * generator.choice([-1, 1]) * generator.uniform(0.4, 0.6)
-    return Fault(name, centre, azimuth, half_length, throw, 0.7 * half_length, parent=parent, parent_side=side)
+    return TrueFault(name, centre, azimuth, half_length, throw, 0.7 * half_length, parent=parent, parent_side=side)
 
 
 def _at(east: float, north: float) -> tuple[float, float]:

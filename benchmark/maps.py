@@ -11,7 +11,7 @@ from scipy import ndimage
 from ..algorithms.core.arrays import offsets_of
 from ..algorithms.core.grid import Grid
 from ..algorithms.core.shapes import Points
-from ..algorithms.faults.drawn import Faults
+from ..algorithms.faults.drawn import DrawnFaults
 from ..algorithms.geometry.polygons import Cover, contains
 from ..algorithms.gridding.contour_map import ContourMap
 from ..algorithms.io.wkb import decode
@@ -71,7 +71,7 @@ def drogon(path, interval):
     contours = contours_of(truth, grid, interval).resampled(grid.pixel_width / 4)
     contours = keep_vertices(contours, ~contains(rings, contours.xy))
     truth[Cover(grid.in_cells(rings), grid.window).mask(grid.window)] = np.nan
-    return Case(ContourMap(contours, faults=Faults.of(rings, names, True)), grid, truth, interval, LEVEL_OFFSET)
+    return Case(ContourMap(contours, faults=DrawnFaults.of(rings, names, True)), grid, truth, interval, LEVEL_OFFSET)
 
 
 def on_finer_grid(case, cells):

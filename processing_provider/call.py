@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from qgis.core import (
     Qgis,
@@ -28,6 +28,9 @@ from ..algorithms.core.progress import Progress
 from ..algorithms.io.staging import Staging, require_replaceable
 from . import styles
 from .outputs.destinations import appends, destination_text, is_file_name, is_stored_in, table_in_file
+
+if TYPE_CHECKING:
+    from ..algorithms.core.arrays import Floats
 
 Style = Callable[[Any], None]  # dresses a layer once it is loaded
 ORIGIN = "faultgrid/origin"  # a loaded layer's note of the run that made it, by which the 3D view finds a model
@@ -89,6 +92,15 @@ class Call:
     def flag(self, key: str) -> bool:
         """Read a check box."""
         return self.algorithm.parameterAsBoolean(self.parameters, key, self.context)
+
+    @property
+    def is_depth(self) -> bool:
+        """Whether the tool's values are depths. Readers turn those into heights, and writers turn them back."""
+        return self.is_given("DEPTH") and self.flag("DEPTH")
+
+    def as_given(self, heights: Floats) -> Floats:
+        """Return heights as the values that the user works in, or the other way round."""
+        return -heights if self.is_depth else heights
 
     def choice(self, key: str) -> int:
         """Read the number of an option."""
@@ -184,7 +196,7 @@ class Call:
         if style and self.context.willLoadLayerOnCompletion(destination):
             origin: dict[str, Any] = {"run": self._started, "is_surface": style in (styles.heights, styles.depths)}
             if self.algorithm.parameterDefinition("DEPTH"):
-                origin["is_depth"] = self.flag("DEPTH")
+                origin["is_depth"] = self.is_depth
             if self.is_given("DEMS"):
                 origin["dems"] = [layer.source() for layer in self.layers("DEMS")]
             self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(_Styler(style, origin))

@@ -15,7 +15,7 @@ if "faultgrid" not in sys.modules:
     sys.modules["faultgrid"] = importlib.util.module_from_spec(specification)
     specification.loader.exec_module(sys.modules["faultgrid"])
 
-from ..scripts import profile  # noqa: E402
+from faultgrid.scripts import profile  # noqa: E402
 
 settings.register_profile(
     "quick", max_examples=25, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]

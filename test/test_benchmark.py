@@ -14,7 +14,7 @@ from osgeo import gdal, ogr
 from ..algorithms import synthetic as contouring
 from ..algorithms.core.grid import Grid
 from ..algorithms.core.shapes import Lines
-from ..algorithms.faults.drawn import Faults
+from ..algorithms.faults.drawn import DrawnFaults
 from ..algorithms.gridding.contour_map import ContourMap
 from ..benchmark import cases, flaws, maps
 from ..benchmark.bench import Bench
@@ -71,7 +71,7 @@ def test_slope_is_not_scored_across_a_fault():
     case = plane()
     wall = case.grid.on_map(Lines.of([[(29.5, -1), (29.5, 41)]]))
     stepped = case.truth + 10 * (np.arange(60) >= 30)
-    assert score(case.with_map(faults=Faults.of(wall)), stepped).slope == 0 < score(case, stepped).slope
+    assert score(case.with_map(faults=DrawnFaults.of(wall)), stepped).slope == 0 < score(case, stepped).slope
 
 
 @pytest.mark.parametrize("flaw", flaws.ANYWHERE, ids=lambda flaw: flaw.__name__)

@@ -18,30 +18,18 @@ from ..scripts.profile import ROOT, Profile
 SOURCES = [file for file in package.shipped_files() if file.suffix == ".py"]
 NUMERICS = {"numpy", "scipy", "osgeo"}
 STANDARD_LIBRARY = sys.stdlib_module_names
-# The packages of algorithms/, lowest first. The modules beside them are the shared types, and lie below them all.
-LAYERS = [
-    "geometry",
-    "faults",
-    "example",
-    "voids",
-    "formats",
-    "preparing",
-    "sections",
-    "labelling",
-    "mistakes",
-    "drawings",
-    "gridding",
-    "stacks",
-    "throw",
-    "model",
-    "checks",
-]
+# The parts of algorithms/, lowest first.
+LAYERS = ["core", "geometry", "faults", "contours", "framework", "gridding", "stacks", "checks", "io", "reports"]
+LAYERS += ["synthetic", "api"]
 
 
-def imported_modules(file):
+def imported_modules(file, *, at_run_time=False):
     """All that a source file imports, even inside a function. Relative imports are named from `ROOT`."""
     folder = ("ROOT", *file.parts[:-1])
-    for node in ast.walk(ast.parse((ROOT / file).read_bytes())):
+    tree = ast.parse((ROOT / file).read_bytes())
+    if at_run_time:
+        tree.body = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -62,20 +50,22 @@ def test_algorithms_import_neither_qgis_nor_the_provider():
     assert imports_outside(files, NUMERICS | {"ROOT.algorithms"}) == []
 
 
-def test_each_package_of_the_algorithms_imports_only_from_those_below_it():
-    files = [file for file in SOURCES if file.parts[0] == "algorithms"]
-    assert {file.parts[1] for file in files if len(file.parts) > 2} == set(LAYERS)
-    allowed = NUMERICS | {f"ROOT.algorithms.{file.stem}" for file in files if len(file.parts) == 2}
-    assert imports_outside([file for file in files if len(file.parts) == 2], allowed) == []
+def test_each_part_of_the_algorithms_imports_only_from_those_below_it():
+    files = [file for file in SOURCES if file.parts[0] == "algorithms" and file.parts[1] != "__init__.py"]
+    assert {Path(file.parts[1]).stem for file in files} == set(LAYERS)
+    allowed = NUMERICS - {"osgeo"}
     for layer in LAYERS:
         allowed.add(f"ROOT.algorithms.{layer}")
-        assert imports_outside([file for file in files if file.parts[1] == layer], allowed) == []
+        own = [file for file in files if Path(file.parts[1]).stem == layer]
+        assert imports_outside(own, allowed | ({"osgeo"} if layer == "io" else set())) == []
 
 
 def test_no_modules_import_each_other_in_a_circle():
     files = {".".join(["ROOT", *file.with_suffix("").parts]): file for file in SOURCES}
     imports = {
-        module: {name if name in files else name.rpartition(".")[0] for name in imported_modules(file)}
+        module: {
+            name if name in files else name.rpartition(".")[0] for name in imported_modules(file, at_run_time=True)
+        }
         for module, file in files.items()
     }
     assert set(files) <= set(TopologicalSorter(imports).static_order())
@@ -169,6 +159,26 @@ def test_the_zip_runs_outside_the_checkout_under_any_name(provider, tmp_path, fo
     listed = json.loads(profile.command("list", "--json"))["providers"]["faultgrid"]["algorithms"]
     assert set(listed) == {tool.id() for tool in provider.algorithms()}
     assert Path(profile.run("exampledata", OUTPUT=tmp_path / "example.gpkg")["OUTPUT"]).is_file()
+
+
+WITHOUT_GDAL_OR_QGIS = """
+import re, sys
+sys.modules.update(osgeo=None, qgis=None)
+exec(re.search(r"```python\\n(.*?)```", sys.stdin.read(), re.DOTALL)[1])
+assert "site" in sys.modules["faultgrid"].__file__
+"""
+
+
+def test_the_wheel_gives_the_api_with_only_numpy_and_scipy(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "site")
+    (facts,) = (tmp_path / "site").glob(f"faultgrid-{package.read_metadata()['version']}.dist-info/METADATA")
+    assert re.findall(r"Requires-Dist: (\w+)", facts.read_text("utf-8")) == ["numpy", "scipy"]
+    assert {path.name for path in (tmp_path / "site" / "faultgrid").iterdir()} == {"__init__.py", "algorithms"}
+    command, manual = [sys.executable, "-c", WITHOUT_GDAL_OR_QGIS], (ROOT / "docs" / "python.md").read_bytes()
+    subprocess.run(command, input=manual, cwd=tmp_path / "site", check=True)
 
 
 def test_installing_again_drops_stale_files(tmp_path):

@@ -22,8 +22,8 @@ def crossing_contours(scene: Scene, segments: Integers) -> list[Finding]:
     """Report where contours of different heights touch or cross, among these segments."""
     contours = scene.contours
     first, second, xy = _meetings(contours, segments)
-    if len(xy) and len(scene.walls):
-        at_fault = scene.wall_index.nearest(xy)
+    if len(xy) and len(scene.barriers):
+        at_fault = scene.barrier_index.nearest(xy)
         kept = np.delete(np.arange(len(xy)), at_fault.point[at_fault.distance <= AT_FAULT])
         first, second, xy = first[kept], second[kept], xy[kept]
     lines = np.sort(contours.owner[np.column_stack([first, second])], axis=1)
@@ -40,17 +40,17 @@ def crossing_contours(scene: Scene, segments: Integers) -> list[Finding]:
 
 def through_faults(scene: Scene) -> list[Finding]:
     """Report where a contour was cut at a fault and carries on, at the same height, beyond it."""
-    contours, walls = scene.contours, scene.walls
+    contours, barriers = scene.contours, scene.barriers
     before = np.flatnonzero(np.diff(contours.ids) == 0)
     xy = contours.xy[contours.last[before]]
     carries_on = length(xy - contours.xy[contours.first[before + 1]]) <= AT_FAULT
     before, xy = before[carries_on], xy[carries_on]
-    if not len(before) or not len(walls):
+    if not len(before) or not len(barriers):
         return []
-    on_wall = scene.wall_index.nearest(xy)
-    wall, along = walls.owner[on_wall.segment], walls.distance_to(on_wall.segment, on_wall.fraction)
-    is_past_tip = walls.is_closed[wall] | (np.minimum(along, walls.lengths[wall] - along) > NEAR_TIP)
-    kept = on_wall.point[(on_wall.distance <= AT_FAULT) & is_past_tip]
+    on_barrier = scene.barrier_index.nearest(xy)
+    barrier, along = barriers.owner[on_barrier.segment], barriers.distance_to(on_barrier.segment, on_barrier.fraction)
+    is_past_tip = barriers.is_closed[barrier] | (np.minimum(along, barriers.lengths[barrier] - along) > NEAR_TIP)
+    kept = on_barrier.point[(on_barrier.distance <= AT_FAULT) & is_past_tip]
     advice = "runs through a fault, so the fault has no throw there. End it at the fault, or shorten the fault."
     return [
         Finding(Kind.THROUGH_FAULT, tuple(place), f"Contour {feature} {advice}", feature)

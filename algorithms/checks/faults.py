@@ -6,13 +6,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..core.arrays import Floats, Integers, Mask, dot, key_of_pair, least_in_each, length, unit
-from ..core.grid import Grid
 from ..core.shapes import Lines
-from ..faults.drawn import Faults, group_by_name
-from ..faults.network import SNAP, hairpins
+from ..faults.fault import Form
+from ..faults.network import SNAP, FaultNetwork, hairpins
 from ..geometry.polygons import contains
 from ..geometry.segments import Closest, SegmentIndex
-from ..gridding.fault_blocks import Blocks
 from ..gridding.tidying import Scene
 from ..gridding.zones import MOST_NODES
 from .findings import Finding, Kind
@@ -25,12 +23,14 @@ OPEN = "The surface runs on through the gap. Extend the fault, unless it dies ou
 NODES_SAMPLED = 250_000
 
 
-def fault_gaps(faults: Faults, grid: Grid) -> list[Finding]:
-    """Report where a fault stops just short of another. The faults are in cell units."""
-    lines, index = faults.lines, SegmentIndex(faults.lines, WIDEST_GAP)
+def fault_gaps(network: FaultNetwork) -> list[Finding]:
+    """Report where a fault stops just short of another."""
+    faults, grid, lines, index = network.drawn, network.grid, network.lines, SegmentIndex(network.lines, WIDEST_GAP)
     line, tips, heading, is_end = _tips(lines)
     near = index.within_reach(tips)
-    fault = _fault_numbers(faults)
+    fault = np.arange(len(lines))  # the two walls of a pair share a number, as the gap between them is meant
+    for trace in (trace for each in network.faults for trace in each.traces if trace.form is Form.PAIR):
+        fault[trace.lines] = trace.lines[0]
     near = near.take(fault[lines.owner[near.segment]] != fault[line[near.point]])
     near = near.take(least_in_each(near.point, near.distance))
     ahead = dot(near.xy - tips[near.point], heading[near.point])
@@ -73,20 +73,11 @@ def _tips(lines: Lines) -> tuple[Integers, Floats, Floats, Mask]:
     return np.append(line, lines.owner[bends]), np.vstack([xy, lines.xy[bends]]), np.vstack([heading, onward]), is_end
 
 
-def _fault_numbers(faults: Faults) -> Integers:
-    """Give each line a number of its own, except that the two cutoffs of a pair share one."""
-    numbers, groups = np.arange(len(faults)), group_by_name(faults.names)
-    for name, members in groups.items():
-        if name.wall == 1 and name.partner in groups:
-            numbers[members + groups[name.partner]] = members[0]
-    return numbers
-
-
 def empty_blocks(scene: Scene, boundary: Lines) -> list[Finding]:
     """Report the fault blocks that would be NoData. The boundary is in cell units."""
-    if not len(scene.walls):
+    if not len(scene.barriers):
         return []
-    blocks, grid = Blocks(scene), scene.grid
+    blocks, grid = scene.blocks, scene.grid
     is_empty = ~blocks.is_live & (blocks.sizes > MOST_NODES)
     if not is_empty.any():
         return []

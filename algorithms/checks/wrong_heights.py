@@ -229,7 +229,7 @@ def _may_be_a_glimpse(scene: Scene, found: Corrections, neighbours: Neighbours) 
     around = np.union1d(line, near.other)
     which, ends, _ = contours.take(around).ends(SNAP)
     is_loose = scene.domain.grown(-int(SNAP)).covers(ends)
-    is_loose[scene.wall_index.nearest(ends).point] = False
+    is_loose[scene.barrier_index.nearest(ends).point] = False
     broken = around[which[is_loose]]
     is_by_a_gap = np.isin(line, broken) | np.isin(line, near.line[np.isin(near.other, broken)])
     distance = (

@@ -1,6 +1,6 @@
 """Which contours lie next to which, and what their heights say of the interval and of the way uphill. In cell units.
 
-Neighbours follow each other along a lane, with no wall between. Each contour has two sides, numbered 2 · line and
+Neighbours follow each other along a lane, with no barrier between. Each contour has two sides, numbered 2 · line and
 2 · line + 1.
 """
 
@@ -19,10 +19,10 @@ from ..core.messages import significant
 from ..core.shapes import Lines
 from ..geometry.crossings import ALONG_ROWS, AXES, Crossings, cross_uneven_lanes, find_crossings
 
-NO_SIDE = -1  # a run that ends at a wall or at the edge
+NO_SIDE = -1  # a run that ends at a barrier or at the edge
 OUT_OF_WINDOW = -2  # a run that ends at some contour beyond the window, where their order is not known
 
-WALL = -1
+BARRIER = -1
 COINCIDENT = 1e-3  # cells; the order of crossings nearer than this says nothing
 DIAGONAL_SPACING = 4  # cells; closer would cost more than it finds
 GLIMPSE = 0.15  # a side with less than this share of a line's sightings may only be seeing past a loose end
@@ -38,7 +38,7 @@ CLEAR_LEAN = 0.6  # how much of the evidence must agree on which side of a conto
 class Runs(NamedTuple):
     """The contour side at each end of every run along some lanes."""
 
-    crossings: Crossings  # of contours and walls together
+    crossings: Crossings  # of contours and barriers together
     at_start: Integers
     at_stop: Integers
 
@@ -51,15 +51,15 @@ class Runs(NamedTuple):
         return Runs(self.crossings, at_start, at_stop)
 
 
-def runs_between(contours: Lines, crossings: Crossings, walls: Crossings) -> Runs:
-    """Split lanes at contours and at walls."""
+def runs_between(contours: Lines, crossings: Crossings, barriers: Crossings) -> Runs:
+    """Split lanes at contours and at barriers."""
     before = 2 * contours.owner[crossings.segments] + (crossings.forward ^ bool(crossings.axis))
     after = before ^ 1
-    if len(walls.keys):
-        places = np.searchsorted(crossings.keys, walls.keys)
+    if len(barriers.keys):
+        places = np.searchsorted(crossings.keys, barriers.keys)
         before, after = np.insert(before, places, NO_SIDE), np.insert(after, places, NO_SIDE)
         crossings = Crossings(
-            walls.window, walls.axis, np.insert(crossings.keys, places, walls.keys), before, before > 0
+            barriers.window, barriers.axis, np.insert(crossings.keys, places, barriers.keys), before, before > 0
         )
     lane_starts = crossings.lane_offsets
     return Runs(crossings, np.insert(after, lane_starts[:-1], NO_SIDE), np.insert(before, lane_starts[1:], NO_SIDE))
@@ -74,7 +74,7 @@ class Facing(NamedTuple):
 
 
 def facing_sides(runs: Sequence[Runs]) -> Facing:
-    """Count the runs between each pair of sides. `other` is NO_SIDE where a side looks at a wall or the edge."""
+    """Count the runs between each pair of sides. `other` is NO_SIDE where a side looks at a barrier or the edge."""
     packed = np.concatenate([((run.at_start + 2).astype(np.int64) << 32) + (run.at_stop + 2) for run in runs])
     pairs, count = np.unique(packed, return_counts=True)
     first, second = (pairs >> 32) - 2, (pairs & 0xFFFFFFFF) - 2
@@ -83,10 +83,10 @@ def facing_sides(runs: Sequence[Runs]) -> Facing:
 
 
 class Walk(NamedTuple):
-    """The crossings of lines and walls together, in order along each lane."""
+    """The crossings of lines and barriers together, in order along each lane."""
 
     crossings: Crossings
-    line: Integers  # or WALL
+    line: Integers  # or BARRIER
     side_ahead: Integers  # +1 or -1: the side of the line that faces on along the lane
     gap_ahead: Floats  # to the next crossing; infinite at the end of a lane
 
@@ -130,21 +130,21 @@ class Neighbours(NamedTuple):
         return chiefs
 
 
-def walk(lines: Lines, crossings: Crossings, walls: Lines) -> Walk:
-    """Merge the walls into some lines' crossings, leaving out what lies beyond the window."""
-    runs = runs_between(lines, crossings, find_crossings(walls, crossings.window, crossings.axis))
+def walk(lines: Lines, crossings: Crossings, barriers: Lines) -> Walk:
+    """Merge the barriers into some lines' crossings, leaving out what lies beyond the window."""
+    runs = runs_between(lines, crossings, find_crossings(barriers, crossings.window, crossings.axis))
     line, side = np.divmod(runs.at_start[runs.crossings.runs_before + 1], 2)
-    segments = np.full(len(line), WALL)
-    segments[line != WALL] = crossings.segments
+    segments = np.full(len(line), BARRIER)
+    segments[line != BARRIER] = crossings.segments
     inside = runs.crossings.are_inside
     merged = replace(runs.crossings, segments=segments).take(inside)
     return Walk(merged, line[inside], 2 * side[inside] - 1, merged.gaps_ahead)
 
 
-def walk_every_line(lines: Lines, walls: Lines, window: Window) -> list[Walk]:
+def walk_every_line(lines: Lines, barriers: Lines, window: Window) -> list[Walk]:
     """Walk a window's rows and its columns, then diagonals, then further lanes through any line that these miss."""
-    walks = [walk(lines, find_crossings(lines, window, axis), walls) for axis in AXES]
-    walks += _diagonal_walks(lines, walls, window)
+    walks = [walk(lines, find_crossings(lines, window, axis), barriers) for axis in AXES]
+    walks += _diagonal_walks(lines, barriers, window)
     crossed = np.bincount(np.concatenate([path.line for path in walks]) + 1, minlength=len(lines) + 1)[1:]
     missed = np.flatnonzero(crossed < 4)[:EXTRA_LANES]
     if not len(missed):
@@ -154,20 +154,20 @@ def walk_every_line(lines: Lines, walls: Lines, window: Window) -> list[Walk]:
         across = np.unique(middles[:, 1 - axis])
         ticks = _ticks(lines, across, axis)
         crossings = find_crossings(ticks, Window(0, start, len(across), stop), ALONG_ROWS)
-        path = walk(ticks, crossings, _ticks(walls, across, axis))
-        line = np.append(ticks.ids, WALL)[path.line]
+        path = walk(ticks, crossings, _ticks(barriers, across, axis))
+        line = np.append(ticks.ids, BARRIER)[path.line]
         walks.append(path._replace(line=line, side_ahead=path.side_ahead * (1 if axis == ALONG_ROWS else -1)))
     return walks
 
 
-def _diagonal_walks(lines: Lines, walls: Lines, window: Window) -> list[Walk]:
+def _diagonal_walks(lines: Lines, barriers: Lines, window: Window) -> list[Walk]:
     """In a narrow block that runs at a slant, no row or column reaches from one contour to the next."""
     turn = np.array([[1, -1], [1, 1]]) / (np.sqrt(2) * DIAGONAL_SPACING)
     corners = np.array(list(product((window.left, window.right), (window.top, window.bottom)))) @ turn
     (left, top), (right, bottom) = (bound(corners, axis=0).astype(np.int64).tolist() for bound in (np.min, np.max))
-    lines, walls = (replace(shapes, xy=shapes.xy @ turn) for shapes in (lines, walls))
+    lines, barriers = (replace(shapes, xy=shapes.xy @ turn) for shapes in (lines, barriers))
     walks = [
-        walk(lines, find_crossings(lines, Window(top, left, bottom, right).grown(1), axis), walls) for axis in AXES
+        walk(lines, find_crossings(lines, Window(top, left, bottom, right).grown(1), axis), barriers) for axis in AXES
     ]
     return [path._replace(gap_ahead=path.gap_ahead * DIAGONAL_SPACING) for path in walks]
 
@@ -183,7 +183,7 @@ def _ticks(lines: Lines, across: Floats, axis: int) -> Lines:
 def facing(path: Walk) -> Integers:
     """Return the crossings that are followed by one of another line."""
     here, there = path.line[:-1], path.line[1:]
-    return np.flatnonzero((here != there) & (here != WALL) & (there != WALL) & np.isfinite(path.gap_ahead[:-1]))
+    return np.flatnonzero((here != there) & (here != BARRIER) & (there != BARRIER) & np.isfinite(path.gap_ahead[:-1]))
 
 
 def find_neighbours(walks: Sequence[Walk], count: int) -> Neighbours:

@@ -15,13 +15,13 @@ from ..core.grid import Grid
 from ..core.messages import counted, listing, place
 from ..core.progress import Progress
 from ..core.shapes import Lines, Points
-from ..faults.drawn import Faults
-from ..faults.network import build_network
+from ..faults.drawn import DrawnFaults
+from ..faults.network import FaultNetwork
 from ..geometry.segments import SegmentIndex
 from .adjacency import SAME_LEVEL, Neighbours, find_neighbours, uphill_sides, usual_interval, walk_every_line
 from .label_gaps import typical_spacing
 from .labels import agreed, carried, claim_labels
-from .trimming import cut_at_walls
+from .trimming import cut_at_barriers
 
 LANES_BETWEEN_LINES = 6  # as for a default grid, so that the same gaps between faults count as closed
 LANES_ACROSS = (500, 4000)
@@ -48,7 +48,7 @@ class Source(Enum):
 class Clues:
     """What there is to go by. A transect's height is that of the first contour it crosses."""
 
-    faults: Faults = field(default_factory=Faults)
+    faults: DrawnFaults = field(default_factory=DrawnFaults)
     labels: Points = field(default_factory=Points)
     transects: Lines = field(default_factory=Lines)
     interval: float | None = None  # signed: the change from one contour to the next along a transect
@@ -123,17 +123,16 @@ def _from_neighbours(lines: Lines, heights: Floats, chain: Integers, clues: Clue
     return agreed(feature, fill_between(heights[feature], neighbours, of_piece, interval), len(heights))[0]
 
 
-def _neighbours(lines: Lines, faults: Faults) -> tuple[Integers, Neighbours]:
+def _neighbours(lines: Lines, faults: DrawnFaults) -> tuple[Integers, Neighbours]:
     """Cut the lines at the faults. Return each piece's feature, and which pieces are neighbours."""
-    (west, south), (east, north) = lines.boxes[0].min(axis=0), lines.boxes[1].max(axis=0)
-    span = max(east - west, north - south) or 1.0
-    pixel = span / np.clip(span / typical_spacing(lines) * LANES_BETWEEN_LINES, *LANES_ACROSS)
-    grid = Grid(west, north, pixel, pixel, int((north - south) / pixel) + 1, int((east - west) / pixel) + 1)
-    pieces, walls = grid.in_cells(lines), Lines()
+    corners = np.concatenate(lines.boxes)
+    span = float(np.ptp(corners, axis=0).max()) or 1.0
+    grid = Grid.around(corners, span / np.clip(span / typical_spacing(lines) * LANES_BETWEEN_LINES, *LANES_ACROSS))
+    pieces, barriers = grid.in_cells(lines), Lines()
     if len(faults):
-        walls = build_network(faults.in_cells(grid), grid.window).walls
-        pieces = cut_at_walls(pieces, walls).pieces
-    return pieces.ids, find_neighbours(walk_every_line(pieces, walls, grid.window), len(pieces))
+        barriers = FaultNetwork(faults, grid).barriers(grid.window)
+        pieces = cut_at_barriers(pieces, barriers).pieces
+    return pieces.ids, find_neighbours(walk_every_line(pieces, barriers, grid.window), len(pieces))
 
 
 def _report_labels(labels: Points, feature: Integers, given: Floats, progress: Progress) -> None:

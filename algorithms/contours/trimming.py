@@ -1,4 +1,4 @@
-"""Making contours end exactly on the walls that they meet. All in cell units."""
+"""Making contours end exactly on the barriers that they meet. All in cell units."""
 
 from __future__ import annotations
 
@@ -17,15 +17,15 @@ RUNNING_ON = 0.1  # cells; how far beyond an end, and to each side, its continua
 
 
 class Cut(NamedTuple):
-    """Contours cut at walls."""
+    """Contours cut at barriers."""
 
     pieces: Lines
-    stubs: Lines  # the ends that ran just past a wall
+    stubs: Lines  # the ends that ran just past a barrier
 
 
-def cut_at_walls(contours: Lines, walls: Lines) -> Cut:
-    """Cut contours wherever they cross a wall, and set apart the stubs of those that were meant to end there."""
-    index = SegmentIndex(walls, SNAP)
+def cut_at_barriers(contours: Lines, barriers: Lines) -> Cut:
+    """Cut contours wherever they cross a barrier, and set apart the stubs of those that were meant to end there."""
+    index = SegmentIndex(barriers, SNAP)
     hits = index.met_by(contours)
     if not len(hits.query):
         return Cut(contours, Lines())
@@ -46,8 +46,8 @@ def cut_at_walls(contours: Lines, walls: Lines) -> Cut:
     is_stub = is_spare & (from_end <= SNAP + TOUCH)
     slanting = np.flatnonzero(is_spare & (from_end <= LONGEST_STUB) & ((start == 0) | (stop == total)))
     tips = pieces.xy[np.where(is_first_half, pieces.first, pieces.last)[slanting]]
-    is_stub[slanting[SegmentIndex(walls, SNAP + TOUCH).nearest(tips).point]] = True
-    is_stub |= (stop - start < TOUCH) & (is_first_half | is_second_half)  # where a contour grazes a wall
+    is_stub[slanting[SegmentIndex(barriers, SNAP + TOUCH).nearest(tips).point]] = True
+    is_stub |= (stop - start < TOUCH) & (is_first_half | is_second_half)  # where a contour grazes a barrier
     return Cut(pieces.take(~is_stub), pieces.take(is_stub))
 
 
@@ -65,9 +65,9 @@ def not_continued(contours: Lines, ends: Integers) -> Integers:
     return np.delete(ends, gate[contours.z[hits.query] == contours.z[ends[gate]]])
 
 
-def carried_to_walls(contours: Lines, walls: Lines, domain: Window) -> Lines:
-    """Run contours that stop within SNAP of a wall straight on to it, so that they close off their bands."""
-    index = SegmentIndex(walls, SNAP)
+def carried_to_barriers(contours: Lines, barriers: Lines, domain: Window) -> Lines:
+    """Run contours that stop within SNAP of a barrier straight on to it, so that they close off their bands."""
+    index = SegmentIndex(barriers, SNAP)
     ends = contours.open_ends
     near = index.nearest(contours.xy[ends])
     ends = not_continued(contours, ends[near.point[near.distance > TOUCH]])

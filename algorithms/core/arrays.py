@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
@@ -97,5 +95,8 @@ def bilinear(values: Floats | Integers, rows: Floats, columns: Floats) -> Floats
 
 def components(count: int, links: Integers) -> Integers:
     """Label the groups that (n, 2) links join some items into."""
+    from scipy import sparse  # loading scipy takes longer than many a small job
+    from scipy.sparse.csgraph import connected_components
+
     graph = sparse.coo_matrix((np.ones(len(links), bool), links.T), shape=(count, count))
     return connected_components(graph, directed=False)[1]

@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from .arrays import Floats, Integers, Mask
+from .messages import FaultGridError
 from .shapes import Lines, Points
 
 Shapes = TypeVar("Shapes", Lines, Points)
@@ -81,7 +83,7 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """A north-up raster's place on the map."""
+    """A north-up raster's place on the map, from its top left corner. Values lie at the pixels' centres."""
 
     west: float
     north: float
@@ -90,6 +92,14 @@ class Grid:
     rows: int
     columns: int
     ground_scale: tuple[float, float] = (1.0, 1.0)  # ground length of a map unit along x and y: metres, for degrees
+
+    def __post_init__(self) -> None:
+        if not (
+            0 < self.pixel_width < math.inf
+            and 0 < self.pixel_height < math.inf
+            and math.isfinite(self.west + self.north)
+        ):
+            raise FaultGridError(f"{self} needs a corner and pixel sizes that are numbers, and the sizes above 0.")
 
     @property
     def window(self) -> Window:
@@ -111,6 +121,13 @@ class Grid:
     def cell_size(self) -> tuple[float, float]:
         """A pixel's width and height on the ground."""
         return self.pixel_width * self.ground_scale[0], self.pixel_height * self.ground_scale[1]
+
+    @classmethod
+    def around(cls, xy: Floats, pixel: float, margin: int = 0, ground_scale: tuple[float, float] = (1, 1)) -> Grid:
+        """Return a grid of square pixels that covers some points, with a margin of pixels all round."""
+        columns, rows = (np.ptp(xy, axis=0) // pixel + 1 + 2 * margin).astype(np.int64).tolist()
+        west, north = float(xy[:, 0].min()) - margin * pixel, float(xy[:, 1].max()) + margin * pixel
+        return cls(west, north, pixel, pixel, rows, columns, ground_scale)
 
     def part(self, window: Window) -> Grid:
         """Return the grid of a window's nodes."""
@@ -143,17 +160,13 @@ class Grid:
         return replace(shapes, xy=self.to_map(shapes.xy))
 
 
-@dataclass(frozen=True)
-class Surface:
-    """Heights at the nodes of a grid, NaN where there are none."""
+class Zone(IntEnum):
+    """The kinds of ground that a pixel may be. The values are public: they fill the output ZONES."""
 
-    grid: Grid
-    heights: Floats
-    lower: Floats | None = None  # where reverse faults double the ground, the sheet beneath
-
-    def negated(self) -> Surface:
-        """Turn depths into heights, or back."""
-        return Surface(self.grid, -self.heights, None if self.lower is None else -self.lower)
+    UNDEFINED = 0
+    SURFACE = 1
+    FAULT = 2
+    INFERRED = 3
 
 
 def metres_per_degree(latitude: float) -> tuple[float, float]:

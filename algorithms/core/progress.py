@@ -63,7 +63,7 @@ class Progress:
         self.show(self.start + fraction * (self.end - self.start))
 
     def run(self, work: Callable[..., Result], *arguments: object) -> Result:
-        """Return `work(*arguments, progress)`, but stop waiting as soon as the user cancels.
+        """Return `work(*arguments, progress=...)`, but stop waiting as soon as the user cancels.
 
         One step on large arrays cannot be interrupted, so the work has a thread of its own, and is left to stop at its
         next check. It must therefore write no file. Its reports are passed on from this thread.
@@ -76,7 +76,7 @@ class Progress:
 
         info, warn, show = relayed(self.info), relayed(self.warn), relayed(self.show)
         future = executor.submit(
-            work, *arguments, replace(self, info=info, warn=warn, show=show, is_cancelled=is_abandoned.is_set)
+            work, *arguments, progress=replace(self, info=info, warn=warn, show=show, is_cancelled=is_abandoned.is_set)
         )
         future.add_done_callback(lambda _: reports.put(None))
         try:

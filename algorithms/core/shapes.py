@@ -7,18 +7,62 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from .arrays import Floats, Integers, Mask, length, offsets_of, ranges, unit
+from .messages import FaultGridError, listing
 
 
-@dataclass(frozen=True)
+def as_places(xy: ArrayLike, what: str) -> Floats:
+    """Return an (n, 2) array of x and y, or say why it is not one."""
+    try:
+        array = np.asarray(xy, float)
+    except (TypeError, ValueError):
+        raise FaultGridError(f"{what} must be rows of two numbers, x and y.") from None
+    if array.shape != (0,) and array.shape[1:] != (2,):
+        raise FaultGridError(f"{what} must be rows of x and y, with the shape (n, 2), and not {array.shape}.")
+    return array.reshape(-1, 2)
+
+
+def one_for_each(values: ArrayLike, count: int, kind: DTypeLike, what: str, owner: str) -> np.ndarray:
+    """Return `count` values, given that many or one for all."""
+    try:
+        array = np.asarray(values, kind)
+    except (TypeError, ValueError) as error:
+        raise FaultGridError(f"A {owner}'s {what} cannot be read: {error}.") from None
+    if array.ndim and array.shape != (count,):
+        raise FaultGridError(f"Give one {what} for each of the {count:,} {owner}s, and not the shape {array.shape}.")
+    return array if array.ndim else np.full(count, array)
+
+
+@dataclass(init=False)
 class Points:
-    """Points with heights. `Points()` is empty."""
+    """Points with heights, such as spot heights or well tops. `Points()` is empty.
 
-    xy: Floats = field(default_factory=lambda: np.empty((0, 2)))
-    z: Floats = field(default_factory=lambda: np.empty(0))
-    ids: Integers = field(default_factory=lambda: np.empty(0, np.int64))  # the feature that each point came from
+    Parameters
+    ----------
+    xy
+        An (n, 2) array of x and y.
+    z
+        A height for each.
+    ids
+        What messages call each, such as the feature that it came from. By default they count from 0.
+
+    Examples
+    --------
+    >>> Points([(0, 0), (50, 20)], [100, 104.5]).ids.tolist()
+    [0, 1]
+    """
+
+    xy: Floats
+    z: Floats
+    ids: Integers
+
+    def __init__(self, xy: ArrayLike = (), z: ArrayLike = (), ids: ArrayLike | None = None) -> None:
+        self.xy = as_places(xy, "The points' xy")
+        self.z = one_for_each(z, len(self.xy), float, "height", "point")
+        numbers = np.arange(len(self.xy)) if ids is None else ids
+        self.ids = one_for_each(numbers, len(self.xy), np.int64, "id", "point")
 
     @classmethod
     def joined(cls, *groups: Points) -> Points:
@@ -32,12 +76,25 @@ class Points:
         """Return some of the points."""
         return Points(self.xy[which], self.z[which], self.ids[which])
 
+    def require_finite(self, noun: str, *, with_z: bool = True) -> None:
+        """Name any point with a coordinate, or a height, that is not a number."""
+        for what, values in (("coordinate", self.xy), ("height", self.z))[: 1 + with_z]:
+            if not np.isfinite(values).all():
+                ids = listing(self.ids[np.nonzero(~np.isfinite(values))[0]].tolist())
+                raise FaultGridError(f"{noun} {ids} has a {what} that is NaN or infinite. Correct it, or leave it out.")
+
 
 @dataclass(frozen=True)
 class Lines:
     """Polylines of two or more vertices each; a ring repeats its first vertex. `Lines()` is empty.
 
-    A segment goes by the index of its first vertex.
+    Build them with `Lines.of`. Iterating gives each line's (n, 2) vertices. A segment goes by the index of its first.
+
+    Examples
+    --------
+    >>> contours = Lines.of([[(0, 0), (30, 40)], [(0, 10), (0, 30)]], heights=[100, 110])
+    >>> contours.lengths.tolist(), contours.heights.tolist()
+    ([50.0, 20.0], [100.0, 110.0])
     """
 
     xy: Floats = field(default_factory=lambda: np.empty((0, 2)))
@@ -45,13 +102,20 @@ class Lines:
     offsets: Integers = field(default_factory=lambda: np.zeros(1, np.int64))  # line i is offsets[i]:offsets[i + 1]
     ids: Integers = field(default_factory=lambda: np.empty(0, np.int64))  # the feature that each line came from
 
+    def __post_init__(self) -> None:
+        is_array = isinstance(self.xy, np.ndarray) and self.xy.shape == (self.offsets[-1], 2)
+        if not is_array or len(self.z) != len(self.xy) or len(self.ids) != len(self.offsets) - 1:
+            raise FaultGridError("The arrays of these lines do not agree in length. Build them with Lines.of.")
+
     @classmethod
     def of(cls, parts: Iterable[ArrayLike], heights: ArrayLike = np.nan, ids: ArrayLike | None = None) -> Lines:
         """Build from one array of x, y for each line, with one height for each line or for all."""
-        arrays = [np.asarray(part, float) for part in parts]
+        arrays = [as_places(part, f"The vertices of line {number}") for number, part in enumerate(parts)]
         counts = np.array([len(array) for array in arrays], np.int64)
-        z = np.repeat(np.broadcast_to(np.asarray(heights, float), counts.shape), counts)
-        numbers = np.arange(len(arrays)) if ids is None else np.asarray(ids, np.int64)
+        if len(short := np.flatnonzero(counts < 2)):
+            raise FaultGridError(f"Line {listing(short)} has fewer than two vertices. Give it as a point instead.")
+        z = np.repeat(one_for_each(heights, len(arrays), float, "height", "line"), counts)
+        numbers = one_for_each(np.arange(len(arrays)) if ids is None else ids, len(arrays), np.int64, "id", "line")
         return cls(np.concatenate([np.empty((0, 2)), *arrays]), z, offsets_of(counts), numbers)
 
     @classmethod
@@ -198,6 +262,11 @@ class Lines:
         is_kept = np.diff((self.travel / spacing).astype(np.int64), prepend=-1) > 0
         is_kept[self.first] = is_kept[self.last] = True
         return self.with_vertices(is_kept)
+
+    def require_finite(self, noun: str, *, with_z: bool = False) -> None:
+        """Name any line with a coordinate, or a height, that is not a number."""
+        if not (np.isfinite(self.xy).all() and (not with_z or np.isfinite(self.z).all())):
+            self.vertices().require_finite(noun, with_z=with_z)
 
     def vertices(self) -> Points:
         """Return every vertex as a point."""

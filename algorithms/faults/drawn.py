@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Floats, Integers, Mask
 from ..core.grid import Grid
 from ..core.messages import FaultGridError, listing
-from ..core.shapes import Lines
+from ..core.shapes import Lines, one_for_each
 
 PREFIX = "FAULTAGE_"
 _PREFIXED = re.compile(PREFIX + r"(.+?)([12]?)", re.IGNORECASE)
@@ -42,18 +40,17 @@ class FaultName(NamedTuple):
         return f"{PREFIX}{self.fault}{self.wall}" if self.wall else self.fault
 
 
-def group_by_name(names: Iterable[str]) -> dict[FaultName, list[int]]:
-    """Return the positions of each name, leaving out the empty one."""
-    groups = defaultdict(list)
-    for position, name in enumerate(names):
-        if name:
-            groups[FaultName.parse(name)].append(position)
-    return dict(groups)
-
-
 @dataclass(frozen=True)
-class Faults:
-    """Fault traces and the rings of fault polygons, with what is known about each line. `Faults()` is empty."""
+class DrawnFaults:
+    """Fault lines and the rings of fault polygons, with what is known about each. `DrawnFaults()` is empty.
+
+    Build them with `DrawnFaults.of`. Lines of one name are one fault, and rings of one id are one polygon.
+
+    Examples
+    --------
+    >>> DrawnFaults.of(Lines.of([[(50, 0), (60, 100)]]), names="A", throws=20).throws.tolist()
+    [20.0]
+    """
 
     lines: Lines = field(default_factory=Lines)
     names: np.ndarray = field(default_factory=lambda: np.empty(0, object))  # str; "" where there is none
@@ -69,13 +66,24 @@ class Faults:
         is_polygon: ArrayLike = False,
         throws: ArrayLike = np.nan,
         is_reverse: ArrayLike = False,
-    ) -> Faults:
+    ) -> DrawnFaults:
         """Build from a value for each line, or one for all."""
-        columns = zip((names, is_polygon, throws, is_reverse), (object, bool, float, bool))
-        return cls(lines, *(np.broadcast_to(np.asarray(column, kind), len(lines)) for column, kind in columns))
+        lines.require_finite("Fault")
+        kinds = {"name": object, "is_polygon": bool, "throw": float, "is_reverse": bool}
+        given = zip((names, is_polygon, throws, is_reverse), kinds.items())
+        faults = cls(lines, *(one_for_each(each, len(lines), kind, what, "fault line") for each, (what, kind) in given))
+        if not all(isinstance(name, str) for name in faults.names):
+            raise FaultGridError('A fault\'s name must be text. Give "" for one that has none.')
+        if len(endless := lines.ids[np.isinf(faults.throws)]):
+            raise FaultGridError(
+                f"The throw of fault {listing(endless)} is infinite. Give a number, or leave it empty."
+            )
+        if len(unclosed := lines.ids[faults.is_polygon & ~lines.is_closed]):
+            raise FaultGridError(f"Fault polygon {listing(unclosed)} is open. Repeat its first vertex at its end.")
+        return faults
 
     @classmethod
-    def joined(cls, *groups: Faults) -> Faults:
+    def joined(cls, *groups: DrawnFaults) -> DrawnFaults:
         """Put several sets of faults into one."""
         columns = zip(*(group._columns for group in groups))
         return cls(Lines.joined(*(group.lines for group in groups)), *map(np.concatenate, columns))
@@ -87,11 +95,11 @@ class Faults:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def take(self, which: Mask | Integers) -> Faults:
+    def take(self, which: Mask | Integers) -> DrawnFaults:
         """Return some of the lines."""
-        return Faults(self.lines.take(which), *(column[which] for column in self._columns))
+        return DrawnFaults(self.lines.take(which), *(column[which] for column in self._columns))
 
-    def in_cells(self, grid: Grid) -> Faults:
+    def in_cells(self, grid: Grid) -> DrawnFaults:
         """Convert the lines from map coordinates to a grid's cell units."""
         lines = grid.in_cells(self.lines)
         if too_long := np.flatnonzero(lines.lengths > LONGEST_FAULT).tolist():
@@ -100,6 +108,11 @@ class Faults:
                 "delete any stray vertex, or clip them to the map."
             )
         return replace(self, lines=lines)
+
+    @property
+    def fault_names(self) -> list[str]:
+        """The fault that each line belongs to; "" where it has no name."""
+        return [FaultName.parse(name).fault for name in self.names]
 
     def label(self, line: int) -> str:
         """Return what a message calls a line: its name, or else its feature."""

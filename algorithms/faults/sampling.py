@@ -27,21 +27,23 @@ class Planes(NamedTuple):
     is_firm: Mask  # whether the nodes used fix the slope both ways, and do not lie in a line
 
 
-def sample_side(heights: Floats, origin: Floats, walls: SegmentIndex, viewpoints: Floats) -> Planes:
-    """Fit a plane, weighted to the nearest, through the nodes that each viewpoint sees within the walls' reach.
+def sample_side(heights: Floats, origin: Floats, barriers: SegmentIndex, viewpoints: Floats) -> Planes:
+    """Fit a plane, weighted to the nearest, through the nodes that each viewpoint sees within the barriers' reach.
 
     `heights` is NaN where it must not be used, and its first node lies at `origin`.
     """
-    disc = _disc(walls.reach)
+    disc = _disc(barriers.reach)
     x, y = disc.T
     powers = np.array([np.ones(len(disc)), x, y, x * x, x * y, y * y])
     sums, nearest = np.empty((9, len(viewpoints))), np.empty(len(viewpoints))
     centres = np.rint(viewpoints)
-    for some in walls.batches(viewpoints, SAMPLES_AT_ONCE):
+    for some in barriers.batches(viewpoints, SAMPLES_AT_ONCE):
         values = _around(heights, (centres[some] - origin).astype(np.int64), disc)
         squared = _squared_distances(viewpoints[some] - centres[some], disc)
         is_used = (
-            (squared <= walls.reach**2) & ~np.isnan(values) & ~_hidden(walls, viewpoints[some], centres[some], disc)
+            (squared <= barriers.reach**2)
+            & ~np.isnan(values)
+            & ~_hidden(barriers, viewpoints[some], centres[some], disc)
         )
         closeness = is_used / (1 + squared)
         nearest[some] = closeness.max(axis=0)
@@ -55,7 +57,7 @@ def sample_side(heights: Floats, origin: Floats, walls: SegmentIndex, viewpoints
 
 
 def nearest_in_sight(
-    walls: SegmentIndex, viewpoints: Floats, step: int = 1, origin: ArrayLike = (0, 0)
+    barriers: SegmentIndex, viewpoints: Floats, step: int = 1, origin: ArrayLike = (0, 0)
 ) -> tuple[Integers, Mask]:
     """Return the nearest node that each viewpoint sees within two nodes, and whether there is one.
 
@@ -64,12 +66,12 @@ def nearest_in_sight(
     corner = np.asarray(origin, float)
     place = (viewpoints - corner) / step
     nearest, found = np.rint(place).astype(np.int64), np.ones(len(place), bool)
-    hidden = np.unique(walls.meetings(viewpoints, nearest * step + corner).query)
+    hidden = np.unique(barriers.meetings(viewpoints, nearest * step + corner).query)
     for span in (np.arange(2), np.arange(-1, 3)):  # the corners of its own square, and then the ring round those
         nodes = np.floor(place[hidden, None]).astype(np.int64) + np.stack(np.meshgrid(span, span), -1).reshape(-1, 2)
         distance = length(nodes - place[hidden, None])
         eyes = np.repeat(viewpoints[hidden], nodes.shape[1], axis=0)
-        distance.flat[walls.meetings(eyes, nodes.reshape(-1, 2) * step + corner).query] = np.inf
+        distance.flat[barriers.meetings(eyes, nodes.reshape(-1, 2) * step + corner).query] = np.inf
         nearest[hidden] = nodes[np.arange(len(hidden)), distance.argmin(axis=1)]
         hidden = hidden[distance.min(axis=1) > 2]
     found[hidden] = False
@@ -100,11 +102,11 @@ def _squared_distances(eyes: Floats, disc: Integers) -> Floats:
     return _product(terms, np.array([*eyes.T, np.ones(len(eyes)), length(eyes) ** 2]))
 
 
-def _hidden(walls: SegmentIndex, viewpoints: Floats, centres: Floats, disc: Integers) -> Mask:
-    """Return whether each of (k, n) nodes is in a wall's shadow: between the rays through its ends, and beyond it."""
-    pairs = walls.within_reach(viewpoints)
+def _hidden(barriers: SegmentIndex, viewpoints: Floats, centres: Floats, disc: Integers) -> Mask:
+    """Return whether each of (k, n) nodes is in a barrier's shadow: between the rays to its ends, and beyond it."""
+    pairs = barriers.within_reach(viewpoints)
     eye = viewpoints.take(pairs.point, axis=0)
-    start, end = (walls.lines.xy.take(pairs.segment + step, axis=0) - eye for step in (0, 1))
+    start, end = (barriers.lines.xy.take(pairs.segment + step, axis=0) - eye for step in (0, 1))
     centre, turn = centres.take(pairs.point, axis=0) - eye, cross(start, end)
     way, nodes = np.sign(turn), np.column_stack([disc, np.ones(len(disc))])
     shaded = np.ones((len(disc), len(turn)), bool)

@@ -11,8 +11,8 @@ from ..core.messages import FaultGridError, round_step
 from ..core.progress import Progress
 from ..core.shapes import Lines
 from ..geometry.marching import march
-from .cutoffs import find_cutoffs
-from .fault_surfaces import all_vertices, build_sections
+from .cutoffs import build_framework
+from .fault_surfaces import all_vertices, build_surfaces
 from .horizon import Horizon
 from .mesh_along_faults import find_seams, mesh_band, weld, with_welds
 from .mesh_thinning import squares_among
@@ -34,7 +34,7 @@ class _Ground(NamedTuple):
 
 def contour_horizon(horizon: Horizon, interval: float | None, base: float, progress: Progress) -> Lines:
     """Return the lines, in map units, at `base` plus each multiple of the interval. High ground is on their left."""
-    heights = horizon.surface.heights
+    heights = horizon.heights
     lowest, highest = float(np.nanmin(heights)), float(np.nanmax(heights))
     interval = _checked_interval(horizon.name, lowest, highest, interval, progress)
     base += np.floor((lowest - base) / interval) * interval
@@ -56,14 +56,14 @@ def contour_horizon(horizon: Horizon, interval: float | None, base: float, progr
     is_new = np.append(True, length(np.diff(cells, axis=0)) > SAME_VERTEX)[: len(cells)]
     is_new[lines.first] = True
     if len(ground.on_cutoffs):  # these run on past the outermost nodes, where the lines would only be stubs
-        is_new &= horizon.surface.grid.window.covers(cells.round(6))
+        is_new &= horizon.grid.window.covers(cells.round(6))
     lines = lines if is_new.all() else lines.with_vertices(is_new)
     if not len(lines):
         raise FaultGridError(
             f"No contour crosses {horizon.name}, whose values run from {lowest:g} to {highest:g}, at an interval of "
             f"{interval:g}. Use a smaller one, and check that the raster is not level between its faults."
         )
-    return horizon.surface.grid.on_map(lines)
+    return horizon.grid.on_map(lines)
 
 
 def _checked_interval(name: str, lowest: float, highest: float, interval: float | None, progress: Progress) -> float:
@@ -91,16 +91,16 @@ def _bands(heights: Floats, base: float, interval: float) -> Floats:
 
 
 def _ground(horizon: Horizon, progress: Progress) -> _Ground:
-    heights = horizon.surface.heights
-    if not len(horizon.faults):
+    heights = horizon.heights
+    if not len(horizon.network):
         return _Ground(squares_among(~np.isnan(heights)), np.empty((0, 3), np.int64), np.empty((0, 3)))
-    cutoffs = find_cutoffs([horizon], progress.part(0, 0.4))
-    sections = build_sections(cutoffs, progress.part(0.4, 0.5))
-    separate, firsts = all_vertices(sections)
-    seams = find_seams(horizon, 0, sections, firsts)
-    squares, (triangles, welds) = mesh_band(horizon, seams._replace(patches=seams.patches[:0]), cutoffs.junctions[0])
-    welded, shared = weld(separate / cutoffs.stack.scale, welds)
-    shared[:, :2] = horizon.surface.grid.to_cells(shared[:, :2])
+    framework = build_framework([horizon], progress.part(0, 0.4))
+    surfaces = build_surfaces(framework, progress.part(0.4, 0.5))
+    separate, firsts = all_vertices(surfaces)
+    seams = find_seams(horizon, 0, surfaces, firsts)
+    squares, (triangles, welds) = mesh_band(horizon, seams._replace(patches=seams.patches[:0]), framework.junctions[0])
+    welded, shared = weld(separate / framework.stack.scale, welds)
+    shared[:, :2] = horizon.grid.to_cells(shared[:, :2])
     return _Ground(squares, with_welds(triangles, heights.size, welded), shared)
 
 

@@ -1,7 +1,7 @@
-"""Where each horizon meets each fault, on either side. Sections and meshes are built on this one routine.
+"""Where each horizon meets each fault, on either side. Fault surfaces and meshes are built on this one routine.
 
-A sheet is a table. Each column is one cutoff. Each row is a rib: the places on all the cutoffs that lie abreast,
-about a cell on from the last.
+A fault's cutoffs are a table. Each column is one cutoff. Each row is a rib: the places on all the cutoffs
+that lie abreast, about a cell on from the last.
 """
 
 from __future__ import annotations
@@ -14,11 +14,11 @@ import numpy as np
 from ..core.arrays import Floats, Integers, Mask, dot, length, offsets_of, quarter_turned, unit
 from ..core.progress import Progress
 from ..core.shapes import Lines
-from ..faults.strand import LEFT, RIGHT
+from ..faults.fault import LEFT, RIGHT
 from ..geometry.paths import points_at, subdivided, travel
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
-from .fault_matching import Guide, Member, Stack, match_strands
+from .fault_matching import Cut, Guide, Stack, match_strands
 from .horizon import BESIDE, Horizon
 
 STEP = 0.02  # cells; where faults meet, a cutoff jumps in height between ribs this far to either side
@@ -30,13 +30,13 @@ LONGEST_WEDGE = 30.0  # cells; how far a cutoff is carried on into a corner too 
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """The cutoffs of one unbranched fault surface. Columns 2k and 2k + 1 are the left and right of member k."""
+class Cutoffs:
+    """The cutoffs of one unbranched fault surface. Columns 2k and 2k + 1 are the left and right of cut k."""
 
     BY_RIB: ClassVar = ("along", "leftwards", "cells", "xyz", "is_measured")
 
     fault: str
-    members: list[Member]
+    cuts: list[Cut]
     along: Floats  # (ribs,) ground distance
     leftwards: Floats  # (ribs, 2) on the ground
     cells: Floats  # (ribs, cutoffs, 2) in the cell units of each cutoff's own horizon
@@ -46,23 +46,23 @@ class Sheet:
     @property
     def horizons(self) -> Integers:
         """The horizon of each cutoff."""
-        return np.repeat([member.horizon for member in self.members], 2)
+        return np.repeat([cut.horizon for cut in self.cuts], 2)
 
-    def is_beneath(self, column: int) -> bool:
+    def is_footwall(self, column: int) -> bool:
         """Return whether a cutoff is the edge of a lower sheet, under a reverse fault."""
-        return self.members[column // 2].strand.is_beneath(RIGHT if column % 2 else LEFT)
+        return self.cuts[column // 2].strand.is_footwall(RIGHT if column % 2 else LEFT)
 
 
-class Cutoffs(NamedTuple):
-    """The sheets of a stack, and the places on each horizon, in cell units, where faults meet."""
+class Framework(NamedTuple):
+    """Horizons, the cutoffs of their faults, and the places on each horizon, in cell units, where faults meet."""
 
     stack: Stack
-    sheets: list[Sheet]
+    faults: list[Cutoffs]
     junctions: list[Floats]
 
 
 class _Wall(NamedTuple):
-    sheet: int
+    cutoffs: int
     column: int
     line: Floats
 
@@ -77,36 +77,36 @@ class _Stations(NamedTuple):
     viewpoints: Floats
 
 
-def find_cutoffs(horizons: list[Horizon], progress: Progress) -> Cutoffs:
+def build_framework(horizons: list[Horizon], progress: Progress) -> Framework:
     """Match faults between horizons, and extrapolate each horizon to each wall from that side only."""
     stack = Stack(horizons)
     groups = match_strands(stack, progress)
     walls: list[list[_Wall]] = [[] for _ in horizons]
-    for number, (_, members) in enumerate(groups):
-        for member, (horizon, strand, _) in enumerate(members):
-            walls[horizon] += [_Wall(number, 2 * member, strand.left), _Wall(number, 2 * member + 1, strand.right)]
+    for number, (_, cuts) in enumerate(groups):
+        for cut, (horizon, strand, _) in enumerate(cuts):
+            walls[horizon] += [_Wall(number, 2 * cut, strand.left), _Wall(number, 2 * cut + 1, strand.right)]
     junctions, steps = [], {}
     for on_horizon, (places, distances) in zip(walls, progress.part(0.1, 0.2).map(_junctions, walls), strict=True):
         junctions.append(places)
-        steps.update({(wall.sheet, wall.column): found for wall, found in zip(on_horizon, distances)})
+        steps.update({(wall.cutoffs, wall.column): found for wall, found in zip(on_horizon, distances)})
 
-    sheets, stations = [], []
-    for number, (fault, members) in enumerate(groups):
-        sheet, found = _lay_ribs(stack, fault, members, [steps[number, column] for column in range(2 * len(members))])
-        sheets.append(sheet)
+    faults, stations = [], []
+    for number, (fault, cuts) in enumerate(groups):
+        cutoffs, found = _lay_ribs(stack, fault, cuts, [steps[number, column] for column in range(2 * len(cuts))])
+        faults.append(cutoffs)
         stations.append(found)
 
     def measure(horizon: int) -> None:
-        for is_beneath, ground in enumerate((horizons[horizon].upper, horizons[horizon].lower)):
-            edges = [wall for wall in walls[horizon] if sheets[wall.sheet].is_beneath(wall.column) == is_beneath]
-            own = [stations[wall.sheet][wall.column] for wall in edges]
+        for is_footwall, ground in enumerate((horizons[horizon].from_above, horizons[horizon].from_below)):
+            edges = [wall for wall in walls[horizon] if faults[wall.cutoffs].is_footwall(wall.column) == is_footwall]
+            own = [stations[wall.cutoffs][wall.column] for wall in edges]
             for (number, column, _), places, sampled in zip(edges, own, _sample(ground, own) if own else []):
                 heights, is_measured = _without_gaps(places, steps[number, column], *sampled)
-                sheets[number].xyz[places.ribs, column, 2] = heights
-                sheets[number].is_measured[places.ribs, column] = is_measured
+                faults[number].xyz[places.ribs, column, 2] = heights
+                faults[number].is_measured[places.ribs, column] = is_measured
 
     list(progress.part(0.4, 1).map(measure, [horizon for horizon, found in enumerate(walls) if found]))
-    return Cutoffs(stack, sheets, junctions)
+    return Framework(stack, faults, junctions)
 
 
 def _junctions(walls: list[_Wall]) -> tuple[Floats, list[Floats]]:
@@ -126,15 +126,15 @@ def _junctions(walls: list[_Wall]) -> tuple[Floats, list[Floats]]:
     return lines.at(owner, distance).xy, by_wall
 
 
-def _lay_ribs(stack: Stack, fault: str, members: list[Member], steps: list[Floats]) -> tuple[Sheet, list[_Stations]]:
+def _lay_ribs(stack: Stack, fault: str, cuts: list[Cut], steps: list[Floats]) -> tuple[Cutoffs, list[_Stations]]:
     """Put a rib at every end, corner and junction of any wall, and others between them."""
-    guide = Guide(stack, members[0])
-    cell = stack.finest_cell(members)
-    walls = [(horizon, line) for horizon, strand, _ in members for line in (strand.left, strand.right)]
+    guide = Guide(stack, cuts[0])
+    cell = stack.finest_cell(cuts)
+    walls = [(horizon, line) for horizon, strand, _ in cuts for line in (strand.left, strand.right)]
     measures: list[tuple[Floats, Floats]] = []
-    for horizon, strand, _ in members:
+    for horizon, strand, _ in cuts:
         measures.append(guide.measure(horizon, strand.left))
-        measures.append(measures[-1] if strand.is_trace else guide.measure(horizon, strand.right))
+        measures.append(measures[-1] if strand.is_line else guide.measure(horizon, strand.right))
     needed = [
         np.interp(np.concatenate([_corners(line), step - STEP, step + STEP]), *measure)
         for (_, line), step, measure in zip(walls, steps, measures)
@@ -153,7 +153,7 @@ def _lay_ribs(stack: Stack, fault: str, members: list[Member], steps: list[Float
         stations.append(_stations(slice(first, last + 1), line, distance, is_left=column % 2 == 0))
         cells[first : last + 1, column] = stations[-1].cells
         xyz[first : last + 1, column, :2] = stack.on_ground(horizon, stations[-1].cells)
-    return Sheet(fault, members, along, guide.leftwards(along), cells, xyz, np.zeros(shape, bool)), stations
+    return Cutoffs(fault, cuts, along, guide.leftwards(along), cells, xyz, np.zeros(shape, bool)), stations
 
 
 def _corners(line: Floats) -> Floats:
@@ -176,11 +176,11 @@ def _sample(horizon: Horizon, walls: list[_Stations]) -> list[tuple[Floats, Floa
     cells, outwards, viewpoints = (
         np.concatenate([getattr(wall, name) for wall in walls]) for name in ("cells", "outwards", "viewpoints")
     )
-    raster = horizon.surface.grid.window
+    raster = horizon.grid.window
     # A wall along the raster's edge is only where a polygon was clipped.
     has_ground = raster.grown(1).covers(cells) & raster.grown(1).covers(cells + 1.6 * outwards)
     has_ground[has_ground] = ~contains(horizon.zones, viewpoints[has_ground])
-    planes = horizon.sample(viewpoints[has_ground])
+    planes = horizon.planes_at(viewpoints[has_ground])
     heights, gradient = np.full(len(cells), np.nan), np.zeros((len(cells), 2))
     gradient[has_ground] = planes.gradient
     heights[has_ground] = np.where(planes.nearest <= FURTHEST_NODE, planes.height, np.nan)
@@ -210,29 +210,29 @@ def _without_gaps(
     return np.interp(wall.distance, wall.distance[is_measured], heights[is_measured], np.nan, np.nan), is_measured
 
 
-def other_sheet(horizon: Horizon, sheet: Sheet, column: int) -> Floats:
+def on_other_sheet(horizon: Horizon, cutoffs: Cutoffs, column: int) -> Floats:
     """Return, at each rib, the height of the lower sheet under a cutoff, or of the upper sheet over it."""
-    ribs = np.flatnonzero(~np.isnan(sheet.cells[:, column, 0]))
-    line, heights = sheet.cells[ribs, column], np.full(len(sheet.along), np.nan)
+    ribs = np.flatnonzero(~np.isnan(cutoffs.cells[:, column, 0]))
+    line, heights = cutoffs.cells[ribs, column], np.full(len(cutoffs.along), np.nan)
     if len(ribs) < 2:
         return heights
     places = _stations(slice(None), line, travel(line), is_left=column % 2 == 0)
-    (sampled,) = _sample(horizon.upper if sheet.is_beneath(column) else horizon.lower, [places])
+    (sampled,) = _sample(horizon.from_above if cutoffs.is_footwall(column) else horizon.from_below, [places])
     heights[ribs] = _without_gaps(places, np.empty(0), *sampled)[0]
     return heights
 
 
-def cutoff_lines(cutoffs: Cutoffs) -> tuple[Lines, dict[str, np.ndarray]]:
+def cutoff_lines(framework: Framework) -> tuple[Lines, dict[str, np.ndarray]]:
     """Return the cutoffs as 3D lines on the map, with each one's fault, horizon and side, looking along it."""
     lines, facts = [], []
-    for sheet in cutoffs.sheets:
-        for column, horizon in enumerate(sheet.horizons):
-            xyz = sheet.xyz[~np.isnan(sheet.xyz[:, column, 2]), column] / cutoffs.stack.scale
-            is_reversed = sheet.members[column // 2].is_reversed
+    for cutoffs in framework.faults:
+        for column, horizon in enumerate(cutoffs.horizons):
+            xyz = cutoffs.xyz[~np.isnan(cutoffs.xyz[:, column, 2]), column] / framework.stack.scale
+            is_reversed = cutoffs.cuts[column // 2].is_reversed
             if len(xyz) > 1:
                 lines.append(xyz[::-1] if is_reversed else xyz)
                 side = "left" if column % 2 == is_reversed else "right"
-                facts.append((sheet.fault, cutoffs.stack.horizons[horizon].name, side))
+                facts.append((cutoffs.fault, framework.stack.horizons[horizon].name, side))
     xyz = np.concatenate([np.empty((0, 3)), *lines])
     offsets = offsets_of(np.array([len(line) for line in lines], np.int64))
     columns = dict(zip(("fault", "horizon", "side"), np.array(facts, object).reshape(-1, 3).T))

@@ -12,18 +12,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..core.arrays import Floats, dot, length, unit
 from ..core.messages import listing
 from ..core.progress import Progress
-from ..faults.strand import Strand
+from ..faults.fault import Fault, Form, Strand
 from ..geometry.paths import evenly, points_at, signed_area, travel, without_repeats
 from .horizon import Horizon
-from .strands import fault_names, find_strands
 
 GUIDE_POINTS = 200  # enough to follow a fault's bends; what lies between them goes by length
 GUIDE_SMOOTHING = 9  # points, an odd number; keeps neighbouring ribs from crossing inside a small bend
 SLOWEST = 0.2  # the least progress along the guide for each unit of length along a wall
 
 
-class Member(NamedTuple):
-    """A strand on one horizon, turned to run the same way as the others of its sheet."""
+class Cut(NamedTuple):
+    """Where a fault cuts one horizon: a strand, turned to run the same way as those on the others."""
 
     horizon: int
     strand: Strand
@@ -39,7 +38,7 @@ class Stack:
     @cached_property
     def scale(self) -> Floats:
         """The ground length of one unit of the model's x, y and z."""
-        return np.array([*self.horizons[0].surface.grid.ground_scale, 1.0])
+        return np.array([*self.horizons[0].grid.ground_scale, 1.0])
 
     def on_ground(self, horizon: int, cells: Floats) -> Floats:
         """Convert a horizon's (n, 2) cell units to ground coordinates."""
@@ -49,9 +48,9 @@ class Stack:
         """Return the shorter side of a horizon's cells on the ground."""
         return self._cell_sizes[horizon]
 
-    def finest_cell(self, members: list[Member]) -> float:
-        """Return the least cell size among the horizons of some members."""
-        return min(self.cell_size(member.horizon) for member in members)
+    def finest_cell(self, cuts: list[Cut]) -> float:
+        """Return the least cell size among the horizons of some cuts."""
+        return min(self.cell_size(cut.horizon) for cut in cuts)
 
     @cached_property
     def _cell_sizes(self) -> list[float]:
@@ -60,18 +59,48 @@ class Stack:
         return length(placed[:, 1:] - placed[:, :1]).min(axis=1).tolist()
 
 
-def match_strands(stack: Stack, progress: Progress) -> list[tuple[str, list[Member]]]:
-    """Group strands by name: one group for a fault's trunk, and one for each branch. The longest member is first."""
+def match_strands(stack: Stack, progress: Progress) -> list[tuple[str, list[Cut]]]:
+    """Group strands by name: one group for a fault's trunk, and one for each branch. The longest cut is first."""
     by_name: dict[str, dict[int, list[Strand]]] = {}
     trunk_ends: dict[str, Floats] = {}
-    names = fault_names(stack.horizons)
+    names = _names(stack.horizons)
     for number, horizon in sorted(enumerate(stack.horizons), key=lambda entry: entry[1].name):
         progress.check()
-        for name, strands in find_strands(horizon, names[number], trunk_ends).items():
-            by_name.setdefault(name, {})[number] = strands
-            trunk_ends.setdefault(name, horizon.place(strands[0].ends))
+        for name, fault in zip(names[number], horizon.network.faults):
+            if strands := _strands(horizon, fault, trunk_ends.get(name)):
+                by_name.setdefault(name, {})[number] = strands
+                trunk_ends.setdefault(name, horizon.place(strands[0].ends))
     _report_unmatched(stack, by_name, progress)
     return [(name, group) for name, strands in by_name.items() for group in _groups(stack, strands)]
+
+
+def _names(horizons: list[Horizon]) -> list[list[str]]:
+    """Return what each horizon's faults are called. Unnamed features are one fault only if they are the same shape."""
+    labels: dict[tuple[int, bytes], str] = {}
+    taken: set[str] = set()
+
+    def name(horizon: Horizon, fault: Fault) -> str:
+        if fault.name:
+            return fault.name
+        lines = horizon.network.drawn.lines
+        key = fault.feature, horizon.to_model(lines.xy[lines.first[fault.lines[0]] :][:2]).round(4).tobytes()
+        labels.setdefault(key, f"{fault.label} of {horizon.name}" if fault.label in taken else fault.label)
+        taken.add(fault.label)
+        return labels[key]
+
+    return [[name(horizon, fault) for fault in horizon.network.faults] for horizon in horizons]
+
+
+def _strands(horizon: Horizon, fault: Fault, tips: Floats | None) -> list[Strand]:
+    """Return a fault's strands on a horizon, given any tips, in the model, that it has on another."""
+    rings = [trace.outline for trace in fault.traces if trace.form in (Form.POLYGON, Form.LOOP)]
+    like = None
+    if rings and tips is not None:
+        vertices = np.concatenate(rings)
+        like = vertices[length(horizon.place(vertices) - tips[:, None]).argmin(axis=1)]
+    strands = horizon.network.strands(fault, horizon.zone_loops, like)
+    overlaps = [fault.is_reverse and not each.is_line for each in strands]
+    return [each.overlapping(horizon.hanging_side(each)) if does else each for each, does in zip(strands, overlaps)]
 
 
 def _report_unmatched(stack: Stack, by_name: dict[str, dict[int, list[Strand]]], progress: Progress) -> None:
@@ -93,7 +122,7 @@ def _report_unmatched(stack: Stack, by_name: dict[str, dict[int, list[Strand]]],
         )
 
 
-def _groups(stack: Stack, strands: dict[int, list[Strand]]) -> list[list[Member]]:
+def _groups(stack: Stack, strands: dict[int, list[Strand]]) -> list[list[Cut]]:
     """Put the trunks in one group, and each branch with the nearest that has none on its horizon yet."""
     courses = {
         (horizon, rank): stack.on_ground(horizon, strand.middle(17))
@@ -104,27 +133,27 @@ def _groups(stack: Stack, strands: dict[int, list[Strand]]) -> list[list[Member]
         (rank > 0, -round(travel(course)[-1], 3), stack.horizons[horizon].name, rank, horizon)
         for (horizon, rank), course in courses.items()
     ]
-    groups: list[tuple[Floats, list[Member]]] = []
+    groups: list[tuple[Floats, list[Cut]]] = []
     for is_branch, _, _, rank, horizon in sorted(ranked):
         strand, own = strands[horizon][rank], courses[horizon, rank]
         apart = [
             np.inf
-            if not strand.is_lens and any(member.horizon == horizon for member in members)
+            if not strand.is_lens and any(cut.horizon == horizon for cut in cuts)
             else length(own[:, None] - guide).min(axis=1).mean()
-            for guide, members in groups
+            for guide, cuts in groups
         ]
         if min(apart, default=np.inf) > (travel(own)[-1] if is_branch and not strand.is_lens else 1e300):
-            groups.append((own, [Member(horizon, strand, False)]))
+            groups.append((own, [Cut(horizon, strand, False)]))
             continue
-        guide, members = groups[int(np.argmin(apart))]
-        if strand.is_closed and members[0].strand.is_closed:
+        guide, cuts = groups[int(np.argmin(apart))]
+        if strand.is_closed and cuts[0].strand.is_closed:
             is_reversed = signed_area(own) * signed_area(guide) < 0
             strand = _starting_near(strand, stack.on_ground(horizon, strand.left), guide[0])
         else:
             nearest = length(own[:-1, None] - guide[:-1]).argmin(axis=1)
             is_reversed = float(np.sum(np.diff(own, axis=0) * np.diff(guide, axis=0)[nearest])) < 0
-        members.append(Member(horizon, strand.reversed() if is_reversed else strand, is_reversed))
-    return [members for _, members in groups]
+        cuts.append(Cut(horizon, strand.reversed() if is_reversed else strand, is_reversed))
+    return [cuts for _, cuts in groups]
 
 
 def _starting_near(ring: Strand, on_ground: Floats, start: Floats) -> Strand:
@@ -136,7 +165,7 @@ def _starting_near(ring: Strand, on_ground: Floats, start: Floats) -> Strand:
 class Guide:
     """A smooth line down the middle of a fault's longest strand, along which all its cutoffs are measured."""
 
-    def __init__(self, stack: Stack, longest: Member) -> None:
+    def __init__(self, stack: Stack, longest: Cut) -> None:
         strand = longest.strand
         middle = strand.middle(GUIDE_POINTS)
         # Blunt and oblique ends bend the middle line, so it is cut short and carried straight on.

@@ -15,7 +15,7 @@ from ..core.arrays import Floats, Integers, Mask, azimuth, cross, dot, joined_ta
 from ..core.messages import listing
 from ..core.progress import Progress
 from ..geometry.triangulation import strip
-from .cutoffs import Cutoffs, Sheet
+from .cutoffs import Cutoffs, Framework
 
 SAME_VERTEX = 1e-3  # cells down the fault
 LEAN = 2e-6  # sideways for each unit of height; GEOS takes an exactly vertical polygon for invalid
@@ -26,10 +26,10 @@ IN_HEIGHT = 0.02  # of the fault's greatest throw
 
 
 @dataclass(frozen=True)
-class Section:
-    """One sheet's surface, on the ground."""
+class FaultSurface:
+    """An unbranched fault's surface, on the ground."""
 
-    sheet: Sheet  # with a rib added wherever cutoffs pass each other
+    cutoffs: Cutoffs  # with a rib added wherever cutoffs pass each other
     vertex_at: Integers  # (ribs, cutoffs); -1 where there is none
     vertices: Floats
     triangles: Integers
@@ -37,41 +37,43 @@ class Section:
     lower: Integers
 
 
-def build_sections(cutoffs: Cutoffs, progress: Progress) -> list[Section]:
-    """Triangulate every sheet, and report the faults that give no surface."""
-    sections = []
-    for number, sheet in enumerate(cutoffs.sheets):
-        progress.reach(number / len(cutoffs.sheets))
-        if np.any(~np.isnan(sheet.xyz[..., 2])):
-            sections.append(_section(sheet, SAME_VERTEX * cutoffs.stack.finest_cell(sheet.members)))
-    built = {section.sheet.fault for section in sections if len(section.triangles)}
-    if idle := [sheet.fault for sheet in cutoffs.sheets if sheet.fault not in built]:
+def build_surfaces(framework: Framework, progress: Progress) -> list[FaultSurface]:
+    """Triangulate between the cutoffs, and report the faults that give no surface."""
+    surfaces = []
+    for number, cutoffs in enumerate(framework.faults):
+        progress.reach(number / len(framework.faults))
+        if np.any(~np.isnan(cutoffs.xyz[..., 2])):
+            surfaces.append(_surface(cutoffs, SAME_VERTEX * framework.stack.finest_cell(cutoffs.cuts)))
+    built = {surface.cutoffs.fault for surface in surfaces if len(surface.triangles)}
+    if idle := [cutoffs.fault for cutoffs in framework.faults if cutoffs.fault not in built]:
         progress.warn(f"Some faults give no surface, as they lie off the DEMs or offset nothing: {listing(idle)}.")
-    return sections
+    return surfaces
 
 
-def all_vertices(sections: list[Section]) -> tuple[Floats, Integers]:
-    """Return the sections' vertices end to end, and how many come before each section's."""
-    counts = np.array([len(section.vertices) for section in sections], np.int64)
-    return np.concatenate([np.empty((0, 3)), *(section.vertices for section in sections)]), offsets_of(counts)
+def all_vertices(surfaces: list[FaultSurface]) -> tuple[Floats, Integers]:
+    """Return the surfaces' vertices end to end, and how many come before each one's."""
+    counts = np.array([len(surface.vertices) for surface in surfaces], np.int64)
+    return np.concatenate([np.empty((0, 3)), *(surface.vertices for surface in surfaces)]), offsets_of(counts)
 
 
-def _section(sheet: Sheet, tolerance: float) -> Section:
-    sheet, depths = _with_passing_ribs(*_tapered(sheet, _depths(sheet)), tolerance)
+def _surface(cutoffs: Cutoffs, tolerance: float) -> FaultSurface:
+    cutoffs, depths = _with_passing_ribs(*_tapered(cutoffs, _depths(cutoffs)), tolerance)
     vertex_at = _number_vertices(depths, tolerance)
     is_there = vertex_at >= 0
     shares = np.bincount(vertex_at[is_there])
-    vertices = np.column_stack([np.bincount(vertex_at[is_there], values) / shares for values in sheet.xyz[is_there].T])
+    vertices = np.column_stack(
+        [np.bincount(vertex_at[is_there], values) / shares for values in cutoffs.xyz[is_there].T]
+    )
     places = _join_ribs(vertex_at)
     triangles, columns = vertex_at.ravel()[places], places % vertex_at.shape[1]
-    is_lens = np.repeat([member.strand.is_lens for member in sheet.members], 2)
+    is_lens = np.repeat([cut.strand.is_lens for cut in cutoffs.cuts], 2)
     is_face = np.all(triangles != np.roll(triangles, 1, axis=1), axis=1)
     if is_lens.any():  # the ground between a lens's walls is horizon
         is_face &= ~(is_lens[columns[:, 0]] & (np.ptp(columns // 2, axis=1) == 0))
-    from_top = members_from_top(sheet)
+    from_top = cuts_from_top(cutoffs)
     ranks = np.argsort(from_top)[columns[is_face].T // 2]
-    upper, lower = (sheet.horizons[2 * from_top[bound.reduce(ranks)]] for bound in (np.minimum, np.maximum))
-    return Section(sheet, vertex_at, vertices, triangles[is_face], upper, lower)
+    upper, lower = (cutoffs.horizons[2 * from_top[bound.reduce(ranks)]] for bound in (np.minimum, np.maximum))
+    return FaultSurface(cutoffs, vertex_at, vertices, triangles[is_face], upper, lower)
 
 
 def in_profile(xyz: Floats, leftwards: Floats) -> Floats:
@@ -82,19 +84,19 @@ def in_profile(xyz: Floats, leftwards: Floats) -> Floats:
     return np.stack([dot(apart, leftwards[:, None]), apart[..., 2]], axis=-1)
 
 
-def _depths(sheet: Sheet) -> Floats:
+def _depths(cutoffs: Cutoffs) -> Floats:
     """Return how far each place lies from the middle of its rib, in the fault's overall direction of dip."""
-    profile = in_profile(sheet.xyz, sheet.leftwards)
+    profile = in_profile(cutoffs.xyz, cutoffs.leftwards)
     known = profile[~np.isnan(profile[..., 1])]
     direction = np.linalg.eigh(known.T @ known)[1][:, -1]
     return profile @ (-direction if direction[1] > 0 else direction)
 
 
-def _tapered(sheet: Sheet, depths: Floats) -> tuple[Sheet, Floats]:
+def _tapered(cutoffs: Cutoffs, depths: Floats) -> tuple[Cutoffs, Floats]:
     """Run the top and bottom edges from the end of a short cutoff to that of the longer one beside it."""
-    xyz, depths = sheet.xyz.copy(), depths.copy()
+    xyz, depths = cutoffs.xyz.copy(), depths.copy()
     for way in (slice(None), slice(None, None, -1)):
-        places, depth, along = xyz[way], depths[way], sheet.along[way]
+        places, depth, along = xyz[way], depths[way], cutoffs.along[way]
         is_there = ~np.isnan(depth)
         ends = np.where(is_there.any(axis=0), len(depth) - 1 - is_there[::-1].argmax(axis=0), -1)
         for column in np.flatnonzero((ends >= 0) & (ends < ends.max())):
@@ -108,16 +110,16 @@ def _tapered(sheet: Sheet, depths: Floats) -> tuple[Sheet, Floats]:
             fade = (along[ends[beside]] - along[rest]) / (along[ends[beside]] - along[end])
             places[rest, column] = places[rest, beside] + fade[:, None] * (places[end, column] - places[end, beside])
             depth[rest, column] = depth[rest, beside] + fade * (depth[end, column] - depth[end, beside])
-    return replace(sheet, xyz=xyz), depths
+    return replace(cutoffs, xyz=xyz), depths
 
 
-def _with_passing_ribs(sheet: Sheet, depths: Floats, tolerance: float) -> tuple[Sheet, Floats]:
+def _with_passing_ribs(cutoffs: Cutoffs, depths: Floats, tolerance: float) -> tuple[Cutoffs, Floats]:
     first, second = np.triu_indices(depths.shape[1], 1)
     apart = depths[:, first] - depths[:, second]
     side = np.sign(apart) * (np.abs(apart) > tolerance)
     rib, pair = np.nonzero(side[:-1] * side[1:] < 0)
     if not len(rib):
-        return sheet, depths
+        return cutoffs, depths
     passing = rib + apart[rib, pair] / (apart[rib, pair] - apart[rib + 1, pair])
     positions = np.union1d(np.arange(len(depths)), passing.round(9))
     before, after = np.floor(positions).astype(np.int64), np.ceil(positions).astype(np.int64)
@@ -125,9 +127,9 @@ def _with_passing_ribs(sheet: Sheet, depths: Floats, tolerance: float) -> tuple[
     def between(values: Floats) -> Floats:
         return values[before] + ((values[after] - values[before]).T * (positions - before)).T
 
-    along, leftwards, cells, xyz = map(between, (sheet.along, sheet.leftwards, sheet.cells, sheet.xyz))
-    is_measured = sheet.is_measured[before] & sheet.is_measured[after]
-    return Sheet(sheet.fault, sheet.members, along, leftwards, cells, xyz, is_measured), between(depths)
+    along, leftwards, cells, xyz = map(between, (cutoffs.along, cutoffs.leftwards, cutoffs.cells, cutoffs.xyz))
+    is_measured = cutoffs.is_measured[before] & cutoffs.is_measured[after]
+    return Cutoffs(cutoffs.fault, cutoffs.cuts, along, leftwards, cells, xyz, is_measured), between(depths)
 
 
 def _number_vertices(depths: Floats, tolerance: float) -> Integers:
@@ -162,26 +164,26 @@ def _join_ribs(vertex_at: Integers) -> Integers:
     return np.concatenate(places)[corners[(first == second) & (second == third)]]
 
 
-def members_from_top(sheet: Sheet) -> Integers:
-    """Order a sheet's horizons by comparing each pair where both are known."""
-    heights = np.where(sheet.is_measured, sheet.xyz[..., 2], np.nan).reshape(len(sheet.along), -1, 2)
+def cuts_from_top(cutoffs: Cutoffs) -> Integers:
+    """Order a fault's horizons by comparing each pair where both are known."""
+    heights = np.where(cutoffs.is_measured, cutoffs.xyz[..., 2], np.nan).reshape(len(cutoffs.along), -1, 2)
     above = np.nansum(heights[:, :, None] - heights[:, None], axis=(0, 3))
     return np.argsort(-np.sign(above).sum(axis=1), kind="stable")
 
 
-def section_polygons(cutoffs: Cutoffs, sections: list[Section]) -> tuple[Floats, dict[str, np.ndarray]]:
+def surface_polygons(framework: Framework, surfaces: list[FaultSurface]) -> tuple[Floats, dict[str, np.ndarray]]:
     """Return every triangle's (3, 3) corners on the map, valid as a polygon, and its attributes."""
-    scale, names = cutoffs.stack.scale, np.array([horizon.name for horizon in cutoffs.stack.horizons], object)
+    scale, names = framework.stack.scale, np.array([horizon.name for horizon in framework.stack.horizons], object)
     corners, tables = [np.empty((0, 3, 3))], [_attributes("", names[:0], names[:0], np.empty((0, 3, 3)))]
-    for section in sections:
-        on_map = (section.vertices / scale)[section.triangles]
+    for surface in surfaces:
+        on_map = (surface.vertices / scale)[surface.triangles]
         if _is_edge_on(on_map).any():
-            on_map = (_leaning(section) / scale)[section.triangles]
+            on_map = (_leaning(surface) / scale)[surface.triangles]
         kept = ~_is_edge_on(on_map)
-        on_ground = section.vertices[section.triangles[kept]]
+        on_ground = surface.vertices[surface.triangles[kept]]
         corners.append(on_map[kept])
         tables.append(
-            _attributes(section.sheet.fault, names[section.upper[kept]], names[section.lower[kept]], on_ground)
+            _attributes(surface.cutoffs.fault, names[surface.upper[kept]], names[surface.lower[kept]], on_ground)
         )
     return np.concatenate(corners), joined_tables(tables)
 
@@ -191,10 +193,10 @@ def _is_edge_on(corners: Floats) -> Mask:
     return np.abs(cross(first, second)) <= 1e-13 * length(first) * length(second)
 
 
-def _leaning(section: Section) -> Floats:
-    vertices, is_there = section.vertices.copy(), section.vertex_at >= 0
+def _leaning(surface: FaultSurface) -> Floats:
+    vertices, is_there = surface.vertices.copy(), surface.vertex_at >= 0
     leftwards = np.empty((len(vertices), 2))
-    leftwards[section.vertex_at[is_there]] = section.sheet.leftwards[np.nonzero(is_there)[0]]
+    leftwards[surface.vertex_at[is_there]] = surface.cutoffs.leftwards[np.nonzero(is_there)[0]]
     vertices[:, :2] += LEAN * (vertices[:, 2:] - vertices[:, 2].mean()) * leftwards
     return vertices
 
@@ -213,33 +215,33 @@ def _attributes(fault: str, upper: np.ndarray, lower: np.ndarray, corners: Float
     }
 
 
-def thinned(cutoffs: Cutoffs, progress: Progress) -> Cutoffs:
+def with_fewer_ribs(framework: Framework, progress: Progress) -> Framework:
     """Return the cutoffs as they are or, if they would make very many triangles, with ribs only where they bend."""
-    if 2 * sum(int(sheet.is_measured.sum()) for sheet in cutoffs.sheets) <= MANY_TRIANGLES:
-        return cutoffs
+    if 2 * sum(int(cutoffs.is_measured.sum()) for cutoffs in framework.faults) <= MANY_TRIANGLES:
+        return framework
     progress.info(f"The model is large, so triangles are longer where the cutoffs are straight to {IN_PLAN:g} cells.")
-    sheets = []
-    for sheet in cutoffs.sheets:
+    faults = []
+    for cutoffs in framework.faults:
         progress.check()
-        is_kept = _needed_ribs(sheet, IN_PLAN * cutoffs.stack.finest_cell(sheet.members))
-        sheets.append(replace(sheet, **{name: getattr(sheet, name)[is_kept] for name in Sheet.BY_RIB}))
-    return cutoffs._replace(sheets=sheets)
+        is_kept = _needed_ribs(cutoffs, IN_PLAN * framework.stack.finest_cell(cutoffs.cuts))
+        faults.append(replace(cutoffs, **{name: getattr(cutoffs, name)[is_kept] for name in Cutoffs.BY_RIB}))
+    return framework._replace(faults=faults)
 
 
-def _needed_ribs(sheet: Sheet, tolerance: float) -> Mask:
+def _needed_ribs(cutoffs: Cutoffs, tolerance: float) -> Mask:
     """Douglas and Peucker's method, on all the cutoffs at once."""
-    throw = np.fmax.reduce(np.abs(sheet.xyz[:, ::2, 2] - sheet.xyz[:, 1::2, 2]), axis=None, initial=0)
+    throw = np.fmax.reduce(np.abs(cutoffs.xyz[:, ::2, 2] - cutoffs.xyz[:, 1::2, 2]), axis=None, initial=0)
     allowed = np.array([tolerance, tolerance, np.clip(IN_HEIGHT * throw, tolerance / 100, tolerance)])
-    is_there = ~np.isnan(sheet.xyz[..., 2])
-    changes = np.any(np.diff(is_there, axis=0) | np.diff(sheet.is_measured, axis=0), axis=1)
+    is_there = ~np.isnan(cutoffs.xyz[..., 2])
+    changes = np.any(np.diff(is_there, axis=0) | np.diff(cutoffs.is_measured, axis=0), axis=1)
     is_kept = np.append(changes, True) | np.append(True, changes)
     if not is_there.any():
         return is_kept
-    places, origin = np.ascontiguousarray(sheet.xyz.T), sheet.xyz.reshape(-1, 3)[is_there.argmax()]
+    places, origin = np.ascontiguousarray(cutoffs.xyz.T), cutoffs.xyz.reshape(-1, 3)[is_there.argmax()]
     places = np.where(is_there.T, (places - origin[:, None, None]) / allowed[:, None, None], 0).astype(np.float32, "C")
     while True:
         kept = np.flatnonzero(is_kept)
-        misses = _misses(places, sheet.along, is_kept)
+        misses = _misses(places, cutoffs.along, is_kept)
         worst = np.repeat(np.maximum.reduceat(misses, kept), np.diff(kept, append=len(misses)))
         is_added = (misses == worst) & (misses > 1) & ~is_kept
         if not is_added.any():

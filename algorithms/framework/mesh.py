@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ..core.arrays import Floats, Integers
-from ..core.grid import Surface
 from ..core.messages import FaultGridError
 from ..core.progress import Progress
 from ..geometry.polygons import contains
-from .cutoffs import Cutoffs, other_sheet
+from .cutoffs import Framework, on_other_sheet
 from .fault_matching import Stack
-from .fault_surfaces import Section, all_vertices
+from .fault_surfaces import FaultSurface, all_vertices
 from .horizon import Horizon
 from .mesh_along_faults import HorizonMesh, Seams, find_seams, mesh_horizon, stretches, weld, with_welds
 from .normal_map import FAULT_COLOUR, normal_colours
@@ -44,17 +42,19 @@ def require_meshable(nodes: list[int], tolerance: float | None) -> None:
         )
 
 
-def model_parts(cutoffs: Cutoffs, sections: list[Section], tolerance: float | None, progress: Progress) -> list[Part]:
+def model_parts(
+    framework: Framework, surfaces: list[FaultSurface], tolerance: float | None, progress: Progress
+) -> list[Part]:
     """Return a part for each horizon, then one for each fault, in ground coordinates."""
-    stack = cutoffs.stack
-    separate, firsts = all_vertices(sections)
-    twins, twin_at = _twins(stack, sections, firsts[-1])
+    stack = framework.stack
+    separate, firsts = all_vertices(surfaces)
+    twins, twin_at = _twins(stack, surfaces, firsts[-1])
 
     def mesh(number: int) -> HorizonMesh:
-        horizon, junctions = stack.horizons[number], cutoffs.junctions[number]
-        if len(horizon.overlaps):
-            return mesh_doubled(horizon, number, sections, firsts, twin_at, junctions, tolerance)
-        return mesh_horizon(horizon, find_seams(horizon, number, sections, firsts), junctions, tolerance)
+        horizon, junctions = stack.horizons[number], framework.junctions[number]
+        if horizon.network.overlaps:
+            return _mesh_both_sheets(horizon, number, surfaces, firsts, twin_at, junctions, tolerance)
+        return mesh_horizon(horizon, find_seams(horizon, number, surfaces, firsts), junctions, tolerance)
 
     meshes = list(progress.part(0, 0.7).map(mesh, range(len(stack.horizons))))
     welded, shared = weld(np.concatenate([separate, *twins]), np.concatenate([welds for _, welds in meshes]))
@@ -64,19 +64,19 @@ def model_parts(cutoffs: Cutoffs, sections: list[Section], tolerance: float | No
 
     parts = list(progress.part(0.7, 1).map(part, range(len(meshes))))
     faces: dict[str, list[Integers]] = {}
-    for section, first in zip(sections, firsts):
-        faces.setdefault(section.sheet.fault, []).append(welded[section.triangles + first])
+    for surface, first in zip(surfaces, firsts):
+        faces.setdefault(surface.cutoffs.fault, []).append(welded[surface.triangles + first])
     for fault, groups in faces.items():
         used, triangles = _renumbered(np.concatenate(groups), len(shared))
         parts.append(Part(fault, shared[used], triangles, np.tile(FAULT_COLOUR, (len(used), 1)), is_fault=True))
     return [part for part in parts if len(part.triangles)]
 
 
-def _twins(stack: Stack, sections: list[Section], first: int) -> tuple[list[Floats], list[Integers]]:
-    """Return, for each section, the vertices over or under its cutoffs, and a table of their numbers."""
+def _twins(stack: Stack, surfaces: list[FaultSurface], first: int) -> tuple[list[Floats], list[Integers]]:
+    """Return, for each surface, the vertices over or under its cutoffs, and a table of their numbers."""
     vertices, tables = [], []
-    for section in sections if any(len(horizon.overlaps) for horizon in stack.horizons) else []:
-        places = twin_vertices(stack.horizons, section)
+    for surface in surfaces if any(horizon.network.overlaps for horizon in stack.horizons) else []:
+        places = twin_vertices(stack.horizons, surface)
         is_there = ~np.isnan(places[..., 2])
         vertices.append(places[is_there])
         tables.append(np.where(is_there, first + np.cumsum(is_there).reshape(is_there.shape) - 1, -1))
@@ -86,9 +86,9 @@ def _twins(stack: Stack, sections: list[Section], first: int) -> tuple[list[Floa
 
 def _horizon_part(stack: Stack, number: int, triangles: Integers, welded: Integers, shared: Floats) -> Part:
     horizon = stack.horizons[number]
-    heights, rows = horizon.surface.heights, horizon.surface.grid.rows
-    if len(horizon.overlaps):
-        heights = np.vstack([heights, horizon.lower.surface.heights])
+    heights, rows = horizon.heights, horizon.grid.rows
+    if horizon.network.overlaps:
+        heights = np.vstack([heights, horizon.from_below.heights])
     used, triangles = _renumbered(with_welds(triangles, heights.size, welded), heights.size + len(shared))
     vertices, nodes = np.empty((len(used), 3)), used[: np.searchsorted(used, heights.size)]
     for start in range(0, len(nodes), AT_ONCE):
@@ -120,43 +120,41 @@ def _normals(vertices: Floats, triangles: Integers) -> Floats:
     return (sparse.csc_matrix(corners, shape=(len(vertices), len(triangles))) @ faces).T
 
 
-def twin_vertices(horizons: list[Horizon], section: Section) -> Floats:
-    """Return the (ribs, cutoffs, 3) places over or under a section's cutoffs; z is NaN where there is none."""
-    sheet = section.sheet
-    twins = sheet.xyz * (1, 1, np.nan)
-    for column, number in enumerate(sheet.horizons):
-        if len(horizons[number].overlaps):
-            twins[:, column, 2] = other_sheet(horizons[number], sheet, column)
+def twin_vertices(horizons: list[Horizon], surface: FaultSurface) -> Floats:
+    """Return the (ribs, cutoffs, 3) places over or under a surface's cutoffs; z is NaN where there is none."""
+    cutoffs = surface.cutoffs
+    twins = cutoffs.xyz * (1, 1, np.nan)
+    for column, number in enumerate(cutoffs.horizons):
+        if horizons[number].network.overlaps:
+            twins[:, column, 2] = on_other_sheet(horizons[number], cutoffs, column)
     return twins
 
 
-def mesh_doubled(
+def _mesh_both_sheets(
     horizon: Horizon,
     number: int,
-    sections: list[Section],
+    surfaces: list[FaultSurface],
     firsts: Integers,
     twins: list[Integers],
     junctions: Floats,
     tolerance: float | None,
 ) -> HorizonMesh:
     """Triangulate both sheets. The lower one's nodes are counted after the upper's. `twins` numbers the twins."""
-    above, below = [find_seams(horizon, number, sections, firsts)], []
-    for section, first, twin_at in zip(sections, firsts, twins):
-        sheet = section.sheet
-        for column in np.flatnonzero(sheet.horizons == number).tolist():
-            twin = stretches(sheet, column, twin_at)
-            if sheet.is_beneath(column):
+    above, below = [find_seams(horizon, number, surfaces, firsts)], []
+    for surface, first, twin_at in zip(surfaces, firsts, twins):
+        cutoffs = surface.cutoffs
+        for column in np.flatnonzero(cutoffs.horizons == number).tolist():
+            twin = stretches(cutoffs, column, twin_at)
+            if cutoffs.is_footwall(column):
                 above += [twin, twin.reversed()]
-                below.append(stretches(sheet, column, section.vertex_at + first))
-            elif sheet.members[column // 2].strand.hanging:
+                below.append(stretches(cutoffs, column, surface.vertex_at + first))
+            elif cutoffs.cuts[column // 2].strand.hanging:
                 above.append(twin.reversed())
                 below.append(twin)
             else:
-                below.append(twin.take(contains(horizon.overlaps.rings, twin.cells.mean(axis=1))))
-    inside = np.where(horizon.in_overlaps(), horizon.lower.surface.heights, np.nan)
+                below.append(twin.take(contains(horizon.network.overlap_rings, twin.cells.mean(axis=1))))
+    inside = np.where(horizon.in_overlaps(), horizon.from_below.heights, np.nan)
     upper = mesh_horizon(horizon, Seams.joined(above), junctions, tolerance)
-    lower = mesh_horizon(
-        replace(horizon, surface=Surface(horizon.surface.grid, inside)), Seams.joined(below), junctions, tolerance
-    )
+    lower = mesh_horizon(horizon.with_heights(inside), Seams.joined(below), junctions, tolerance)
     shifted = upper.triangles + inside.size * (upper.triangles >= inside.size), lower.triangles + inside.size
     return HorizonMesh(np.vstack(shifted), np.vstack([upper.welds, lower.welds]))

@@ -1,4 +1,4 @@
-"""A horizon as triangles that run right up to its cutoffs and end on the sections' own vertices.
+"""A horizon as triangles that run right up to its cutoffs and end on the surfaces' own vertices.
 
 Away from faults the grid's squares are used as they are. The band along the faults is triangulated in plan, with the
 cutoffs as fixed edges, and then slit along them. All in cell units.
@@ -14,10 +14,10 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from ..core.arrays import Floats, Integers, Mask, components, distinct, length, quarter_turned, unit
-from ..geometry.polygons import contains
+from ..geometry.polygons import contains, nodes_within
 from ..geometry.triangulation import edges_of, find_edges, triangulate
-from .cutoffs import SAME_RIB, STEP, Sheet
-from .fault_surfaces import Section
+from .cutoffs import SAME_RIB, STEP, Cutoffs
+from .fault_surfaces import FaultSurface
 from .horizon import Horizon
 from .mesh_thinning import corners_of, lattice_triangles, squares_among
 
@@ -27,21 +27,21 @@ CLEAR_SPAN = 1.45  # cells; a wall across a shorter edge between nodes would be 
 LONGEST_REACH = 4.0  # cells; a longer edge that leaves the band spans ground with no heights
 WIDEST_CHINK = 0.25  # cells; cutoffs that end this near each other were meant to meet
 
-LONGEST_DETOUR = 20  # times a blunt end's width; bounds the search for a way across the section
+LONGEST_DETOUR = 20  # times a blunt end's width; bounds the search for a way across the surface
 NO_PATCHES = np.empty((0, 3), np.int64)
 
 
 class HorizonMesh(NamedTuple):
-    """Triangles, anticlockwise on the map. A corner is a flat node index or, past those, a section's vertex."""
+    """Triangles, anticlockwise on the map. A corner is a flat node index or, past those, a surface's vertex."""
 
     triangles: Integers
-    welds: Integers  # (n, 2): the sections' vertices that are one corner of the ground, as where faults meet
+    welds: Integers  # (n, 2): the surfaces' vertices that are one corner of the ground, as where faults meet
 
 
 def mesh_horizon(horizon: Horizon, seams: Seams, junctions: Floats, tolerance: float | None) -> HorizonMesh:
     """Triangulate all of a horizon that has heights."""
     squares, band = mesh_band(horizon, seams, junctions)
-    triangles = lattice_triangles(horizon.surface.heights, squares, tolerance)
+    triangles = lattice_triangles(horizon.heights, squares, tolerance)
     return band._replace(triangles=np.vstack([triangles, band.triangles], dtype=np.int32))
 
 
@@ -60,9 +60,9 @@ def with_welds(triangles: Integers, nodes: int, welded: Integers) -> Integers:
 
 def mesh_band(horizon: Horizon, seams: Seams, junctions: Floats) -> tuple[Mask, HorizonMesh]:
     """Return the grid's squares that are clear of faults, and triangles for the ground between those and the seams."""
-    heights = horizon.surface.heights
+    heights = horizon.heights
     is_near = _near_walls(horizon)
-    in_zone = horizon.in_zones()
+    in_zone = nodes_within(horizon.zones, horizon.grid.window)
     is_kept = ~(np.isnan(heights) | is_near | in_zone)
     squares = squares_among(is_kept)
     if not len(seams.cells) or not squares.size:
@@ -85,8 +85,8 @@ def mesh_band(horizon: Horizon, seams: Seams, junctions: Floats) -> tuple[Mask, 
 
 
 def _near_walls(horizon: Horizon) -> Mask:
-    window = horizon.surface.grid.window
-    points = horizon.network.walls.resampled(0.25).xy
+    window = horizon.grid.window
+    points = horizon.barriers.lines.resampled(0.25).xy
     is_near = np.zeros(window.shape, bool)
     for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
         nodes = np.floor(points) + corner
@@ -135,7 +135,7 @@ def _meet_walls(horizon: Horizon, xy: Floats, edges: Integers) -> Mask:
     keys = np.minimum(*edges.T) * len(xy) + np.maximum(*edges.T)
     tried = distinct(keys)
     start, end = xy.take(np.divmod(tried, len(xy)), axis=0)
-    return np.isin(keys, tried[horizon.walls.meetings(start + (end - start) / 10, end - (end - start) / 10).query])
+    return np.isin(keys, tried[horizon.barriers.meetings(start + (end - start) / 10, end - (end - start) / 10).query])
 
 
 def _is_in(squares: Mask, xy: Floats) -> Mask:
@@ -147,7 +147,7 @@ def _is_in(squares: Mask, xy: Floats) -> Mask:
 def _slit(
     xy: Floats, triangles: Integers, seams: Integers, vertices: Integers, first_node: int
 ) -> tuple[Integers, Integers]:
-    """Give each corner on a cutoff the sections' vertex on its own side, or -1; and pair vertices that share a side."""
+    """Give each corner on a cutoff the surfaces' vertex on its own side, or -1; and pair vertices that share a side."""
     edges = edges_of(triangles)
     start = np.arange(len(edges))
     end = start - start % 3 + (start + 1) % 3
@@ -170,8 +170,8 @@ class Seams(NamedTuple):
     """Stretches of cutoff, each with the ground to its right on the map."""
 
     cells: Floats  # (n, 2, 2): start and end
-    vertices: Integers  # (n, 2): the sections' vertices there
-    patches: Integers  # (m, 3): triangles that close the gap between a zone's blunt end and its section
+    vertices: Integers  # (n, 2): the surfaces' vertices there
+    patches: Integers  # (m, 3): triangles that close the gap between a zone's blunt end and its surface
 
     @classmethod
     def joined(cls, groups: list[Seams]) -> Seams:
@@ -186,46 +186,46 @@ class Seams(NamedTuple):
         return Seams(self.cells[:, ::-1], self.vertices[:, ::-1], self.patches)
 
 
-def stretches(sheet: Sheet, column: int, vertex_at: Integers) -> Seams:
+def stretches(cutoffs: Cutoffs, column: int, vertex_at: Integers) -> Seams:
     """Return the measured stretches of one cutoff, given the (ribs, cutoffs) vertices; -1 is none."""
-    is_there = sheet.is_measured[:, column] & (vertex_at[:, column] >= 0)
+    is_there = cutoffs.is_measured[:, column] & (vertex_at[:, column] >= 0)
     ribs = np.flatnonzero(is_there[:-1] & is_there[1:])[:, None] + ((0, 1) if column % 2 else (1, 0))
-    return Seams(sheet.cells[ribs, column], vertex_at[ribs, column], NO_PATCHES)
+    return Seams(cutoffs.cells[ribs, column], vertex_at[ribs, column], NO_PATCHES)
 
 
-def find_seams(horizon: Horizon, number: int, sections: list[Section], firsts: Integers) -> Seams:
-    """Collect the seams seen from above on a horizon. `firsts` counts the vertices before each section's."""
+def find_seams(horizon: Horizon, number: int, surfaces: list[FaultSurface], firsts: Integers) -> Seams:
+    """Collect the seams seen from above on a horizon. `firsts` counts the vertices before each surface's."""
     seams, ends = [], []
-    for section, first in zip(sections, firsts):
-        sheet = section.sheet
-        for column in np.flatnonzero(sheet.horizons == number).tolist():
-            if not sheet.is_beneath(column):
-                seams.append(stretches(sheet, column, section.vertex_at + first))
-            if column % 2 and not sheet.members[column // 2].strand.hanging:
-                ends += [(section, first, place) for place in _blunt_ends(section, column - 1)]
-    cells = np.array([section.sheet.cells[place] for section, _, place in ends]).reshape(-1, 2, 2)
+    for surface, first in zip(surfaces, firsts):
+        cutoffs = surface.cutoffs
+        for column in np.flatnonzero(cutoffs.horizons == number).tolist():
+            if not cutoffs.is_footwall(column):
+                seams.append(stretches(cutoffs, column, surface.vertex_at + first))
+            if column % 2 and not cutoffs.cuts[column // 2].strand.hanging:
+                ends += [(surface, first, place) for place in _blunt_ends(surface, column - 1)]
+    cells = np.array([surface.cutoffs.cells[place] for surface, _, place in ends]).reshape(-1, 2, 2)
     beyond = cells.mean(axis=1) + 2 * STEP * quarter_turned(unit(cells[:, 1] - cells[:, 0]))
-    for end in np.flatnonzero(horizon.surface.grid.window.covers(beyond) & ~contains(horizon.zones, beyond)):
-        section, first, place = ends[end]
-        vertices = section.vertex_at[place]
-        seams.append(Seams(cells[end, None], vertices[None] + first, _patch(section, *vertices) + first))
+    for end in np.flatnonzero(horizon.grid.window.covers(beyond) & ~contains(horizon.zones, beyond)):
+        surface, first, place = ends[end]
+        vertices = surface.vertex_at[place]
+        seams.append(Seams(cells[end, None], vertices[None] + first, _patch(surface, *vertices) + first))
     return Seams.joined(seams)
 
 
-def _blunt_ends(section: Section, left: int) -> list[tuple[list[int], list[int]]]:
+def _blunt_ends(surface: FaultSurface, left: int) -> list[tuple[list[int], list[int]]]:
     """Return the ribs and columns of the two corners at each end where a zone's walls do not meet."""
-    sheet, right = section.sheet, left + 1
-    on_left, on_right = (np.flatnonzero(~np.isnan(sheet.cells[:, column, 0])) for column in (left, right))
+    cutoffs, right = surface.cutoffs, left + 1
+    on_left, on_right = (np.flatnonzero(~np.isnan(cutoffs.cells[:, column, 0])) for column in (left, right))
     ends = [([on_left[0], on_right[0]], [left, right]), ([on_right[-1], on_left[-1]], [right, left])]
-    return [end for end in ends if sheet.is_measured[end].all() and np.ptp(sheet.cells[end], axis=0).max() > STEP]
+    return [end for end in ends if cutoffs.is_measured[end].all() and np.ptp(cutoffs.cells[end], axis=0).max() > STEP]
 
 
-def _patch(section: Section, start: int, end: int) -> Integers:
-    """Return a fan between a straight edge and the shortest way along the section's edges, which may be the same."""
-    edges = np.unique(edges_of(section.triangles), axis=0)
-    lengths = np.linalg.norm(np.subtract(*section.vertices[edges.T]), axis=1)
-    graph = sparse.csr_matrix((lengths, edges.T), shape=(len(section.vertices),) * 2)
-    limit = LONGEST_DETOUR * np.linalg.norm(section.vertices[start] - section.vertices[end])
+def _patch(surface: FaultSurface, start: int, end: int) -> Integers:
+    """Return a fan between a straight edge and the shortest way along the surface's edges, which may be the same."""
+    edges = np.unique(edges_of(surface.triangles), axis=0)
+    lengths = np.linalg.norm(np.subtract(*surface.vertices[edges.T]), axis=1)
+    graph = sparse.csr_matrix((lengths, edges.T), shape=(len(surface.vertices),) * 2)
+    limit = LONGEST_DETOUR * np.linalg.norm(surface.vertices[start] - surface.vertices[end])
     before = dijkstra(graph, directed=False, indices=start, return_predecessors=True, limit=limit)[1]
     way = [end]
     while before[way[-1]] not in (start, -9999):  # scipy's mark for no way

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.ndimage import maximum_filter
 from scipy.spatial import KDTree
 
 from ..core.arrays import Floats, Integers, length, ranges
-from ..core.grid import Surface
+from .horizon import Horizon
 from .mesh_thinning import corners_of, lattice_triangles, squares_among
 
 MAX_NODES = 300_000  # in one horizon; more would be finer than a screen, and slow to open
@@ -21,13 +19,6 @@ MODEL_HEIGHT = 0.35  # of its width, once exaggerated; more parts the horizons, 
 EXAGGERATIONS = np.outer([1, 10, 100], [1, 1.5, 2, 3, 4, 5, 7]).ravel()
 
 
-class Fit(NamedTuple):
-    """The cutoffs that lie on a raster, as (n, 2, 3) segments, and whether its values must be depths for that."""
-
-    cutoffs: Floats
-    is_depth: bool
-
-
 def cutoffs_by_horizon(corners: Floats, upper: np.ndarray, lower: np.ndarray) -> dict[str, Floats]:
     """Recover each horizon's cutoffs from (n, 3, 3) section triangles, each of which has its flattest side on one."""
     rising = np.take_along_axis(corners, np.argsort(corners[:, :, 2], axis=1)[:, :, None], axis=1)
@@ -37,71 +28,71 @@ def cutoffs_by_horizon(corners: Floats, upper: np.ndarray, lower: np.ndarray) ->
     return {name: sides[horizons == name] for name in dict.fromkeys(horizons)}
 
 
-def fit_cutoffs(surface: Surface, candidates: list[Floats]) -> Fit | None:
-    """Tell by their heights which cutoffs lie on a surface, if any, so that renaming a layer changes nothing."""
-    fits = [Fit(cutoffs, is_depth) for cutoffs in candidates for is_depth in (False, True)]
-    sheets = _sheets(surface)
-    gaps = [np.fmin.reduce([_gaps(sheet, fit) for sheet in sheets]) for fit in fits]
+def own_cutoffs(horizon: Horizon, candidates: list[Floats]) -> tuple[float, Floats]:
+    """Return how far the best-fitting set of cutoffs misses a horizon, and its (n, 2, 3) segments.
+
+    They are told by their heights, so that renaming a layer changes nothing. If none fits, the miss is infinite.
+    """
+    gaps = [np.fmin.reduce([_gaps(sheet, each) for sheet in _sheets(horizon)]) for each in candidates]
     misses = [np.nanmedian(each) if np.isfinite(each).any() else np.inf for each in gaps]
-    relief = float(np.nanmax(surface.heights) - np.nanmin(surface.heights))
-    allowed = min(CLOSE_FIT * relief, surface.grid.pixel_height * surface.grid.ground_scale[1])
+    relief = float(np.nanmax(horizon.heights) - np.nanmin(horizon.heights))
+    allowed = min(CLOSE_FIT * relief, horizon.grid.cell_size[1])
     if min(misses, default=np.inf) > allowed:
-        return None
+        return np.inf, np.empty((0, 2, 3))
     best = int(np.argmin(misses))
     # At a fault's tips, the flattest side of a triangle may run to another horizon.
-    return fits[best]._replace(cutoffs=fits[best].cutoffs[~(gaps[best] > allowed).reshape(-1, 2).any(axis=1)])
+    return misses[best], candidates[best][~(gaps[best] > allowed).reshape(-1, 2).any(axis=1)]
 
 
-def _sheets(surface: Surface) -> list[Surface]:
-    """Return a surface as seen from above and, if reverse faults double it, from below."""
-    if surface.lower is None:
-        return [surface]
-    from_below = np.where(np.isnan(surface.lower), surface.heights, surface.lower)
-    return [Surface(surface.grid, heights) for heights in (surface.heights, from_below)]
+def _sheets(horizon: Horizon) -> list[Horizon]:
+    """Return a horizon as seen from above and, if it has a lower sheet, from below."""
+    if (lower := horizon.lower_sheet) is None:
+        return [horizon]
+    return [horizon, horizon.with_heights(np.where(np.isnan(lower), horizon.heights, lower))]
 
 
-def _gaps(surface: Surface, fit: Fit) -> Floats:
+def _gaps(horizon: Horizon, cutoffs: Floats) -> Floats:
     """Return the gap in height between each end of a cutoff and the best of the nodes round it, or NaN."""
-    vertices = fit.cutoffs.reshape(-1, 3)
-    nodes = np.rint(surface.grid.to_cells(vertices[:, :2]))[:, None] + np.mgrid[-1:2, -1:2].reshape(2, -1).T
-    is_inside = surface.grid.window.covers(nodes.reshape(-1, 2)).reshape(len(nodes), -1)
+    vertices = cutoffs.reshape(-1, 3)
+    nodes = np.rint(horizon.grid.to_cells(vertices[:, :2]))[:, None] + np.mgrid[-1:2, -1:2].reshape(2, -1).T
+    is_inside = horizon.grid.window.covers(nodes.reshape(-1, 2)).reshape(len(nodes), -1)
     column, row = np.where(is_inside[..., None], nodes, 0).astype(np.int64).transpose(2, 0, 1)
-    gaps = np.abs(surface.heights[row, column] - vertices[:, 2:] * (-1 if fit.is_depth else 1))
+    gaps = np.abs(horizon.heights[row, column] - vertices[:, 2:])
     return np.fmin.reduce(np.where(is_inside, gaps, np.nan), axis=1)
 
 
-def screen_mesh(surface: Surface, fit: Fit) -> tuple[Floats, Integers]:
+def screen_mesh(horizon: Horizon, cutoffs: Floats) -> tuple[Floats, Integers]:
     """Return vertices on the map with Z up, and triangles. The mesh is torn along the cutoffs and drawn out to them."""
-    stride = int(np.ceil(np.sqrt(surface.heights.size / MAX_NODES)))
-    if surface.lower is None:
-        return _torn_mesh(surface, fit, stride)
-    above, below = _sheets(surface)
-    margin = SHEET_MARGIN * stride if len(fit.cutoffs) else 0
-    hidden = np.where(maximum_filter(~np.isnan(surface.lower), 2 * margin + 1), below.heights, np.nan)
-    upper, upper_triangles = _torn_mesh(above, _edges_of(above, below, fit), stride)
-    lower, lower_triangles = _torn_mesh(Surface(surface.grid, hidden), _edges_of(below, above, fit), stride)
+    stride = int(np.ceil(np.sqrt(horizon.heights.size / MAX_NODES)))
+    if horizon.lower_sheet is None:
+        return _torn_mesh(horizon, cutoffs, stride)
+    above, below = _sheets(horizon)
+    margin = SHEET_MARGIN * stride if len(cutoffs) else 0
+    hidden = np.where(maximum_filter(~np.isnan(horizon.lower_sheet), 2 * margin + 1), below.heights, np.nan)
+    upper, upper_triangles = _torn_mesh(above, _edges_of(above, below, cutoffs), stride)
+    lower, lower_triangles = _torn_mesh(horizon.with_heights(hidden), _edges_of(below, above, cutoffs), stride)
     return np.vstack([upper, lower]), np.vstack([upper_triangles, lower_triangles + len(upper)])
 
 
-def _edges_of(sheet: Surface, other: Surface, fit: Fit) -> Fit:
+def _edges_of(sheet: Horizon, other: Horizon, cutoffs: Floats) -> Floats:
     """Keep the cutoffs on one sheet. Where it overhangs the other, add their shadows on that for the ground beyond."""
-    own_gap, other_gap = (_gaps(each, fit).reshape(-1, 2).sum(axis=1) for each in (sheet, other))
-    ends = fit.cutoffs[own_gap < other_gap].reshape(-1, 3)
+    own_gap, other_gap = (_gaps(each, cutoffs).reshape(-1, 2).sum(axis=1) for each in (sheet, other))
+    ends = cutoffs[own_gap < other_gap].reshape(-1, 3)
     last = np.array(other.heights.shape[::-1]) - 1
     column, row = np.clip(np.rint(other.grid.to_cells(ends[:, :2])), 0, last).astype(np.int64).T
-    shadows = np.column_stack([ends[:, :2], other.heights[row, column] * (-1 if fit.is_depth else 1)]).reshape(-1, 2, 3)
+    shadows = np.column_stack([ends[:, :2], other.heights[row, column]]).reshape(-1, 2, 3)
     shadows = shadows[np.isfinite(shadows).all(axis=(1, 2))]
-    return fit._replace(cutoffs=np.concatenate([fit.cutoffs[~(own_gap > other_gap)], shadows]))
+    return np.concatenate([cutoffs[~(own_gap > other_gap)], shadows])
 
 
-def _torn_mesh(surface: Surface, fit: Fit, stride: int) -> tuple[Floats, Integers]:
-    grid = surface.grid
-    heights = surface.heights[::stride, ::stride] * (-1 if fit.is_depth else 1)
+def _torn_mesh(horizon: Horizon, cutoffs: Floats, stride: int) -> tuple[Floats, Integers]:
+    grid = horizon.grid
+    heights = horizon.heights[::stride, ::stride]
     nodes = np.column_stack([np.indices(heights.shape)[::-1].reshape(2, -1).T, heights.ravel()])
     squares = squares_among(~np.isnan(heights))
     is_moved = np.zeros(len(nodes), bool)
-    if len(fit.cutoffs):
-        ends = fit.cutoffs.reshape(-1, 3)
+    if len(cutoffs):
+        ends = cutoffs.reshape(-1, 3)
         points = _dotted(np.column_stack([grid.to_cells(ends[:, :2]) / stride, ends[:, 2]]), np.hypot(*heights.shape))
         # A cutoff may clip a square's corner between two dots.
         cut = np.floor(points[:, None, :2] + DOT_SPACING * np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)]))

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.arrays import Floats, Integers, Mask
-from ..core.grid import Window
+from ..core.grid import Window, Zone
 from ..core.progress import Progress
 from ..geometry.crossings import AXES, Crossings, find_crossings
 from ..geometry.polygons import Cover
-from ..gridding.zones import Zone
 from .horizon import Horizon
 
 FAULT_COLOUR = np.array([196, 72, 58], np.uint8)  # no upward normal has so little blue
@@ -28,14 +27,14 @@ def normal_map(
     horizon: Horizon, zones: Integers | None, exaggeration: float, progress: Progress
 ) -> Iterator[tuple[Window, Integers]]:
     """Yield strips of red, green, blue and alpha bands. `zones` gives the kind of ground at each node."""
-    grid = horizon.surface.grid
-    walls = [find_crossings(horizon.network.walls, grid.window, axis) for axis in AXES]
+    grid = horizon.grid
+    walls = [find_crossings(horizon.barriers.lines, grid.window, axis) for axis in AXES]
     fault_zones = Cover(horizon.zones, grid.window)
 
     def colour(strip: Window) -> tuple[Window, Integers]:
         around = strip.grown(1).clipped(grid.window)
         in_zone = fault_zones.mask(around)
-        is_ground = ~np.isnan(horizon.surface.heights[around.within(grid.window)])
+        is_ground = ~np.isnan(horizon.heights[around.within(grid.window)])
         if zones is not None:
             kinds = zones[around.within(grid.window)]
             in_zone = (in_zone | (kinds == Zone.FAULT)) & (kinds != Zone.UNDEFINED)
@@ -54,7 +53,7 @@ def normal_map(
 
 def _slopes(horizon: Horizon, walls: list[Crossings], window: Window, is_ground: Mask) -> Floats:
     """Return the rise per cell along rows and columns: the mean over each node's links that no fault cuts."""
-    heights = np.where(is_ground, horizon.clear_heights[window.within(horizon.surface.grid.window)], np.nan)
+    heights = np.where(is_ground, horizon.clear_heights[window.within(horizon.grid.window)], np.nan)
     slopes, is_unlinked = np.empty((2, *window.shape), np.float32), np.zeros(window.shape, bool)
     for axis, crossings in zip(AXES, walls):
         rise = np.roll(heights, -1, axis=1 - axis) - heights
@@ -65,6 +64,6 @@ def _slopes(horizon: Horizon, walls: list[Crossings], window: Window, is_ground:
         is_unlinked |= links == 0
     row, column = np.nonzero(is_unlinked & is_ground)
     xy = np.column_stack([column, row]) + window.origin
-    beside = np.unique(horizon.walls.near(xy)[0])
-    slopes[:, row[beside], column[beside]] = np.nan_to_num(horizon.sample(xy[beside]).gradient.T)
+    beside = np.unique(horizon.barriers.near(xy)[0])
+    slopes[:, row[beside], column[beside]] = np.nan_to_num(horizon.planes_at(xy[beside]).gradient.T)
     return slopes

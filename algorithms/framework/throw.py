@@ -13,9 +13,9 @@ from ..core.arrays import Floats, Integers, Mask, azimuth, joined_tables, quarte
 from ..core.messages import listing, place
 from ..core.progress import Progress
 from ..geometry.paths import points_at, travel
-from .cutoffs import Cutoffs, Sheet
+from .cutoffs import Cutoffs, Framework
 from .fault_matching import Stack
-from .fault_surfaces import in_profile, members_from_top
+from .fault_surfaces import cuts_from_top, in_profile
 
 STRIKE_REACH = 1.5  # cells each way; a longer chord steadies the strike of a ragged line, but rounds its corners
 # The running median reaches this far each way. Further passes over wider spikes, but shaves a fault's peak.
@@ -30,7 +30,7 @@ CONTRARY_CELLS = 3.0  # the length over which it exceeds both
 
 @dataclass(frozen=True)
 class Profile:
-    """One fault on one horizon, on the ground, by rib. It runs as its sheet does, and is NaN where not measured."""
+    """One fault on one horizon, on the ground, by rib. It runs as its cutoffs do, and is NaN where not measured."""
 
     horizon: int
     is_reversed: bool  # drawn the other way on this horizon
@@ -56,7 +56,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class FaultThrow:
-    """One sheet's profiles, from the top horizon down."""
+    """An unbranched fault's profiles, from the top horizon down."""
 
     fault: str
     part: int  # 1 for the trunk; branches and separate pieces count on
@@ -92,17 +92,17 @@ class FaultThrow:
         return int(np.nanargmax(np.abs(profile.steady_throw))), profile
 
 
-def measure_throw(cutoffs: Cutoffs, progress: Progress) -> list[FaultThrow]:
+def throw_profiles(framework: Framework, progress: Progress) -> list[FaultThrow]:
     """Measure every fault that has heights on both sides, and report the rest and any change of sign."""
-    relief, parts, faults = _relief(cutoffs), Counter[str](), []
-    for number, sheet in enumerate(cutoffs.sheets):
-        progress.reach(number / len(cutoffs.sheets))
-        if fault := _measure(cutoffs.stack, sheet, parts[sheet.fault] + 1):
-            parts[sheet.fault] += 1
-            faults.append(_flagged(cutoffs.stack, fault, relief))
-    if idle := [sheet.fault for sheet in cutoffs.sheets if not parts[sheet.fault]]:
+    relief, parts, faults = _relief(framework), Counter[str](), []
+    for number, cutoffs in enumerate(framework.faults):
+        progress.reach(number / len(framework.faults))
+        if fault := _measure(framework.stack, cutoffs, parts[cutoffs.fault] + 1):
+            parts[cutoffs.fault] += 1
+            faults.append(_flagged(framework.stack, fault, relief))
+    if idle := [cutoffs.fault for cutoffs in framework.faults if not parts[cutoffs.fault]]:
         progress.warn(f"Some faults have no throw to measure, as no DEM has values on both sides: {listing(idle)}.")
-    if changes := [change for fault in faults for change in sign_changes(cutoffs.stack, fault)]:
+    if changes := [change for fault in faults for change in sign_changes(framework.stack, fault)]:
         progress.warn(
             f"The throw changes sign along {listing(changes)}. This usually means a mapping mistake: check the "
             "heights of the contours there, and that the line is one fault."
@@ -147,34 +147,32 @@ def throw_points(stack: Stack, faults: list[FaultThrow]) -> tuple[Floats, dict[s
     return np.concatenate(places), joined_tables(tables)
 
 
-def _relief(cutoffs: Cutoffs) -> Floats:
+def _relief(framework: Framework) -> Floats:
     """Return each horizon's range of heights along all its cutoffs."""
-    least, greatest = np.full((2, len(cutoffs.stack.horizons)), np.nan)
-    for sheet in cutoffs.sheets:
-        np.fmin.at(least, sheet.horizons, np.fmin.reduce(sheet.xyz[..., 2]))
-        np.fmax.at(greatest, sheet.horizons, np.fmax.reduce(sheet.xyz[..., 2]))
+    least, greatest = np.full((2, len(framework.stack.horizons)), np.nan)
+    for cutoffs in framework.faults:
+        np.fmin.at(least, cutoffs.horizons, np.fmin.reduce(cutoffs.xyz[..., 2]))
+        np.fmax.at(greatest, cutoffs.horizons, np.fmax.reduce(cutoffs.xyz[..., 2]))
     return greatest - least
 
 
-def _measure(stack: Stack, sheet: Sheet, part: int) -> FaultThrow | None:
-    is_measured = sheet.is_measured[:, ::2] & sheet.is_measured[:, 1::2]
+def _measure(stack: Stack, cutoffs: Cutoffs, part: int) -> FaultThrow | None:
+    is_measured = cutoffs.is_measured[:, ::2] & cutoffs.is_measured[:, 1::2]
     # A lens lies inside its fault's zone, so the outer walls already hold all the throw.
-    members = [
-        member
-        for member in members_from_top(sheet)
-        if not sheet.members[member].strand.is_lens and is_measured[:, member].sum() > 1
+    cuts = [
+        cut for cut in cuts_from_top(cutoffs) if not cutoffs.cuts[cut].strand.is_lens and is_measured[:, cut].sum() > 1
     ]
-    if not members:
+    if not cuts:
         return None
-    xyz = sheet.xyz.reshape(len(sheet.along), -1, 2, 3)[:, members]
-    dip = _overall_dip(xyz, sheet.leftwards, np.array([sheet.members[member].strand.is_trace for member in members]))
+    xyz = cutoffs.xyz.reshape(len(cutoffs.along), -1, 2, 3)[:, cuts]
+    dip = _overall_dip(xyz, cutoffs.leftwards, np.array([cutoffs.cuts[cut].strand.is_line for cut in cuts]))
     profiles = []
-    for member, walls in zip(members, xyz.swapaxes(0, 1)):
-        horizon, strand, is_reversed = sheet.members[member]
-        profile = _profile(horizon, is_reversed, walls, is_measured[:, member], stack.cell_size(horizon))
+    for cut, walls in zip(cuts, xyz.swapaxes(0, 1)):
+        horizon, strand, is_reversed = cutoffs.cuts[cut]
+        profile = _profile(horizon, is_reversed, walls, is_measured[:, cut], stack.cell_size(horizon))
         # A single line has no width to give a dip, but its shift from one horizon to the next does.
-        profiles.append(replace(profile, dip=dip) if strand.is_trace and len(members) > 1 else profile)
-    return FaultThrow(sheet.fault, part, sheet.along - sheet.along[0], xyz[..., 2], dip, profiles)
+        profiles.append(replace(profile, dip=dip) if strand.is_line and len(cuts) > 1 else profile)
+    return FaultThrow(cutoffs.fault, part, cutoffs.along - cutoffs.along[0], xyz[..., 2], dip, profiles)
 
 
 def _profile(horizon: int, is_reversed: bool, walls: Floats, is_measured: Mask, cell: float) -> Profile:
@@ -191,10 +189,10 @@ def _profile(horizon: int, is_reversed: bool, walls: Floats, is_measured: Mask, 
     return Profile(horizon, is_reversed, distance, xy, leftwards, throw, heave, dip, np.zeros(len(xy), bool))
 
 
-def _overall_dip(xyz: Floats, leftwards: Floats, is_trace: Mask) -> Floats:
-    """Fit a straight line down each rib through the (ribs, members, 2, 3) cutoffs."""
+def _overall_dip(xyz: Floats, leftwards: Floats, is_line: Mask) -> Floats:
+    """Fit a straight line down each rib through the (ribs, cuts, 2, 3) cutoffs."""
     # A single line stands for the middle of its scarp.
-    places = np.where(is_trace[:, None, None], xyz.mean(axis=2, keepdims=True), xyz).reshape(len(xyz), -1, 3)
+    places = np.where(is_line[:, None, None], xyz.mean(axis=2, keepdims=True), xyz).reshape(len(xyz), -1, 3)
     left, up = np.moveaxis(in_profile(places, leftwards), -1, 0)
     rise, run = np.nansum(up * up, axis=1), np.nansum(up * left, axis=1)
     return np.where(rise > 1e-12, np.degrees(np.arctan2(rise, np.abs(run))), np.nan)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..core.arrays import Floats, Integers, Mask, cross, ranges
@@ -32,6 +34,23 @@ def contains(polygons: Lines, xy: Floats) -> Mask:
     inside = np.zeros(len(xy), bool)
     inside[enclosing(polygons, xy)[0]] = True
     return inside
+
+
+def outer_rings(rings: Lines, *traits: np.ndarray) -> Integers:
+    """Return each ring's outer ring. One wholly inside another with the same traits is a hole in it."""
+    outer = np.arange(len(rings))
+    rings = replace(rings, ids=outer.copy())
+    inner, round_it = enclosing(rings, rings.xy[rings.first])
+    least, greatest = rings.boxes
+    is_boxed = np.all((least[inner] > least[round_it]) & (greatest[inner] < greatest[round_it]), axis=1)
+    is_nested = is_boxed & np.all([trait[inner] == trait[round_it] for trait in traits], axis=0)
+    inner, round_it = inner[is_nested], round_it[is_nested]
+    depth = np.bincount(inner, minlength=len(rings))
+    is_hole = (depth[inner] % 2 == 1) & (depth[inner] == depth[round_it] + 1)
+    for hole, shell in zip(inner[is_hole], round_it[is_hole]):
+        if contains(rings.take(np.array([shell])), rings.xy[rings.first[hole] : rings.last[hole]]).all():
+            outer[hole] = shell
+    return outer
 
 
 def nodes_within(polygons: Lines, window: Window) -> Mask:

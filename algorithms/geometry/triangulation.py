@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.spatial import Delaunay, QhullError
 
 from ..core.arrays import Floats, Integers, cross, dot, length, offsets_of
 
@@ -33,6 +32,8 @@ def triangulate(xy: Floats, edges: Integers, longest: float | None = None) -> In
 
 
 def _delaunay(xy: Floats) -> Integers:
+    from scipy.spatial import Delaunay, QhullError  # a small model needs only strips, and takes less time than this
+
     try:
         x, y = (xy - np.round(xy.mean(axis=0))).T
         return Delaunay(np.column_stack([x + SHEAR * y, y]), qhull_options=QHULL).simplices.astype(np.int64)

@@ -2,30 +2,67 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.messages import FaultGridError
 from ..core.shapes import Lines, Points
-from ..faults.drawn import Faults
+from ..faults.drawn import DrawnFaults
+
+if TYPE_CHECKING:
+    from .constraints.interface import Constraint
 
 
 @dataclass(frozen=True)
 class ContourMap:
-    """Everything that shapes one surface, in map units. Every contour and point has a height."""
+    """Everything that shapes one surface, in map units, with Z up.
+
+    Parameters
+    ----------
+    contours, points
+        Each has a height. Either is enough.
+    faults
+        They need no heights, and may end anywhere.
+    boundary
+        The rings of polygons, outside which there is no surface. Empty means no limit.
+    constraints
+        Any other data, such as `Breaklines`, `Streams` and `Lakes`.
+    z_scale
+        What turns a height into the value that the user gave, for messages. See `from_depths`.
+
+    Examples
+    --------
+    >>> ContourMap(points=Points([(0, 0), (9, 0)], [1500, 1520])).from_depths().points.z.tolist()
+    [-1500.0, -1520.0]
+    """
 
     contours: Lines = field(default_factory=Lines)
     points: Points = field(default_factory=Points)
-    faults: Faults = field(default_factory=Faults)
-    boundary: Lines = field(default_factory=Lines)  # polygon rings; empty for no limit
-    breaklines: Lines = field(default_factory=Lines)  # with a height at every vertex
-    streams: Lines = field(default_factory=Lines)
-    lakes: Lines = field(default_factory=Lines)  # polygon rings, with the water's height as z, or NaN to estimate it
-    is_depth: bool = False  # whether the least value is on top
+    faults: DrawnFaults = field(default_factory=DrawnFaults)
+    boundary: Lines = field(default_factory=Lines)
+    constraints: Sequence[Constraint] = ()
+    z_scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        for name, kind in (("contours", Lines), ("points", Points), ("faults", DrawnFaults), ("boundary", Lines)):
+            if not isinstance(value := getattr(self, name), kind):
+                raise FaultGridError(f"A map's {name} must be {kind.__name__}, and not {type(value).__name__}.")
+        self.contours.require_finite("Contour", with_z=True)
+        self.points.require_finite("Point")
+        self.boundary.require_finite("Boundary")
+
+    def from_depths(self) -> ContourMap:
+        """Return the map whose values were depths, with Z up. A throw keeps its sign: it says which side is lower."""
+        contours, points = replace(self.contours, z=-self.contours.z), replace(self.points, z=-self.points.z)
+        constraints = [constraint.negated() for constraint in self.constraints]
+        return replace(self, contours=contours, points=points, constraints=constraints, z_scale=-self.z_scale)
 
     @cached_property
     def data_corners(self) -> Floats:
         """Points whose box is that of everything with a height."""
-        return np.concatenate([*self.contours.boxes, self.points.xy, *self.breaklines.boxes])
+        return np.concatenate([*self.contours.boxes, self.points.xy, *(each.corners for each in self.constraints)])

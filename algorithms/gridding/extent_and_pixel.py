@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,9 +12,11 @@ from ..core.arrays import Floats, length
 from ..core.grid import Extent, Grid, extent_of, metres_per_degree
 from ..core.messages import FaultGridError, listing, place
 from ..core.progress import Progress
+from ..core.shapes import Lines, Points
 from .contour_map import ContourMap
 
 MAX_CELLS = 2_000_000_000
+MAX_CELLS_IN_A_MODEL = 500_000_000  # in all its horizons, which are held in memory together
 MAX_CELLS_ACROSS = 1 << 20  # of the raster and the data together; keeps the crossings' keys within 64 bits
 MAX_VERTICES = 100_000_000
 PIXELS_BETWEEN_DATA = 6  # by default: enough to round a summit, and more would only make the file larger
@@ -22,15 +26,43 @@ STRAY_FACTOR = 10  # a vertex this many times further out than all the rest is a
 VERTICES_SAMPLED = 20_000
 
 
-def choose_grid(
-    contour_map: ContourMap,
-    extent: Extent | None,
-    pixel_size: float | None,
-    progress: Progress,
-    *,
-    in_degrees: bool = False,
-) -> Grid:
-    """Lay square pixels of exactly `pixel_size` from the extent's top left corner. What is None comes from the data."""
+@dataclass(frozen=True)
+class Layout:
+    """What is asked of a grid. What is None comes from the data.
+
+    Square pixels of exactly `pixel_size` are laid from the top left corner of `extent`, which is west, south, east and
+    north. `in_degrees` says that the map is in longitude and latitude.
+    """
+
+    pixel_size: float | None = None
+    extent: Sequence[float] | None = None
+    in_degrees: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= (self.pixel_size or 0) < math.inf:
+            raise FaultGridError(f"The pixel size is {self.pixel_size}. Give one above 0, or leave it empty.")
+        if self.extent is not None and len(self.extent) != len(Extent._fields):
+            raise FaultGridError(f"The extent is {self.extent}. Give four numbers: west, south, east and north.")
+
+
+def common_grid(maps: Sequence[ContourMap], layout: Layout, progress: Progress) -> Grid:
+    """Lay one grid over the data of several horizons, by default with the pixel that the most detailed one needs."""
+    detailed = max(maps, key=lambda each: (each.contours.lengths.sum(), len(each.points)))
+    if layout.extent is None and not len(detailed.boundary):
+        together = ContourMap(
+            Lines.joined(*(each.contours for each in maps)), Points.joined(*(each.points for each in maps))
+        )
+        diagonal = np.reshape(_data_extent(together, progress, has_extent=False), (2, 2))
+        detailed = replace(detailed, boundary=Lines.of([diagonal]))
+    grid = choose_grid(detailed, layout, progress)
+    require_at_most(grid, MAX_CELLS_IN_A_MODEL // len(maps), f" for each of {len(maps)} horizons")
+    return grid
+
+
+def choose_grid(contour_map: ContourMap, layout: Layout, progress: Progress) -> Grid:
+    """Lay a grid over a map, or refuse one that cannot work."""
+    extent = None if layout.extent is None else Extent(*layout.extent)
+    pixel_size, in_degrees = layout.pixel_size, layout.in_degrees
     data = _data_extent(contour_map, progress, has_extent=extent is not None)
     if extent is None:
         extent = extent_of(contour_map.boundary.xy) if len(contour_map.boundary) else data
@@ -58,6 +90,7 @@ def choose_grid(
             f"At a pixel size of {pixel_size:g} the data span {span / pixel_size:,.0f} pixels, above the limit of "
             f"{MAX_CELLS_ACROSS:,}. Use {_rounded_up(span / MAX_CELLS_ACROSS):g} or more, or clip the data."
         )
+    progress.info(f"The grid has {columns:,} × {rows:,} pixels of {pixel_size:g}.")
     return grid
 
 
@@ -68,6 +101,17 @@ def require_at_most(grid: Grid, cells: int, reason: str = "") -> None:
         raise FaultGridError(
             f"A pixel size of {grid.pixel_width:g} gives {grid.columns:,} × {grid.rows:,} cells, above the limit of "
             f"{cells // 1_000_000:,} million{reason}. Use {workable:g} or more."
+        )
+
+
+def require_data(contour_map: ContourMap) -> None:
+    """Refuse a map with nothing to grid, or too much."""
+    contours, points = contour_map.contours, contour_map.points
+    if not len(contours) and not len(points):
+        raise FaultGridError("There are no contours or points with a height. Check the layers, filters and selection.")
+    if len(contours.xy) + len(points) > MAX_VERTICES:
+        raise FaultGridError(
+            f"The data have more than {MAX_VERTICES:,} vertices. Simplify the lines, or grid in parts."
         )
 
 
@@ -95,13 +139,7 @@ def _further_than(limit: float, xy: Floats, centre: Floats) -> list[int]:
 
 
 def _data_extent(contour_map: ContourMap, progress: Progress, *, has_extent: bool) -> Extent:
-    contours, points = contour_map.contours, contour_map.points
-    if not len(contours) and not len(points):
-        raise FaultGridError("There are no contours or points with a height. Check the layers, filters and selection.")
-    if len(contours.xy) + len(points) > MAX_VERTICES:
-        raise FaultGridError(
-            f"The data have more than {MAX_VERTICES:,} vertices. Simplify the lines, or grid in parts."
-        )
+    require_data(contour_map)
     if strays := stray_vertices(contour_map):
         named = listing(f"{noun} {feature} at {place(xy)}" for noun, feature, xy in strays)
         message = f"Far from all the other data: {named}. Move or delete each stray vertex."

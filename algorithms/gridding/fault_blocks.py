@@ -6,7 +6,7 @@ Blocks are kept as runs along the rows, so their cost follows the length of the 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -16,12 +16,14 @@ from ..core.grid import Window
 from ..core.shapes import Points
 from ..faults.sampling import nearest_in_sight
 from ..geometry.crossings import AXES, FRACTION_BITS, Crossings, find_crossings
-from .tidying import Scene
+
+if TYPE_CHECKING:
+    from .tidying import Scene
 
 NO_BLOCK = -1  # of a datum in a sliver that holds no node
 
-# A bond holds as firmly as a plate that spans this share of the fault's length. So data much nearer the fault than
-# that overrule the throw, and data further off give way to it.
+# A throw link holds as firmly as a plate that spans this share of the fault's length. So data much nearer the
+# fault than that overrule the throw, and data further off give way to it.
 GUIDING_SPAN = 1 / 6
 
 
@@ -30,18 +32,18 @@ class Blocks:
 
     def __init__(self, scene: Scene) -> None:
         domain = self.domain = scene.domain
-        self._rows, self._columns = (find_crossings(scene.walls, domain, axis) for axis in AXES)
+        self._rows, self._columns = (find_crossings(scene.barriers, domain, axis) for axis in AXES)
         row, start, stop = self._rows.runs()
         self._of_run = components(len(row), self._touching_runs(row, start))
         self.sizes: Integers = np.bincount(self._of_run, stop - start).astype(np.int64)
-        self.has_data: Mask = np.full(len(self.sizes), not len(scene.walls))
+        self.has_data: Mask = np.full(len(self.sizes), not len(scene.barriers))
         self._scene = scene
         self.of_contours: Integers = np.zeros(len(scene.contours), np.int64)
-        if len(scene.walls):
+        if len(scene.barriers):
             block = self._data[1]
             self.has_data[block[block != NO_BLOCK]] = True
             self.of_contours = block[: len(scene.contours)]
-        self.is_inferred: Mask = self._bonded_to_data(scene) & ~self.has_data
+        self.is_inferred: Mask = self._tied_to_data(scene) & ~self.has_data
         self.is_live: Mask = self.has_data | self.is_inferred
 
     def at(self, column: Integers, row: Integers) -> Integers:
@@ -59,18 +61,18 @@ class Blocks:
         """Every point and the middle of every line with heights, and the block that each lies in."""
         scene = self._scene
         data = Points.joined(scene.contours.midpoints(), scene.points, scene.creases.vertices())
-        nodes, found = nearest_in_sight(scene.wall_index, data.xy)
+        nodes, found = nearest_in_sight(scene.barrier_index, data.xy)
         found &= self.domain.covers(nodes)
         block = np.full(len(data), NO_BLOCK)
         block[found] = self.at(*nodes[found].T)
         return data, block
 
-    def _bonded_to_data(self, scene: Scene) -> Mask:
+    def _tied_to_data(self, scene: Scene) -> Mask:
         """Find the blocks that faults with a stated throw tie to a block with data."""
         sides = []
-        for walls in (self._rows, self._columns):
-            nodes = np.floor(find_bonds(scene, walls, 1, np.zeros(2)).links.xy).astype(np.int64)
-            ends = np.array([nodes, nodes + np.eye(2, dtype=np.int64)[walls.axis]])
+        for barriers in (self._rows, self._columns):
+            nodes = np.floor(find_throw_links(scene, barriers, 1, np.zeros(2)).links.xy).astype(np.int64)
+            ends = np.array([nodes, nodes + np.eye(2, dtype=np.int64)[barriers.axis]])
             sides.append([self.at(*end.T) for end in ends[:, self.domain.covers(ends).all(axis=0)]])
         group = components(len(self.sizes), np.concatenate(sides, axis=1).T)
         return np.isin(group, group[self.has_data])
@@ -98,21 +100,21 @@ class Blocks:
         return np.column_stack([self._rows.run_at(upper[is_open] + below, column[is_open]) for below in (0, 1)])
 
 
-class Bonds(NamedTuple):
-    """The bonds along one axis of a lattice."""
+class ThrowLinks(NamedTuple):
+    """Cut links, along one axis of a lattice, over which the surface still runs on, offset by a stated throw."""
 
     links: Crossings  # one crossing on each
     jump: Floats  # in height, from a link's first node to its second
-    span: Floats  # in links; the bond holds as firmly as a plate this wide
+    span: Floats  # in links; it holds as firmly as a plate this wide
 
 
-def find_bonds(scene: Scene, walls: Crossings, step: int, origin: Floats) -> Bonds:
+def find_throw_links(scene: Scene, barriers: Crossings, step: int, origin: Floats) -> ThrowLinks:
     """Find the links that are cut by faults with a stated throw, and by no others."""
-    crossings = find_crossings(scene.throws, walls.window, walls.axis, step, origin)
+    crossings = find_crossings(scene.throws, barriers.window, barriers.axis, step, origin)
     link, first, count = np.unique(crossings.keys >> FRACTION_BITS, return_index=True, return_counts=True)
-    cuts = np.diff(np.searchsorted(walls.keys >> FRACTION_BITS, [link, link + 1]), axis=0)[0]
+    cuts = np.diff(np.searchsorted(barriers.keys >> FRACTION_BITS, [link, link + 1]), axis=0)[0]
     drop = crossings.heights_on(scene.throws, step, origin)
-    jump = np.add.reduceat(np.where(crossings.forward ^ bool(walls.axis), drop, -drop), first)
+    jump = np.add.reduceat(np.where(crossings.forward ^ bool(barriers.axis), drop, -drop), first)
     fault_length = scene.throws.ids[scene.throws.owner[crossings.segments[first]]]
     span = np.maximum(GUIDING_SPAN * np.minimum(fault_length, max(scene.domain.shape)) / step, 1)
-    return Bonds(crossings.take(first[cuts == count]), jump[cuts == count], span[cuts == count])
+    return ThrowLinks(crossings.take(first[cuts == count]), jump[cuts == count], span[cuts == count])

@@ -6,28 +6,26 @@ What runs on from neither, such as a well, goes with the sheet that a draft of e
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..contours.trimming import LONGEST_STUB, cut_at_walls
+from ..contours.trimming import LONGEST_STUB, cut_at_barriers
 from ..core.arrays import Floats, Integers, Mask, components, least_in_each, length, offsets_of
-from ..core.grid import Grid, Surface, Window
+from ..core.grid import Grid, Window
 from ..core.messages import FaultGridError, counted, listing
 from ..core.progress import Progress
 from ..core.shapes import Lines, Points
-from ..faults.network import SNAP, TOUCH
-from ..faults.overlaps import Overlaps
-from ..faults.strand import LEFT, RIGHT
+from ..faults.fault import LEFT, RIGHT
+from ..faults.network import SNAP, TOUCH, FaultNetwork
 from ..framework.horizon import Horizon
 from ..geometry.polygons import Cover, enclosing
 from ..geometry.segments import SegmentIndex
+from .constraints.interface import Draft
 from .contour_map import ContourMap
 
-Draft = Callable[[ContourMap, Grid, Progress], Surface]
 BOTH, UNKNOWN = 0, 2  # beside LEFT and RIGHT, the sides that a datum may be on
 DRAFT_CELLS = 40_000  # for each overlap; enough to tell two sheets apart, and quick beside the real run
 MOST_DRAFT_CELLS = 1_000_000
@@ -63,7 +61,7 @@ class _Data:
     """A map with its contours cut at the walls of the overlaps."""
 
     whole: ContourMap
-    overlaps: Overlaps
+    network: FaultNetwork
     pieces: Lines  # in cell units
 
     def sheet(self, sorting: _Sorted, sides: Integers) -> ContourMap:
@@ -72,9 +70,9 @@ class _Data:
         is_kept[sorting.datum[(sorting.side != sides[sorting.overlap]) & (sorting.side != BOTH)]] = False
         return replace(
             self.whole,
-            contours=self.overlaps.grid.on_map(_rejoined(self.pieces.take(is_kept[: len(self.pieces)]))),
+            contours=self.network.grid.on_map(_rejoined(self.pieces.take(is_kept[: len(self.pieces)]))),
             points=self.whole.points.take(is_kept[len(self.pieces) :]),
-            faults=self.overlaps.faults_of(sides),
+            faults=self.network.faults_of_sheet(sides),
         )
 
     def samples(self, data: Integers) -> tuple[Integers, Points]:
@@ -82,57 +80,59 @@ class _Data:
         lines = data[data < len(self.pieces)]
         line = np.repeat(lines, SAMPLES)
         shares = np.tile((np.arange(SAMPLES) + 0.5) / SAMPLES, len(lines))
-        on_lines = self.overlaps.grid.on_map(self.pieces.at(line, shares * self.pieces.lengths[line]))
+        on_lines = self.network.grid.on_map(self.pieces.at(line, shares * self.pieces.lengths[line]))
         owner = np.repeat(np.arange(len(data)), np.where(data < len(self.pieces), SAMPLES, 1))
         return owner, Points.joined(on_lines, self.whole.points.take(data[len(lines) :] - len(self.pieces)))
 
 
-def split_sheets(contour_map: ContourMap, overlaps: Overlaps, draft: Draft, progress: Progress) -> Sheets:
+def split_sheets(contour_map: ContourMap, network: FaultNetwork, draft: Draft, progress: Progress) -> Sheets:
     """Give each datum in an overlap to one sheet, and tell from the heights which is on top."""
-    grid = overlaps.grid
-    data = _Data(contour_map, overlaps, _cut(grid.in_cells(contour_map.contours), overlaps))
+    grid = network.grid
+    data = _Data(contour_map, network, _cut(grid.in_cells(contour_map.contours), network))
     datum, overlap = enclosing(
-        overlaps.rings, np.vstack([data.pieces.midpoints().xy, grid.to_cells(contour_map.points.xy)])
+        network.overlap_rings, np.vstack([data.pieces.midpoints().xy, grid.to_cells(contour_map.points.xy)])
     )
     order = np.argsort(datum, kind="stable")
     sorting = _Sorted(datum[order], overlap[order], np.full(len(datum), UNKNOWN))
     is_piece = sorting.datum < len(data.pieces)
-    sorting.side[is_piece] = _by_course(data.pieces, sorting.datum[is_piece], sorting.overlap[is_piece], overlaps)
+    sorting.side[is_piece] = _by_course(data.pieces, sorting.datum[is_piece], sorting.overlap[is_piece], network)
     by_height = sorting.datum[sorting.side == UNKNOWN]
     left, right = _sort_by_height(data, sorting, draft, progress)
-    hanging = _hanging_sides(overlaps, left, right, is_depth=contour_map.is_depth)
+    hanging = _hanging_sides(network, left, right)
     _report(data, sorting, by_height, progress)
     return Sheets(data.sheet(sorting, hanging), data.sheet(sorting, -hanging), hanging)
 
 
-def _cut(contours: Lines, overlaps: Overlaps) -> Lines:
+def _cut(contours: Lines, network: FaultNetwork) -> Lines:
     """Cut at one wall at a time, or what crosses a narrow overlap would be trimmed as having overshot."""
-    left, right = (overlaps.edges(np.full(len(overlaps), side)) for side in (LEFT, RIGHT))
+    left, right = (network.sheet_edges(np.full(len(network.overlaps), side)) for side in (LEFT, RIGHT))
     left_corners, right_corners = (walls.xy[np.append(walls.first, walls.last)] for walls in (left, right))
     ends = Lines.between(left_corners, right_corners, np.tile(left.ids, 2))
     for walls in (left, right, ends.take(ends.lengths > TOUCH)):
-        contours = cut_at_walls(contours, walls).pieces
+        contours = cut_at_barriers(contours, walls).pieces
     return contours
 
 
-def _by_course(pieces: Lines, inner: Integers, overlap: Integers, overlaps: Overlaps) -> Integers:
+def _by_course(pieces: Lines, inner: Integers, overlap: Integers, network: FaultNetwork) -> Integers:
     """Return the side from which each piece in an overlap runs on, itself or through others."""
     if not len(inner):
         return inner
     ends = np.column_stack([pieces.first, pieces.last])
     own, entry = ends[inner].ravel(), np.repeat(np.arange(len(inner)), 2)
-    wall = _wall_at(pieces.xy[own], overlap[entry], overlaps)
+    wall = _wall_at(pieces.xy[own], overlap[entry], network)
     # Heights are set far apart along a third axis, so that only ends of one height are near each other.
     level = np.unique(pieces.z[ends.ravel()], return_inverse=True)[1] * 2 * LONGEST_STUB
     places = np.column_stack([pieces.xy[ends.ravel()], level])
     own_places = places.reshape(-1, 2, 3)[inner].reshape(-1, 3)
     near = KDTree(own_places).sparse_distance_matrix(KDTree(places), LONGEST_STUB, output_type="ndarray")
     end, other, gap = near["i"], near["j"], near["v"]  # every end of an inner piece, with each end near it
-    is_outside = ~np.isin(other // 2 * len(overlaps) + overlap[entry[end]], inner * len(overlaps) + overlap)
-    came_by = _wall_at(places[other, :2], overlap[entry[end]], overlaps)
+    is_outside = ~np.isin(
+        other // 2 * len(network.overlaps) + overlap[entry[end]], inner * len(network.overlaps) + overlap
+    )
+    came_by = _wall_at(places[other, :2], overlap[entry[end]], network)
     runs_on = is_outside & (wall[end] != 0) & (came_by != 0)
 
-    contour = _contours_among(own_places, np.flatnonzero(wall == 0), overlap, overlaps)
+    contour = _contours_among(own_places, np.flatnonzero(wall == 0), overlap, network)
     # The least gap by which each contour runs on from the left, and from the right.
     gaps = np.full((2, contour.max() + 1), np.inf)
     np.minimum.at(gaps, ((came_by == RIGHT)[runs_on].astype(np.int64), contour[entry[end[runs_on]]]), gap[runs_on])
@@ -140,20 +140,20 @@ def _by_course(pieces: Lines, inner: Integers, overlap: Integers, overlaps: Over
     return np.select(cases, [BOTH, LEFT, RIGHT], UNKNOWN)[contour]
 
 
-def _contours_among(ends: Floats, loose: Integers, overlap: Integers, overlaps: Overlaps) -> Integers:
+def _contours_among(ends: Floats, loose: Integers, overlap: Integers, network: FaultNetwork) -> Integers:
     """Number pieces so that those whose loose ends meet, other than at another fault, are one contour.
 
     `ends` has the x, y and level of both ends of each piece in turn.
     """
-    others = SegmentIndex(overlaps.grid.in_cells(overlaps.others.lines), SNAP)
+    others = SegmentIndex(network.grid.in_cells(network.apart_from_overlaps.lines), SNAP)
     loose = np.delete(loose, others.nearest(ends[loose, :2]).point)
     links = loose[KDTree(ends[loose]).query_pairs(LONGEST_STUB, output_type="ndarray")] // 2
     return components(len(overlap), links[overlap[links[:, 0]] == overlap[links[:, 1]]])
 
 
-def _wall_at(xy: Floats, overlap: Integers, overlaps: Overlaps) -> Integers:
+def _wall_at(xy: Floats, overlap: Integers, network: FaultNetwork) -> Integers:
     """Return whether each place is at the LEFT or the RIGHT wall of its overlap, or 0 at neither."""
-    walls = overlaps.walls
+    walls = network.overlap_walls
     near = SegmentIndex(walls, SNAP + TOUCH).within_reach(xy)
     near = near.take(walls.owner[near.segment] // 2 == overlap[near.point])
     near = near.take(least_in_each(near.point, near.distance))
@@ -166,14 +166,14 @@ def _sort_by_height(data: _Data, sorting: _Sorted, draft: Draft, progress: Progr
     """Settle the UNKNOWN sides in place, the clearest first. Return drafts of the left and the right sheets."""
     grid, drafts = _draft_grid(data), []
     for rounds_left in reversed(range(ROUNDS)):
-        maps = [data.sheet(sorting, np.full(len(data.overlaps), side)) for side in (LEFT, RIGHT)]
+        maps = [data.sheet(sorting, np.full(len(data.network.overlaps), side)) for side in (LEFT, RIGHT)]
         if not all(len(each.contours) or len(each.points) for each in maps):
             raise FaultGridError(
                 "All the data lie between the cutoffs of reverse faults, so nothing tells the sheets apart. Add "
                 "contours or points outside them, and check that the polygons are not the fault blocks."
             )
         maps = [replace(each, contours=each.contours.thinned(grid.pixel_width / 2), boundary=Lines()) for each in maps]
-        drafts = [Horizon("", draft(each, grid, progress.unseen()), each.faults) for each in maps]
+        drafts = [draft(each, grid, progress.unseen()) for each in maps]
         unknown = np.flatnonzero(sorting.side == UNKNOWN)
         if len(unknown):
             leaning = _leaning(*data.samples(sorting.datum[unknown]), drafts)
@@ -199,28 +199,25 @@ def _leaning(owner: Integers, samples: Points, drafts: list[Horizon]) -> Floats:
     return np.divide(agreement, spread, out=only_known, where=spread > 0)
 
 
-def _hanging_sides(overlaps: Overlaps, left: Horizon, right: Horizon, *, is_depth: bool) -> Integers:
-    """Return the side of each overlap that is higher along its middle or, failing that, the one with data."""
-    middles = overlaps.grid.to_map(np.vstack([strand.middle(4 * SAMPLES + 2)[1:-1] for strand in overlaps.strands]))
-    on_left, on_right = (_heights_at(each, middles).reshape(len(overlaps), -1) for each in (left, right))
-    above = np.nansum(on_left - on_right, axis=1) * (-1 if is_depth else 1)
+def _hanging_sides(network: FaultNetwork, left: Horizon, right: Horizon) -> Integers:
+    """Return each hanging wall: the side that is higher along its middle or, failing that, the one with data."""
+    middles = network.grid.to_map(np.vstack([each.strand.middle(4 * SAMPLES + 2)[1:-1] for each in network.overlaps]))
+    on_left, on_right = (_heights_at(each, middles).reshape(len(network.overlaps), -1) for each in (left, right))
+    above = np.nansum(on_left - on_right, axis=1)
     return np.where(np.where(above == 0, ~np.isnan(on_left).all(axis=1), above > 0), LEFT, RIGHT)
 
 
 def _heights_at(draft: Horizon, xy: Floats) -> Floats:
-    return draft.sample(draft.surface.grid.to_cells(xy)).height
+    return draft.planes_at(draft.grid.to_cells(xy)).height
 
 
 def _draft_grid(data: _Data) -> Grid:
     """Lay a coarse grid over the overlaps, wherever the raster may lie, as far as the data go."""
-    grid, corners = data.overlaps.grid, data.whole.data_corners
-    rings = np.clip(grid.to_map(data.overlaps.rings.xy), corners.min(axis=0), corners.max(axis=0))
-    size = np.ptp(rings, axis=0)
-    cells = min(DRAFT_CELLS * len(data.overlaps), MOST_DRAFT_CELLS)
+    grid, corners = data.network.grid, data.whole.data_corners
+    rings = np.clip(grid.to_map(data.network.overlap_rings.xy), corners.min(axis=0), corners.max(axis=0))
+    cells = min(DRAFT_CELLS * len(data.network.overlaps), MOST_DRAFT_CELLS)
     pixel = max(grid.pixel_width, float(np.ptp(corners, axis=0).max() / np.sqrt(cells)))
-    columns, rows = (np.ceil(size / pixel).astype(np.int64) + 2 * DRAFT_MARGIN).tolist()
-    west, north = rings[:, 0].min() - DRAFT_MARGIN * pixel, rings[:, 1].max() + DRAFT_MARGIN * pixel
-    return Grid(float(west), float(north), pixel, pixel, rows, columns, grid.ground_scale)
+    return Grid.around(rings, pixel, DRAFT_MARGIN, grid.ground_scale)
 
 
 def _rejoined(pieces: Lines) -> Lines:
@@ -236,8 +233,8 @@ def _rejoined(pieces: Lines) -> Lines:
 
 
 def _report(data: _Data, sorting: _Sorted, by_height: Integers, progress: Progress) -> None:
-    facts, count = data.overlaps.facts, len(data.pieces)
-    progress.info(f"The horizon overlaps itself at the reverse faults {listing(map(facts.label, range(len(facts))))}.")
+    labels, count = [overlap.fault.label for overlap in data.network.overlaps], len(data.pieces)
+    progress.info(f"The horizon overlaps itself at the reverse faults {listing(labels)}.")
     contours, points = by_height[by_height < count], by_height[by_height >= count] - count
     for noun, ids in (("contour", data.pieces.ids[contours]), ("point", data.whole.points.ids[points])):
         if len(ids := np.unique(ids)):
@@ -246,7 +243,7 @@ def _report(data: _Data, sorting: _Sorted, by_height: Integers, progress: Progre
             )
     shared = np.flatnonzero(np.diff(sorting.datum) == 0)
     if len(shared):
-        names = listing(map(facts.label, sorting.overlap[np.append(shared, shared + 1)]))
+        names = listing(labels[overlap] for overlap in sorting.overlap[np.append(shared, shared + 1)])
         progress.warn(
             f"The overlaps of {names} lie over each other, so there are three sheets or more. Only the top and the "
             "bottom ones are gridded there."
@@ -256,16 +253,16 @@ def _report(data: _Data, sorting: _Sorted, by_height: Integers, progress: Progre
 class Overlay:
     """Where the lower map is needed, and how much of it each node takes."""
 
-    def __init__(self, overlaps: Overlaps, hanging: Integers, boundary: Lines) -> None:
-        self._grid = grid = overlaps.grid
+    def __init__(self, network: FaultNetwork, hanging: Integers, boundary: Lines) -> None:
+        self._grid = grid = network.grid
         self._reach = max(LEAST_REACH, REACH_SHARE * np.sqrt(grid.window.size))
         (left, top), (right, bottom) = (
-            bound(overlaps.rings.xy, axis=0).astype(np.int64).tolist() for bound in (np.min, np.max)
+            bound(network.overlap_rings.xy, axis=0).astype(np.int64).tolist() for bound in (np.min, np.max)
         )
         self.window = Window(top, left, bottom, right).grown(int(self._reach) + 2).clipped(grid.window)
-        self._inside = Cover(overlaps.rings, grid.window)
+        self._inside = Cover(network.overlap_rings, grid.window)
         self._boundary = Cover(grid.in_cells(boundary), grid.window) if len(boundary) else None
-        self._front, self._back = (KDTree(overlaps.edges(sides).resampled(1).xy) for sides in (hanging, -hanging))
+        self._front, self._back = (KDTree(network.sheet_edges(sides).resampled(1).xy) for sides in (hanging, -hanging))
 
     @property
     def grid(self) -> Grid:
@@ -274,17 +271,17 @@ class Overlay:
 
     def join(self, strip: Window, upper: Floats, lower: Floats) -> Floats:
         """Blend the lower map's heights, on `grid`, into a strip of the upper's in place. Return its lower sheet."""
-        beneath = np.full(strip.shape, np.nan, np.float32)
+        footwall = np.full(strip.shape, np.nan, np.float32)
         part = strip.clipped(self.window)
         if part.size:
             above, below = upper[part.within(strip)], lower[part.within(self.window)]
             is_inside = self._inside.mask(part)
             is_wanted = is_inside & self._boundary.mask(part) if self._boundary else is_inside
-            beneath[part.within(strip)][is_wanted] = below[is_wanted]
+            footwall[part.within(strip)][is_wanted] = below[is_wanted]
             row, column = np.nonzero(self._is_near(part) & ~is_inside & ~np.isnan(below))
             shares = self._shares(np.column_stack([column, row]) + part.origin)
             above[row, column] += shares * (below[row, column] - above[row, column])
-        return beneath
+        return footwall
 
     def _is_near(self, part: Window) -> np.ndarray:
         rows, columns = (np.arange(side) // BLOCK for side in part.shape)

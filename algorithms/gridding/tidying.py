@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..contours.trimming import carried_to_walls, cut_at_walls
+from ..contours.trimming import carried_to_barriers, cut_at_barriers
 from ..core.arrays import Floats, Mask
 from ..core.grid import Grid, Window
 from ..core.messages import FaultGridError, counted, listing, place
 from ..core.progress import Progress
 from ..core.shapes import Lines, Points
-from ..faults.drawn import Faults
-from ..faults.network import NUDGE, SNAP, TOUCH, Network, boundary_extensions, build_network, edge_extensions
-from ..faults.stated_throw import stated_throws
+from ..faults.drawn import FaultName
+from ..faults.fault import Form
+from ..faults.network import NUDGE, SNAP, TOUCH, FaultNetwork, boundary_extensions, edge_extensions
+from ..faults.stated_throw import tapered_throws
 from ..geometry.crossings import AXES, WHOLE_LINK, Crossings, find_crossings
 from ..geometry.polygons import contains, enclosing
 from ..geometry.segments import SegmentIndex
 from .contour_map import ContourMap
+from .fault_blocks import Blocks
 
 SAME_PLACE = WHOLE_LINK // 10_000
+
+if TYPE_CHECKING:
+    from .constraints.interface import Constraint
 
 LEVEL = 1e-6  # of the greatest height; a line whose Z varies by less is a level contour
 
@@ -33,13 +40,14 @@ class Scene:
 
     grid: Grid
     domain: Window  # the raster's nodes, grown to hold all the data
-    contours: Lines  # level, and ending on the walls that they meet; none lies in a fault zone
+    contours: Lines  # level, and ending on the barriers that they meet; none lies in a fault zone
     points: Points  # spot heights, and samples of any contour that is not level; none lies in a fault zone
-    walls: Lines  # every line that cuts links, with gaps closed; none passes exactly through a node
+    barriers: Lines  # every line that cuts links, with gaps closed; none passes exactly through a node
     zones: Lines  # the fault zones, as polygons
     throws: Lines = field(default_factory=Lines)  # the walls with a stated throw, as `faults.stated_throw` gives them
     creases: Lines = field(default_factory=Lines)  # 3D lines that the surface passes through and may fold along
-    ceilings: Points = field(default_factory=Points)  # heights that stream beds should not stand above
+    constraints: Sequence[Constraint] = ()  # the map's own, still in map units
+    z_scale: float = 1.0  # see ContourMap
 
     def contour_crossings(self, window: Window, axis: int, step: int = 1, origin: ArrayLike = (0, 0)) -> Crossings:
         """Cross the contours with a lattice. One that is drawn twice, as where map sheets overlap, counts once."""
@@ -53,70 +61,88 @@ class Scene:
     def cuts(self) -> Lines:
         """Every line that the plate does not bend across."""
         if not len(self.creases):
-            return self.walls
-        return Lines.joined(self.walls, self.creases, edge_extensions(self.creases, self.domain))
+            return self.barriers
+        return Lines.joined(self.barriers, self.creases, edge_extensions(self.creases, self.domain))
 
     @cached_property
-    def wall_index(self) -> SegmentIndex:
-        """Finds the walls within SNAP of a place."""
-        return SegmentIndex(self.walls, SNAP)
+    def barrier_index(self) -> SegmentIndex:
+        """Finds the barriers within SNAP of a place."""
+        return SegmentIndex(self.barriers, SNAP)
+
+    @cached_property
+    def cut_index(self) -> SegmentIndex:
+        return SegmentIndex(self.cuts, SNAP) if len(self.creases) else self.barrier_index
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks(self)
+
+    def as_given(self) -> Scene:
+        """Return the scene with the user's own values, such as depths, for the checks to quote."""
+        if self.z_scale == 1:
+            return self
+        contours = replace(self.contours, z=self.contours.z * self.z_scale)
+        return replace(self, contours=contours, points=replace(self.points, z=self.points.z * self.z_scale), z_scale=1)
 
 
-def prepare(contour_map: ContourMap, grid: Grid, progress: Progress) -> Scene:
-    """Convert a map to cell units and tidy it, reporting every change."""
+def tidy(contour_map: ContourMap, network: FaultNetwork, progress: Progress) -> Scene:
+    """Convert a map to the cell units of its faults' network and tidy it, reporting every change."""
+    grid, constraints = network.grid, contour_map.constraints
     contours, points = grid.in_cells(contour_map.contours), grid.in_cells(contour_map.points)
     domain = _domain(contour_map, grid)
-    walls = zones = throws = Lines()
-    if len(contour_map.lakes):
-        contours, points = _on_land(contours, points, grid.in_cells(contour_map.lakes), progress)
-    if len(contour_map.faults):
-        faults = contour_map.faults.in_cells(grid)
-        network = build_network(faults, domain)
-        _report_faults(faults, network, grid, domain, progress)
+    barriers = zones = throws = Lines()
+    for constraint in constraints:
+        contours, points = constraint.screen(contours, points, grid, progress)
+    if len(network):
+        _report_faults(network, domain, progress)
+        barriers = network.barriers(domain)
         progress.reach(0.3)
-        walls = network.walls
         if len(contour_map.boundary):
-            walls = Lines.joined(walls, boundary_extensions(faults.lines, grid.in_cells(contour_map.boundary), domain))
-        contours, stubs = cut_at_walls(contours, walls)
+            extensions = boundary_extensions(network.lines, grid.in_cells(contour_map.boundary), domain)
+            barriers = Lines.joined(barriers, extensions)
+        contours, stubs = cut_at_barriers(contours, barriers)
         if len(trimmed := stubs.ids[stubs.lengths > TOUCH]):
             progress.info(f"Trimmed {counted(len(trimmed), 'contour end')} just past a fault: {listing(trimmed)}.")
-        contours = carried_to_walls(contours, walls, domain)
+        contours = carried_to_barriers(contours, barriers, domain)
         progress.reach(0.8)
-        zones = find_zones(network, contours, points, grid)
-        contours = contours.take(_outside(zones, contours.midpoints(), "contour", progress)) if len(zones) else contours
-        points = points.take(_outside(zones, points, "point", progress))
-        throws = stated_throws(faults, contours, points)
-    creases = grid.in_cells(Lines.joined(contour_map.breaklines, contour_map.lakes))
-    _require_relief([contours.z, points.z, creases.z], has_throw=len(throws) > 0)
+        zones = find_zones(network, contours, points)
+        if len(zones):
+            contours = contours.take(lie_outside(zones, contours.midpoints(), "contour", progress))
+            points = points.take(lie_outside(zones, points, "point", progress))
+        throws = Lines.joined(*(wall for each in tapered_throws(network, contours, points) for wall in each.walls))
+    creases = grid.in_cells(Lines.joined(*(constraint.creases for constraint in constraints)))
+    _require_relief([contours.z, points.z, creases.z], contour_map.z_scale, has_throw=len(throws) > 0)
     contours, points = _with_sloping_lines_as_points(contours, points)
-    return Scene(grid, domain, contours, points, walls, zones, throws, replace(creases, xy=creases.xy + NUDGE[::-1]))
+    creases = replace(creases, xy=creases.xy + NUDGE[::-1])
+    return Scene(grid, domain, contours, points, barriers, zones, throws, creases, constraints, contour_map.z_scale)
 
 
-def find_zones(network: Network, pieces: Lines, points: Points, grid: Grid) -> Lines:
+def find_zones(network: FaultNetwork, pieces: Lines, points: Points) -> Lines:
     """Return the fault zones: polygons, the ground between pairs, and closed lines with no data inside."""
-    loops = network.loops
-    if len(network.pairs) or len(loops):
+    loops, pairs = network.outlines(Form.LOOP), network.outlines(Form.PAIR)
+    if len(pairs) or len(loops):
         middles = pieces.midpoints()
-        grazing = SegmentIndex(network.walls, SNAP / 2).nearest(middles.xy).point
+        grazing = SegmentIndex(Lines.joined(network.lines, pairs, loops), SNAP / 2).nearest(middles.xy).point
         middles = middles.take(np.delete(np.arange(len(middles)), grazing))
-        _refuse_contours_in_pairs(network, middles, grid)
+        _refuse_contours_in_pairs(network, middles)
         loops = loops.take(~np.isin(loops.ids, enclosing(loops, np.concatenate([middles.xy, points.xy]))[1]))
     return network.zones(loops)
 
 
-def _refuse_contours_in_pairs(network: Network, middles: Points, grid: Grid) -> None:
-    piece, pair = enclosing(network.pairs, middles.xy)
+def _refuse_contours_in_pairs(network: FaultNetwork, middles: Points) -> None:
+    piece, pair = enclosing(network.outlines(Form.PAIR), middles.xy)
     if len(piece):
-        name = network.pair_names[pair[0]]
+        name = FaultName(network.traces(Form.PAIR)[pair[0]][0].name, 1)
         raise FaultGridError(
             f"Contours run between {name} and {name.partner}, such as contour {middles.ids[piece[0]]} at "
-            f"{place(grid.to_map(middles.xy[piece[0]]))}, so that ground is no gap. If it is a reverse fault, say "
-            '"reverse" in a field "type" (FAULT_TYPE_FIELD), or end its DXF layer\'s name in _REVERSE. If they are two '
-            "separate faults, give them names that do not differ only by a final 1 and 2."
+            f"{place(network.grid.to_map(middles.xy[piece[0]]))}, so that ground is no gap. If it is a reverse fault, "
+            'say "reverse" in a field "type" (FAULT_TYPE_FIELD), or end its DXF layer\'s name in _REVERSE. If they '
+            "are two separate faults, give them names that do not differ only by a final 1 and 2."
         )
 
 
-def _outside(zones: Lines, places: Points, noun: str, progress: Progress, ground: str = "fault zones") -> Mask:
+def lie_outside(zones: Lines, places: Points, noun: str, progress: Progress, ground: str = "fault zones") -> Mask:
+    """Return which data lie outside some polygons, and warn of the rest."""
     inside = contains(zones, places.xy)
     if inside.any():
         features = np.unique(places.ids[inside])
@@ -131,14 +157,8 @@ def _domain(contour_map: ContourMap, grid: Grid) -> Window:
     return Window(top, left, max(bottom, grid.rows), max(right, grid.columns))
 
 
-def _on_land(contours: Lines, points: Points, lakes: Lines, progress: Progress) -> tuple[Lines, Points]:
-    contours = cut_at_walls(contours, lakes).pieces
-    is_dry = _outside(lakes, contours.midpoints(), "contour", progress, "lakes")
-    return contours.take(is_dry), points.take(_outside(lakes, points, "point", progress, "lakes"))
-
-
-def _require_relief(heights: list[Floats], *, has_throw: bool) -> None:
-    extremes = [bound(z) for z in heights if len(z) for bound in (np.min, np.max)]
+def _require_relief(heights: list[Floats], z_scale: float, *, has_throw: bool) -> None:
+    extremes = [bound(z) * z_scale + 0 for z in heights if len(z) for bound in (np.min, np.max)]
     if not extremes:
         raise FaultGridError("All the data lie in fault zones. Check that the fault polygons are not the fault blocks.")
     if min(extremes) == max(extremes) and not has_throw:
@@ -151,19 +171,20 @@ def _with_sloping_lines_as_points(contours: Lines, points: Points) -> tuple[Line
     if not slopes.any():
         return contours, points
     samples = contours.take(slopes).resampled(1)
-    inner = np.delete(np.arange(len(samples.xy)), [*samples.first, *samples.last])  # an end may lie on a wall
+    inner = np.delete(np.arange(len(samples.xy)), [*samples.first, *samples.last])  # an end may lie on a barrier
     return contours.take(~slopes), Points.joined(points, samples.vertices().take(inner), samples.midpoints())
 
 
-def _report_faults(faults: Faults, network: Network, grid: Grid, domain: Window, progress: Progress) -> None:
-    for name in network.unpaired:
+def _report_faults(network: FaultNetwork, domain: Window, progress: Progress) -> None:
+    faults, grid = network.drawn, network.grid
+    for name in filter(None, (fault.lone_wall for fault in network.faults)):
         progress.warn(f"{name} has no {name.partner}, so it is used as a single trace.")
     if len(gaps := network.bridges.take(network.bridges.lengths > TOUCH)):
         where = (f"{faults.label(line)} at {place(xy)}" for line, xy in zip(gaps.ids, grid.to_map(gaps.xy[gaps.first])))
         progress.info(f"Joined {counted(len(gaps), 'fault end')} to a fault within two pixels: {listing(where)}.")
     cuts_a_link = np.zeros(len(faults), bool)
     for axis in AXES:
-        crossings = find_crossings(faults.lines, domain, axis)
+        crossings = find_crossings(network.lines, domain, axis)
         cuts_a_link[faults.lines.owner[crossings.segments[domain.covers(crossings.xy)]]] = True
     if not cuts_a_link.all():
         idle = listing(map(faults.label, np.flatnonzero(~cuts_a_link).tolist()))

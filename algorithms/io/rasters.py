@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from osgeo import gdal
 
-from ..core.arrays import Floats
-from ..core.grid import Grid, Surface, Window, metres_per_degree
+from ..core.arrays import Floats, Mask
+from ..core.grid import Grid, Window, metres_per_degree
 from ..core.messages import FaultGridError
 from ..core.progress import Progress
 
@@ -26,6 +27,7 @@ USUAL_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".grd": "GSBG", ".nc": "netC
 WITHOUT_NO_DATA = ("FITS", "XYZ")
 
 MAX_CELLS = 500_000_000  # the whole band is held in memory
+UNREADABLE = "Cannot read some of the raster's pixels. If it is truncated, get a fresh copy."
 UNPLACED = (0.0, 1.0, 0.0, 0.0, 0.0, 1.0)  # the geotransform of a raster that has none
 
 
@@ -165,46 +167,69 @@ class RasterFile(NamedTuple):
 
 
 class Band:
-    """A raster's first band, read north-up with its scale and offset applied. NoData becomes NaN."""
+    """A band of a raster, read north-up with its scale and offset applied."""
 
-    def __init__(self, dataset: gdal.Dataset, name: str, no_data: Sequence[tuple[float, float]]) -> None:
+    def __init__(self, dataset: gdal.Dataset, number: int = 1, no_data: Sequence[tuple[float, float]] = ()) -> None:
+        self._dataset, self._band = dataset, dataset.GetRasterBand(number)  # a band dies with its dataset
+        self._no_data, self.is_double = no_data, self._band.DataType == gdal.GDT_Float64
+        self.scale, self.offset = self._band.GetScale() or 1, self._band.GetOffset() or 0
         geotransform = dataset.GetGeoTransform()
         west, width, shear_x, north, shear_y, height = (0, 1, 0, 0, 0, -1) if geotransform == UNPLACED else geotransform
+        self.is_rotated = bool(shear_x or shear_y or (geotransform == UNPLACED and dataset.GetGCPCount()))
         rows, columns = dataset.RasterYSize, dataset.RasterXSize
-        if shear_x or shear_y or (geotransform == UNPLACED and dataset.GetGCPCount()):
-            raise FaultGridError(f'{name} is a rotated raster. Make it north-up with "Warp (reproject)" first.')
         west, north = min(west, west + columns * width), max(north, north + rows * height)
-        self.grid = Grid(west, north, abs(width), abs(height), rows, columns)
-        self._band, self._no_data = dataset.GetRasterBand(1), no_data
+        self.grid = Grid(west, north, abs(width) or 1, abs(height) or 1, rows, columns)
         self._row_step, self._column_step = -1 if height > 0 else 1, -1 if width < 0 else 1
-        self.is_double = self._band.DataType == gdal.GDT_Float64
 
     def read(self, window: Window) -> Floats:
-        """Read some of the heights."""
-        band, (rows, columns) = self._band, window.shape
+        """Return some of the heights, with NaN where there are none."""
+        heights = np.ascontiguousarray(self.read_unconverted(window), float if self.is_double else np.float32)
+        heights[np.isinf(heights)] = np.nan
+        self._band.FlushCache()  # or GDAL holds up to 5 % of the machine's memory
+        return heights
+
+    def read_unconverted(self, window: Window) -> np.ndarray:
+        """Return integers where the raster has them and no void, or else floats with NaN."""
         top = window.top if self._row_step > 0 else self.grid.rows - window.bottom
         left = window.left if self._column_step > 0 else self.grid.columns - window.right
-        data_type = gdal.GDT_Float64 if self.is_double else gdal.GDT_Float32
-        heights = band.ReadAsArray(left, top, columns, rows, buf_type=data_type)
-        heights[np.isinf(heights) | (band.GetMaskBand().ReadAsArray(left, top, columns, rows) == 0)] = np.nan
-        band.FlushCache()  # or GDAL holds up to 5 % of the machine's memory
-        for least, greatest in self._no_data:
-            heights[(heights >= least) & (heights <= greatest)] = np.nan
-        heights *= band.GetScale() or 1
-        heights += band.GetOffset() or 0
-        return np.ascontiguousarray(heights[:: self._row_step, :: self._column_step])
+        box = left, top, *window.shape[::-1]
+        if (values := self._band.ReadAsArray(*box)) is None:  # reading a GeoTIFF directly, GDAL fails without a word
+            raise FaultGridError(UNREADABLE)
+        voids = [is_void for is_void in self._voids(values, box) if is_void.any()]
+        if voids or (self.scale, self.offset) != (1, 0):
+            values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
+            for is_void in voids:
+                values[is_void] = np.nan
+            with np.errstate(over="ignore"):  # what overflows is no height
+                values *= self.scale
+                values += self.offset
+        return values[:: self._row_step, :: self._column_step]
+
+    def _voids(self, values: np.ndarray, box: tuple[int, ...]) -> Iterator[Mask]:
+        yield from ((values >= least) & (values <= greatest) for least, greatest in self._no_data)
+        no_data = self._band.GetNoDataValue()
+        if self._band.GetMaskFlags() & gdal.GMF_PER_DATASET:
+            yield self._band.GetMaskBand().ReadAsArray(*box) == 0
+        elif no_data is None or math.isnan(no_data):
+            return
+        elif values.dtype.kind == "f" and abs(no_data) > 1e30:
+            yield values * math.copysign(1, no_data) > 1e30  # such values are often declared with few digits
+        else:  # several times faster than GDAL's mask band, which reads the values again
+            yield values == (int(no_data) if float(no_data).is_integer() and abs(no_data) < 2**63 else no_data)
 
 
 @contextmanager
 def reading_band(source: RasterFile, name: str, no_data: Sequence[tuple[float, float]] = ()) -> Iterator[Band]:
     """Open a raster. Values in the given ranges are NoData too."""
     with gdal_errors(f"read {name}", "Check the file, or export it as a GeoTIFF."), source.open() as dataset:
-        yield Band(dataset, name, no_data)
+        if (band := Band(dataset, 1, no_data)).is_rotated:
+            raise FaultGridError(f'{name} is a rotated raster. Make it north-up with "Warp (reproject)" first.')
+        yield band
 
 
-def read_surface(
+def read_heights(
     source: RasterFile, name: str, *, in_degrees: bool = False, no_data: Sequence[tuple[float, float]] = ()
-) -> Surface:
+) -> tuple[Grid, Floats]:
     """Read a whole band."""
     with reading_band(source, name, no_data) as band:
         grid = band.grid
@@ -215,7 +240,7 @@ def read_surface(
         if max(abs(grid.north), abs(grid.extent.south)) > 90 + grid.pixel_height:
             raise FaultGridError(f"The CRS of {name} is in degrees, but its coordinates are not. Set the layer's CRS.")
         grid = replace(grid, ground_scale=metres_per_degree((grid.north + grid.extent.south) / 2))
-    return Surface(grid, heights)
+    return grid, heights
 
 
 def linked_lower_sheet(source: RasterFile) -> Path | None:

@@ -14,7 +14,7 @@ from ..framework.juxtaposition import unit_bounds, unit_names
 from ..framework.throw import FaultThrow
 from .html import FAINT, INK, Axes, Markup, element, figure, legend, padded, runs, text
 
-WIDTH, LEFT, RIGHT = 880, 72, 16  # screen pixels
+WIDTH, LEFT_MARGIN, RIGHT_MARGIN = 880, 72, 16  # screen pixels
 PROFILE_HEIGHT, ALLAN_HEIGHT = 150, 340
 # A horizon's line, and the paler fill of the unit below it.
 LINES = ["#a86a00", "#17629c", "#2c7a3f", "#84439b", "#0f7f80", "#7a4a2b", "#b8437e", "#59621a"]
@@ -65,19 +65,19 @@ class ThrowFigure:
         """Return the figure, with its own title and legend."""
         fault, has_units = self.fault, len(self.fault.profiles) > 1
         known = fault.along[~np.isnan(fault.heights).all(axis=(1, 2))]
-        span, width = (float(known[0]), float(known[-1])), WIDTH - LEFT - RIGHT
+        span, width = (float(known[0]), float(known[-1])), WIDTH - LEFT_MARGIN - RIGHT_MARGIN
         throws = padded(np.append(fault.sense * fault.throws, 0), 0.08)
-        upper = Axes(LEFT, 48, width, PROFILE_HEIGHT, span, throws)
+        upper = Axes(LEFT_MARGIN, 48, width, PROFILE_HEIGHT, span, throws)
         height = ALLAN_HEIGHT if has_units else PROFILE_HEIGHT
-        lower = Axes(LEFT, upper.bottom + 32, width, height, span, padded(fault.heights, 0.06))
+        lower = Axes(LEFT_MARGIN, upper.bottom + 32, width, height, span, padded(fault.heights, 0.06))
         stretch = (lower.height / np.ptp(lower.y_range)) / (lower.width / np.ptp(span))
         rows = [self._horizon_keys(), *([self._unit_keys()] if has_units else []), self._side_keys()]
-        keys, bottom = legend(rows, LEFT, lower.bottom + 50, width)
+        keys, bottom = legend(rows, LEFT_MARGIN, lower.bottom + 50, width)
         return figure(
             f"Throw profile and Allan diagram of {fault.label}",
             WIDTH,
             bottom + 4,
-            text(fault.label, LEFT, 18, font_size=16, font_weight="bold"),
+            text(fault.label, LEFT_MARGIN, 18, font_size=16, font_weight="bold"),
             *_heading(
                 upper, "Throw profile", f"positive where the {side_names(fault)[self._up_and_down[1]]} side is lower"
             ),

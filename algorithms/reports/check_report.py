@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..checks.accuracy import ONE_IN, Accuracy
 from ..checks.findings import COLOURS, Finding, Kind
+from ..checks.hold_out import ONE_IN, Accuracy
 from ..core.arrays import Floats
 from ..core.grid import Grid
 from ..core.messages import counted, place

@@ -14,7 +14,7 @@ from ..framework.fault_matching import Stack
 from ..framework.juxtaposition import contact_areas, unit_names
 from ..framework.throw import FaultThrow, sign_changes
 from ..geometry.paths import evenly
-from .allan_diagram import ALARM, LEFT, WIDTH, Look, ThrowFigure, side_names
+from .allan_diagram import ALARM, LEFT_MARGIN, WIDTH, Look, ThrowFigure, side_names
 from .html import FAINT, FONT_SIZE, INK, Markup, element, figure, table, text, text_width, ticks, write_page
 
 MOST_DRAWN = 300  # faults, those of greatest throw; a browser struggles with many more figures
@@ -101,7 +101,9 @@ def _contacts(look: Look, fault: FaultThrow) -> Markup:
     body = [(names[row], *(cell(row, column) for column in columns)) for row in rows]
     caption = f"{look.titled('Contact area', '²')} of units on the {left} side (rows) with the {right} side (columns)"
     contacts = table(heads, body, numeric=range(1, len(heads)))
-    return element("div", element("p", caption, class_="note"), contacts, style=f"font-size:13px;margin-left:{LEFT}px")
+    return element(
+        "div", element("p", caption, class_="note"), contacts, style=f"font-size:13px;margin-left:{LEFT_MARGIN}px"
+    )
 
 
 def _map(look: Look, faults: list[FaultThrow]) -> Markup:

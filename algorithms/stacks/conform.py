@@ -8,21 +8,23 @@ from functools import partial
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
-from ..core.arrays import Floats, Mask
-from ..core.grid import Grid, Surface
+from ..core.arrays import Floats, Integers, Mask, length
+from ..core.grid import Grid
 from ..core.messages import counted, listing
 from ..core.progress import Progress
 from ..core.shapes import Lines, Points
-from ..faults.drawn import Faults
-from ..faults.network import build_network
+from ..faults.drawn import DrawnFaults
+from ..faults.fault import LEFT
+from ..faults.network import FaultNetwork
+from ..framework.horizon import Horizon
 from ..geometry.polygons import nodes_within
 from ..gridding.contour_map import ContourMap
-from ..gridding.pipeline import Settings, grid_surface
+from ..gridding.pipeline import Settings, grid_horizon
 from ..gridding.tidying import find_zones
-from .doubled import both_moved
-from .member import Evidence, Member
-from .ordering import fault_of_each, swept_ground
+from .mapped_horizon import Evidence, MappedHorizon
+from .ordering import ground_between
 
 MOST_WELLS = 1000  # more points than this are a survey, which has a shape of its own
 BETTER = 2  # times as much data; between horizons more alike than this, neither is the better guide
@@ -30,9 +32,10 @@ FEWEST_TO_JUDGE = 5  # wells, to tell that two horizons are not parallel
 UNLIKE = 3.0  # thickness must vary this many times as much as the tops do; any less may be chance
 # Of the wells' spacing: a trend in thickness runs on about this far, then levels, as it must not run to nothing.
 TREND = 0.25
+COMPARED = 17  # places along an overlap, to find it on another horizon
 RIM = 3  # cells of known ground round a gap, enough to give its slope
 
-Reader = Callable[[Member, Floats], Floats]  # a horizon's heights at points in cell units
+Reader = Callable[[MappedHorizon, Floats], Floats]  # a horizon's heights at points in cell units
 
 
 def may_follow(contour_map: ContourMap, best: Evidence) -> bool:
@@ -40,7 +43,7 @@ def may_follow(contour_map: ContourMap, best: Evidence) -> bool:
     return not len(contour_map.contours) and 0 < len(contour_map.points) <= min(MOST_WELLS, len(best) - 1)
 
 
-def choose_leader(neighbours: list[Member], tops: Points, read: Reader) -> Member | None:
+def choose_leader(neighbours: list[MappedHorizon], tops: Points, read: Reader) -> MappedHorizon | None:
     """Return the best-mapped neighbour that the tops are parallel to; of two much alike, the more nearly parallel."""
     able = []
     for neighbour in neighbours:
@@ -53,17 +56,18 @@ def choose_leader(neighbours: list[Member], tops: Points, read: Reader) -> Membe
     return min(alike, key=lambda each: each[1])[0] if alike else None
 
 
-def follow(name: str, own: ContourMap, evidence: Evidence, leader: Member, read: Reader, progress: Progress) -> Member:
+def follow(
+    name: str, own: ContourMap, evidence: Evidence, leader: MappedHorizon, read: Reader, progress: Progress
+) -> MappedHorizon:
     """Hang a horizon from its leader. Thickness runs on unbroken across faults, so a block needs no well."""
-    grid, tops = leader.surface.grid, evidence.points
-    contour_map = replace(own, faults=_with_inherited(own.faults, leader.contour_map.faults))
-    guide = replace(leader, contour_map=contour_map)
-    thickness = _thickness(leader, tops, read)
-    if not np.array_equal(contour_map.faults.lines.xy, leader.contour_map.faults.lines.xy):
+    grid, tops = leader.horizon.grid, evidence.points
+    contour_map, guide = replace(own, faults=_with_inherited(own.faults, leader.faults)), leader.horizon
+    network, thickness = FaultNetwork(contour_map.faults, grid), _thickness(leader, tops, read)
+    if not np.array_equal(contour_map.faults.lines.xy, leader.faults.lines.xy):
         separation = float(np.nanmax(np.abs(thickness)))
-        move = partial(_with_faults_moved, separation=separation, progress=progress.part(0, 0.6))
-        guide = replace(guide, surface=both_moved(leader, contour_map, move))
-        again = _thickness(guide, tops, read)
+        move = partial(_with_faults_moved, follower=own, separation=separation, progress=progress.part(0, 0.6))
+        guide = _both_sheets_moved(leader, network, move)
+        again = _thickness(replace(leader, horizon=guide), tops, read)
         thickness = thickness if np.isnan(again).all() else again
     known = ~np.isnan(thickness)
     wells = replace(own.points, z=thickness).take(known)
@@ -74,19 +78,19 @@ def follow(name: str, own: ContourMap, evidence: Evidence, leader: Member, read:
     progress.info(
         f"Follows {leader.name}, which is {least:.4g} to {greatest:.4g} away in {counted(len(wells), 'well')}."
     )
-    lower = None if guide.surface.lower is None else guide.surface.lower + apart
-    member = Member(name, contour_map, evidence, Surface(grid, guide.heights + apart, lower))
+    lower = None if guide.lower_sheet is None else guide.lower_sheet + apart
+    member = MappedHorizon(Horizon(name, grid, guide.heights + apart, network, lower), contour_map, evidence)
     if not known.all():
         _fill_from_own_tops(member, tops.take(~known), leader.name, progress.part(1, 1))
     return member
 
 
-def _fill_from_own_tops(member: Member, unused: Points, leader: str, progress: Progress) -> None:
+def _fill_from_own_tops(member: MappedHorizon, unused: Points, leader: str, progress: Progress) -> None:
     """Grid, in place and from the tops alone, any block that has a top but no leader."""
-    grid, is_empty = member.surface.grid, np.isnan(member.heights)
+    grid, is_empty = member.horizon.grid, np.isnan(member.heights)
     if np.ptp(member.contour_map.points.z) > 0:
         np.copyto(member.heights, _spread(member.contour_map, grid, None, progress), where=is_empty)
-    is_lost = np.isnan(member.heights_at(unused.xy))
+    is_lost = np.isnan(member.horizon.heights_at(unused.xy))
     if is_lost.any():
         progress.warn(
             f"Left out {counted(int(is_lost.sum()), 'point')} in a fault zone or where {leader} has no height: "
@@ -96,46 +100,79 @@ def _fill_from_own_tops(member: Member, unused: Points, leader: str, progress: P
         progress.warn(f"Where {leader} has no height, it is gridded from its points: {listing(unused.ids[~is_lost])}.")
 
 
-def _thickness(leader: Member, tops: Points, read: Reader) -> Floats:
-    """Return the tops less the leader. Where that is doubled, take the sheet that gives the more usual thickness."""
+def _thickness(leader: MappedHorizon, tops: Points, read: Reader) -> Floats:
+    """Return the tops less the leader. In an overlap, take the sheet that gives the more usual thickness."""
     thickness = tops.z - read(leader, tops.xy)
-    if leader.surface.lower is None or np.isnan(thickness).all():
+    if leader.horizon.lower_sheet is None or np.isnan(thickness).all():
         return thickness
     nearest = leader.heights_nearest(tops.xy, tops.z - np.nanmedian(thickness))
     return np.where(np.isnan(nearest), thickness, tops.z - nearest)
 
 
-def _with_inherited(own: Faults, leaders: Faults) -> Faults:
+def _with_inherited(own: DrawnFaults, leaders: DrawnFaults) -> DrawnFaults:
     """Add the leader's faults that a horizon lacks, unless some of its own lines might be those by another name."""
     is_particular = ~np.isin(own.lines.ids, leaders.lines.ids)
     if not is_particular.any():
         return leaders
-    names, leaders_names = set(fault_of_each(own.take(is_particular))), fault_of_each(leaders)
+    names, leaders_names = set(own.take(is_particular).fault_names), leaders.fault_names
     if "" in names or not names <= set(leaders_names):
         return own
     is_lacking = np.array([name not in ("", *names) for name in leaders_names], bool)
-    return Faults.joined(own, leaders.take(is_lacking & ~np.isin(leaders.lines.ids, own.lines.ids)))
+    return DrawnFaults.joined(own, leaders.take(is_lacking & ~np.isin(leaders.lines.ids, own.lines.ids)))
 
 
-def _with_faults_moved(leader: Member, follower: ContourMap, separation: float, progress: Progress) -> Floats:
+def _both_sheets_moved(
+    leader: MappedHorizon, network: FaultNetwork, move: Callable[[MappedHorizon, FaultNetwork], Floats]
+) -> Horizon:
+    """Return the leader as it would be with the follower's faults, given how to move one sheet."""
+    grid = network.grid
+    if not network.overlaps:
+        return Horizon(leader.name, grid, move(leader.sheets()[0], network), network)
+    hanging = _hanging_like(network, leader.horizon)
+    upper, lower = (
+        move(sheet, FaultNetwork(network.faults_of_sheet(sides), grid))
+        for sheet, sides in zip(leader.sheets(), (hanging, -hanging))
+    )
+    is_inside = nodes_within(network.overlap_rings, grid.window)
+    # Footwall that the move lays bare was the leader's lower sheet.
+    row, column = np.nonzero(~is_inside & (np.abs(upper - lower) > 0))
+    front, back = (
+        KDTree(network.sheet_edges(sides).resampled(1).xy).query(np.column_stack([column, row]))[0]
+        for sides in (hanging, -hanging)
+    )
+    upper[row, column] = np.where(front < back, lower[row, column], upper[row, column])
+    return Horizon(leader.name, grid, upper, network, np.where(is_inside, lower, np.float32(np.nan)))
+
+
+def _hanging_like(network: FaultNetwork, leader: Horizon) -> Integers:
+    """Return each overlap's hanging wall as in the leader's nearest one, of the same name if there is one."""
+    if not (guides := leader.network.overlaps):  # then nothing offsets the sheets
+        return np.full(len(network.overlaps), LEFT)
+    courses, sides = np.array([guide.strand.middle(COMPARED) for guide in guides]), []
+    for fault, _, strand in network.overlaps:
+        own = strand.middle(COMPARED)
+        apart = length(own[:, None, None] - courses).min(axis=2).mean(axis=0)
+        match = np.lexsort((apart, np.array([guide.fault.name != fault.name for guide in guides])))[0]
+        is_opposed = (own[-1] - own[0]) @ (courses[match, -1] - courses[match, 0]) < 0
+        sides.append(leader.hanging[match] * (-1 if is_opposed else 1))
+    return np.array(sides)
+
+
+def _with_faults_moved(
+    leader: MappedHorizon, network: FaultNetwork, follower: ContourMap, separation: float, progress: Progress
+) -> Floats:
     """Return the leader's surface as it would be with the follower's faults, each block running on up to them."""
-    grid, before, after = leader.surface.grid, leader.contour_map.faults, follower.faults
-    swept = swept_ground(before, after, grid, separation)
-    in_zones = _in_zones(follower, leader)
-    gaps = swept | (np.isnan(leader.heights) & _in_zones(leader.contour_map, leader))
+    grid, in_zones = network.grid, _in_zones(network, follower.points)
+    gaps = ground_between(leader.faults, network.drawn, grid, separation)
+    gaps |= np.isnan(leader.heights) & _in_zones(leader.horizon.network, leader.contour_map.points)
     if len(follower.boundary):
         in_zones |= ~nodes_within(grid.in_cells(follower.boundary), grid.window)
     heights = np.where(in_zones, np.float32(np.nan), leader.heights)
-    return _carried(heights, gaps & ~in_zones, after, grid, progress)
+    return _carried(heights, gaps & ~in_zones, network.drawn, grid, progress)
 
 
-def _in_zones(contour_map: ContourMap, leader: Member) -> Mask:
-    grid = leader.surface.grid
-    if not len(contour_map.faults):
-        return np.zeros(grid.window.shape, bool)
-    network = build_network(contour_map.faults.in_cells(grid), grid.window)
-    zones = find_zones(network, Lines(), grid.in_cells(contour_map.points), grid)
-    return nodes_within(zones, grid.window)
+def _in_zones(network: FaultNetwork, points: Points) -> Mask:
+    return nodes_within(find_zones(network, Lines(), network.grid.in_cells(points)), network.grid.window)
 
 
 def _spread(contour_map: ContourMap, grid: Grid, tension: float | None, progress: Progress) -> Floats:
@@ -143,10 +180,10 @@ def _spread(contour_map: ContourMap, grid: Grid, tension: float | None, progress
     values = contour_map.points.z
     if np.ptp(values) <= np.finfo(np.float32).eps * np.abs(values).max():
         return np.full(grid.window.shape, values[0], np.float32)
-    return grid_surface(contour_map, grid, Settings(tension=tension), progress.without_log()).heights
+    return grid_horizon(contour_map, grid, Settings(tension=tension), progress.without_log()).heights
 
 
-def _carried(values: Floats, gaps: Mask, faults: Faults, grid: Grid, progress: Progress) -> Floats:
+def _carried(values: Floats, gaps: Mask, faults: DrawnFaults, grid: Grid, progress: Progress) -> Floats:
     """Return values with some gaps filled, each from its own side of the faults."""
     is_rim = ndimage.maximum_filter(gaps, 2 * RIM + 1) & ~gaps & ~np.isnan(values)
     if not is_rim.any():

@@ -1,4 +1,4 @@
-"""Finding where horizons cross within a fault block, and moving them apart. "Over" means having greater values."""
+"""Finding where horizons cross within a fault block, and moving them apart."""
 
 from __future__ import annotations
 
@@ -15,11 +15,10 @@ from ..core.grid import Grid, Window
 from ..core.messages import counted, place
 from ..core.progress import Progress
 from ..core.shapes import Lines
-from ..faults.drawn import FaultName, Faults
-from ..framework.horizon import Horizon
+from ..faults.drawn import DrawnFaults
 from ..geometry.crossings import AXES, find_crossings
 from ..geometry.polygons import nodes_within
-from .member import Member
+from .mapped_horizon import MappedHorizon
 
 EASING = 6  # cells each way from a pinch-out over which its crease is rounded; more would move more sound ground
 MARGIN = 64  # cells round a crossing that may move with it: the easing, and the ground up to a nearby fault
@@ -29,18 +28,32 @@ NODES_SAMPLED = 100_000
 FLATTEST = 4.0  # a fault's run for each unit of fall; lines further apart than this allows are different faults
 LEAST_REACH = 10.0  # cells, for two maps that only fail to register
 SAME_PLACE = 1e-3  # cells
-OVERLAP = 0.1  # cells; the swept ground runs this far past each line, so that no node slips between
+OVERLAP = 0.1  # cells; the ground between two lines runs this far past each line, so that no node slips between
 
 
-def thickness(over: Member, under: Member) -> Floats:
+def thickness(over: MappedHorizon, under: MappedHorizon) -> Floats:
     """Return the vertical distance between two horizons; NaN where a fault lies between them."""
     apart = over.heights - under.heights
-    apart.put(_swept(over, under), np.nan)
+    apart.put(_between(over, under), np.nan)
     return apart
 
 
-def keep_in_order(members: list[Member], least: float, progress: Progress, *, may_move: bool) -> None:
-    """Report where horizons, listed from the greatest values down, are under `least` apart, and part them in place."""
+def keep_in_order(members: list[MappedHorizon], least: float, progress: Progress, *, may_move: bool) -> None:
+    """Report and part crossing horizons, in place. Those seen from above are one stack, and from below another."""
+    if all(member.horizon.lower_sheet is None for member in members):
+        _keep_in_order(members, least, progress, may_move=may_move)
+        return
+    above, below = zip(*(member.sheets() for member in members))
+    progress = progress.without_repeats()
+    _keep_in_order(list(above), least, progress.part(0, 0.5), may_move=may_move)
+    _keep_in_order(list(below), least, progress.part(0.5, 1), may_move=may_move)
+    for member, moved in zip(members, below):
+        if (lower := member.horizon.lower_sheet) is not None:
+            np.copyto(lower, moved.heights, where=~np.isnan(lower))
+
+
+def _keep_in_order(members: list[MappedHorizon], least: float, progress: Progress, *, may_move: bool) -> None:
+    """Report where horizons, listed from the top down, are under `least` apart, and part them in place."""
     pairs, faulty = _Pairs(members, progress), []
     for over, under in combinations(range(len(members)), 2):
         if (spare := pairs.spare(over, under, least)) is not None:
@@ -69,9 +82,9 @@ def keep_in_order(members: list[Member], least: float, progress: Progress, *, ma
 class _Pairs:
     """Compares the horizons of a stack, finding only once where faults lie between each two."""
 
-    def __init__(self, members: list[Member], progress: Progress) -> None:
+    def __init__(self, members: list[MappedHorizon], progress: Progress) -> None:
         self._members, self._progress = members, progress
-        self._swept = cache(lambda over, under: _swept(members[over], members[under]))
+        self._between = cache(lambda over, under: _between(members[over], members[under]))
 
     def spare(self, one: int, other: int, room: float) -> Floats | None:
         """Return how much more than `room` two horizons are apart, or None if they are nowhere too close."""
@@ -79,20 +92,22 @@ class _Pairs:
         over, under = sorted((one, other))
         spare = self._members[over].heights - self._members[under].heights - np.float32(room)
         if np.any(spare < 0):
-            spare.put(self._swept(over, under), np.nan)
+            spare.put(self._between(over, under), np.nan)
         return spare if np.any(spare < 0) else None
 
 
-def _swept(one: Member, other: Member) -> Integers:
+def _between(one: MappedHorizon, other: MappedHorizon) -> Integers:
     every = one.heights.size // NODES_SAMPLED + 1
     apart = np.abs(one.heights.ravel()[::every] - other.heights.ravel()[::every])
     separation = float(np.percentile(np.nan_to_num(apart), 95))
-    return np.flatnonzero(swept_ground(one.contour_map.faults, other.contour_map.faults, one.surface.grid, separation))
+    return np.flatnonzero(ground_between(one.faults, other.faults, one.horizon.grid, separation))
 
 
-def _report(over: Member, under: Member, spare: Floats, least: float, progress: Progress, *, may_move: bool) -> None:
+def _report(
+    over: MappedHorizon, under: MappedHorizon, spare: Floats, least: float, progress: Progress, *, may_move: bool
+) -> None:
     row, column = np.unravel_index(np.nanargmin(spare), spare.shape)
-    where, closest = place(over.surface.grid.to_map(np.array([column, row]))), spare[row, column] + least
+    where, closest = place(over.horizon.grid.to_map(np.array([column, row]))), spare[row, column] + least
     outcome = "They have been moved into order." if may_move else "They are left so."
     if crossed := int(np.sum(spare < -np.float32(least))):
         progress.warn(
@@ -106,9 +121,9 @@ def _report(over: Member, under: Member, spare: Floats, least: float, progress: 
         )
 
 
-def _part(better: Member, worse: Member, spare: Floats, side: int) -> None:
+def _part(better: MappedHorizon, worse: MappedHorizon, spare: Floats, side: int) -> None:
     """Share out the overlap of two horizons. `side` is 1 if the better-mapped one is over the other, or else -1."""
-    is_short, whole = spare < 0, better.surface.grid.window
+    is_short, whole = spare < 0, better.horizon.grid.window
     rows, columns = (np.flatnonzero(is_short.any(axis=axis)) for axis in (1, 0))
     window = Window(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1).grown(MARGIN).clipped(whole)
     inside = window.within(whole)
@@ -124,12 +139,12 @@ def _part(better: Member, worse: Member, spare: Floats, side: int) -> None:
         member.heights[inside] += np.nan_to_num(shift)
 
 
-def _run_on(shift: Floats, gaps: Mask, member: Member, window: Window) -> None:
+def _run_on(shift: Floats, gaps: Mask, member: MappedHorizon, window: Window) -> None:
     """Where two horizons cannot be compared, copy the nearest shift in the same block, so that no step is left."""
-    walls = Horizon(member.name, member.surface, member.contour_map.faults).network.walls
+    barriers = member.horizon.barriers.lines
     is_ground, links = gaps | ~np.isnan(shift), []
     for axis, stride in zip(AXES, (1, window.shape[1])):
-        is_open = find_crossings(walls, window, axis).open_links(window) & (gaps | np.roll(gaps, -stride))
+        is_open = find_crossings(barriers, window, axis).open_links(window) & (gaps | np.roll(gaps, -stride))
         links.append(np.flatnonzero(is_open & is_ground & np.roll(is_ground, -stride))[:, None] + (0, stride))
     nodes, ends = np.unique(np.concatenate(links).ravel(), return_inverse=True)
     if len(known := np.flatnonzero(~gaps.take(nodes))):
@@ -155,13 +170,13 @@ def _slope(values: Floats) -> Floats:
     return np.sqrt(squares)
 
 
-def swept_ground(first: Faults, second: Faults, grid: Grid, separation: float) -> Mask:
+def ground_between(first: DrawnFaults, second: DrawnFaults, grid: Grid, separation: float) -> Mask:
     """Return the nodes between each fault's lines on two horizons that are up to `separation` apart vertically."""
     lines = [grid.in_cells(faults.lines) for faults in (first, second)]
     if not (len(first) and len(second)) or np.array_equal(lines[0].xy, lines[1].xy):
         return np.zeros(grid.window.shape, bool)
     reach = max(FLATTEST * separation / min(grid.cell_size), LEAST_REACH)
-    names = [fault_of_each(faults) for faults in (first, second)]
+    names = [faults.fault_names for faults in (first, second)]
     # Lines whose name is on one horizon only are matched by place and direction, like those with none.
     numbers = {name: number for number, name in enumerate(sorted((set(names[0]) & set(names[1])) - {""}), 1)}
     one, other = (
@@ -171,11 +186,6 @@ def swept_ground(first: Faults, second: Faults, grid: Grid, separation: float) -
     xy = corners[:, [0, 1, 2, 3, 0]].reshape(-1, 2)
     rings = Lines(xy, np.zeros(len(xy)), np.arange(0, len(xy) + 1, 5), np.arange(len(corners)))
     return nodes_within(rings, grid.window)
-
-
-def fault_of_each(faults: Faults) -> list[str]:
-    """Return the fault that each line belongs to; "" where it has no name."""
-    return [FaultName.parse(name).fault for name in faults.names]
 
 
 def _steps(lines: Lines, numbers: np.ndarray, reach: float) -> Floats:

@@ -13,10 +13,10 @@ from ..core.messages import FaultGridError
 from ..core.progress import Progress
 from ..core.shapes import Points
 from ..gridding.contour_map import ContourMap
-from ..gridding.pipeline import Settings, grid_surface
+from ..gridding.pipeline import Settings, grid_horizon
 from .conform import choose_leader, follow, may_follow
-from .doubled import keep_sheets_in_order
-from .member import Evidence, Member
+from .mapped_horizon import Evidence, MappedHorizon
+from .ordering import keep_in_order
 
 SAMPLES_COMPARED = 2000  # of a horizon's data, to find its place in the order
 DRAFT_CELLS = 250_000  # of the surfaces that stand in beyond the grid
@@ -30,18 +30,24 @@ class Rules:
     keep_order: bool = True
     min_thickness: float = 0.0
 
-
-def grid_stack(maps: dict[str, ContourMap], grid: Grid, rules: Rules, progress: Progress) -> list[Member]:
-    """Grid the horizons, and list them from the greatest values down. Every message names its horizon."""
-    members = _Builder(maps, grid, rules, progress.part(0, 0.85)).build()
-    keep_sheets_in_order(members, rules.min_thickness, progress.part(0.85, 1), may_move=rules.keep_order)
-    return members
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_thickness < np.inf or (self.min_thickness and not self.keep_order):
+            raise FaultGridError("A minimum thickness must be 0 or more, and needs the horizons kept in order.")
 
 
-def misties(members: list[Member]) -> tuple[Points, Floats, np.ndarray]:
+def grid_stack(
+    maps: dict[str, ContourMap], grid: Grid, rules: Rules, settings: Settings, progress: Progress
+) -> list[MappedHorizon]:
+    """Grid the horizons, and list them from the top down. Every message names its horizon."""
+    members = _Builder(maps, grid, rules, settings, progress.part(0, 0.85)).build()
+    keep_in_order(members, rules.min_thickness, progress.part(0.85, 1), may_move=rules.keep_order)
+    return [member.refreshed() for member in members]
+
+
+def misties(members: list[MappedHorizon]) -> tuple[Points, Floats, np.ndarray]:
     """Return every horizon's points, the model's height at each, and its horizon's name."""
     tops = [member.contour_map.points for member in members]
-    model = [each.heights_nearest(each.surface.grid.to_cells(own.xy), own.z) for each, own in zip(members, tops)]
+    model = [each.heights_nearest(each.horizon.grid.to_cells(own.xy), own.z) for each, own in zip(members, tops)]
     names = np.array([member.name for member in members], object).repeat([len(own) for own in tops])
     return Points.joined(*tops), np.concatenate(model), names
 
@@ -53,13 +59,14 @@ class _Builder:
     maps: dict[str, ContourMap]
     grid: Grid
     rules: Rules
+    settings: Settings
     progress: Progress
     is_draft: bool = False
 
-    def build(self) -> list[Member]:
+    def build(self) -> list[MappedHorizon]:
         evidence = {name: Evidence.of(contour_map, self.grid) for name, contour_map in self.maps.items()}
         ranked = sorted(evidence, key=lambda name: -len(evidence[name]))
-        members: list[Member] = []
+        members: list[MappedHorizon] = []
         for number, name in enumerate(ranked):
             progress = _about(name, self.progress.part(number / len(ranked), (number + 1) / len(ranked)))
             position = self._position(evidence[name].points, members)
@@ -71,16 +78,18 @@ class _Builder:
                 raise FaultGridError(f"{name}: {error}") from error
         return members
 
-    def _member(self, name: str, evidence: Evidence, neighbours: list[Member], progress: Progress) -> Member:
+    def _member(
+        self, name: str, evidence: Evidence, neighbours: list[MappedHorizon], progress: Progress
+    ) -> MappedHorizon:
         contour_map = self.maps[name]
         if leader := choose_leader(neighbours, evidence.points, self._read):
             return follow(name, contour_map, evidence, leader, self._read, progress)
         if neighbours:
             progress.info("Its points are parallel to no neighbouring horizon, so it is gridded from them alone.")
-        return Member(name, contour_map, evidence, grid_surface(contour_map, self.grid, Settings(), progress))
+        return MappedHorizon(grid_horizon(contour_map, self.grid, self.settings, progress, name), contour_map, evidence)
 
-    def _position(self, data: Points, members: list[Member]) -> int:
-        """Count the horizons that have greater values than most of some data, at the same places."""
+    def _position(self, data: Points, members: list[MappedHorizon]) -> int:
+        """Count the horizons that lie above most of some data, at the same places."""
         data = data.take(np.arange(0, len(data), len(data) // SAMPLES_COMPARED + 1))
         if not len(data):
             return 0
@@ -94,25 +103,23 @@ class _Builder:
             position += int(np.nanmedian(heights - data.z) > 0)
         return position
 
-    def _read(self, member: Member, cells: Floats) -> Floats:
+    def _read(self, member: MappedHorizon, cells: Floats) -> Floats:
         """Read a horizon at points. Data beyond the grid count too, so there it is read from a draft."""
-        heights = member.heights_at(cells)
+        heights = member.horizon.heights_at(cells)
         beyond = ~self.grid.window.grown(1).covers(cells)
         if beyond.any() and not self.is_draft:
-            draft = self._drafts[member.name]
-            heights[beyond] = draft.heights_at(draft.surface.grid.to_cells(self.grid.to_map(cells[beyond])))
+            draft = self._drafts[member.name].horizon
+            heights[beyond] = draft.heights_at(draft.grid.to_cells(self.grid.to_map(cells[beyond])))
         return heights
 
     @cached_property
-    def _drafts(self) -> dict[str, Member]:
+    def _drafts(self) -> dict[str, MappedHorizon]:
         corners = np.concatenate([contour_map.data_corners for contour_map in self.maps.values()])
-        (west, _), (_, north), size = corners.min(axis=0), corners.max(axis=0), np.ptp(corners, axis=0)
-        pixel = np.array([self.grid.pixel_width, self.grid.pixel_height])
-        pixel *= max(1, np.sqrt(np.prod(size / pixel + 1) / DRAFT_CELLS))
-        columns, rows = (size // pixel + 2).astype(np.int64).tolist()
-        grid = Grid(west, north, pixel[0], pixel[1], rows, columns, self.grid.ground_scale)
-        quiet = self.progress.unseen()
-        return {member.name: member for member in _Builder(self.maps, grid, self.rules, quiet, is_draft=True).build()}
+        pixel = self.grid.pixel_width
+        pixel *= max(1, np.sqrt(np.prod(np.ptp(corners, axis=0) / pixel + 1) / DRAFT_CELLS))
+        grid, quiet = Grid.around(corners, pixel, 1, self.grid.ground_scale), self.progress.unseen()
+        builder = replace(self, grid=grid, settings=Settings(), progress=quiet, is_draft=True)
+        return {member.name: member for member in builder.build()}
 
 
 def _about(name: str, progress: Progress) -> Progress:

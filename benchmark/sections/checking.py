@@ -6,9 +6,9 @@ that both make a valid map; "Offered" also counts the second one, which the mess
 qgis_process runs; checking includes the report with its hold-out error.
 """
 
-from ...algorithms.checks.full import check_map
+from ...algorithms.checks.whole_map import check_map
 from ...algorithms.core.progress import Progress
-from ...algorithms.gridding.contour_map import ContourMap
+from ...algorithms.core.shapes import Lines, Points
 from ...test.support.slips import planted_trials
 from ..report import figure
 
@@ -25,7 +25,7 @@ def run(bench):
 
 
 def _check(case):
-    return check_map(case.contour_map, ContourMap(), case.grid, Progress())
+    return check_map(case.contour_map, (Lines(), Points()), case.grid, Progress())
 
 
 def _alarms_row(name, case, checked=None):

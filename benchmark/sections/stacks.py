@@ -12,9 +12,9 @@ from osgeo import ogr
 
 from ...algorithms.core.progress import Progress
 from ...algorithms.core.shapes import Points
-from ...algorithms.faults.drawn import Faults
+from ...algorithms.faults.drawn import DrawnFaults
 from ...algorithms.gridding.contour_map import ContourMap
-from ...algorithms.gridding.pipeline import Settings, grid_surface
+from ...algorithms.gridding.pipeline import Settings, grid_horizon
 from ...algorithms.stacks.stack import Rules, grid_stack
 from ..report import figure
 
@@ -34,11 +34,11 @@ def _row(bench, withheld):
         return next(member.heights for member in members if member.name == withheld)
 
     def alone(own):
-        return grid_surface(ContourMap(points=tops, faults=own), case.grid, Settings(), Progress()).heights
+        return grid_horizon(ContourMap(points=tops, faults=own), case.grid, Settings(), Progress()).heights
 
     errors = {
-        "Alone": alone(Faults()) - case.truth,
-        "In the stack": in_stack(Faults()) - case.truth,
+        "Alone": alone(DrawnFaults()) - case.truth,
+        "In the stack": in_stack(DrawnFaults()) - case.truth,
         "Alone, own faults": alone(faults) - case.truth,
         "In the stack, own faults": in_stack(maps[withheld].faults) - case.truth,
     }

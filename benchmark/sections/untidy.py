@@ -9,7 +9,7 @@ import os
 import numpy as np
 
 from ...algorithms.core.progress import Progress
-from ...algorithms.gridding.pipeline import Settings, grid_surface
+from ...algorithms.gridding.pipeline import Settings, grid_horizon
 from ..report import figure, percent
 from ..scores import sample, score
 
@@ -20,7 +20,7 @@ def run(bench):
 
 def _row(name, case):
     default, plain = (
-        grid_surface(case.contour_map, case.grid, settings, Progress(threads=os.cpu_count())).heights
+        grid_horizon(case.contour_map, case.grid, settings, Progress(threads=os.cpu_count())).heights
         for settings in (Settings(), Settings(use_bands=False))
     )
     with_bands, without = score(case, default).rmse, score(case, plain).rmse

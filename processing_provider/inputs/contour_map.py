@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeatureSource, QgsWkbTypes
 
 from ...algorithms.core.arrays import Mask
-from ...algorithms.core.grid import Extent, Grid, Shapes
+from ...algorithms.core.grid import Shapes
 from ...algorithms.core.messages import FaultGridError, counted, listing, place
 from ...algorithms.core.shapes import Lines, Points
-from ...algorithms.faults.drawn import Faults
+from ...algorithms.faults.drawn import DrawnFaults
 from ...algorithms.gridding.contour_map import ContourMap
-from ...algorithms.gridding.extent_and_pixel import choose_grid
+from ...algorithms.gridding.extent_and_pixel import Layout
 from ...algorithms.io.typed_numbers import is_null_marker
 from ..call import Call
 from .layers import Table, read_table, usual_field
+
+if TYPE_CHECKING:
+    from ...algorithms.gridding.constraints.interface import Constraint
 
 DXF_FIELDS = {"Layer", "SubClasses", "Linetype"}  # GDAL gives these to every DXF file
 USE_IMPORT_DXF = (
@@ -38,8 +43,8 @@ def map_crs(call: Call) -> QgsCoordinateReferenceSystem:
 
 
 def read_map(call: Call, crs: QgsCoordinateReferenceSystem) -> ContourMap:
-    """Read the inputs as one surface."""
-    maps = read_horizons(call, crs)
+    """Read the inputs, with any BREAKLINES, STREAMS and LAKES, as one surface."""
+    maps = read_horizons(call, crs, _read_terrain(call, crs))
     if len(maps) > 1:
         raise FaultGridError(
             f'The inputs hold several horizons in their "horizon" fields: {listing(maps)}. Filter or select one in '
@@ -49,8 +54,12 @@ def read_map(call: Call, crs: QgsCoordinateReferenceSystem) -> ContourMap:
     return next(iter(maps.values()))
 
 
-def with_terrain(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> ContourMap:
-    """Add BREAKLINES, STREAMS and LAKES to a map."""
+def _read_terrain(call: Call, crs: QgsCoordinateReferenceSystem) -> list[Constraint]:
+    from ...algorithms.gridding.constraints.breaklines import Breaklines  # these load scipy, which other readers spare
+    from ...algorithms.gridding.constraints.lakes import Lakes
+    from ...algorithms.gridding.constraints.streams import Streams
+
+    found: list[tuple[Callable[[Lines], Constraint], Lines]] = []
     if (source := call.features("BREAKLINES")) is not None:
         table = _read_lines(call, source, [], crs, "breaklines")
         lines = table.by_feature_id(table.lines)
@@ -60,25 +69,27 @@ def with_terrain(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenc
                 f"Breakline {listing(flat if len(flat) else lines.ids)} has no heights. {call.title('BREAKLINES')} "
                 "need a Z at every vertex; give a 2D cliff as a fault, and a 2D valley line as a stream."
             )
-        contour_map = replace(contour_map, breaklines=lines)
+        found.append((Breaklines, lines))
     if (source := call.features("STREAMS")) is not None:
-        contour_map = replace(contour_map, streams=_read_lines(call, source, [], crs, "streams").lines)
+        found.append((Streams, _read_lines(call, source, [], crs, "streams").lines))
     if (source := call.features("LAKES")) is not None:
         field = call.text("LAKE_HEIGHT_FIELD")
         table = _read_lines(call, source, [field], crs, "lakes")
         rings = table.lines.take(table.lines.is_closed)
         levels = table.numbers(field, "lake")[rings.ids] if field else np.full(len(rings), np.nan)
         levels[is_null_marker(levels)] = np.nan
-        contour_map = replace(contour_map, lakes=table.by_feature_id(replace(rings, z=levels[rings.owner])))
-    return contour_map
+        found.append((Lakes, table.by_feature_id(replace(rings, z=levels[rings.owner]))))
+    return [kind(lines) for kind, lines in found if len(lines)]
 
 
-def read_horizons(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, ContourMap]:
+def read_horizons(
+    call: Call, crs: QgsCoordinateReferenceSystem, constraints: Sequence[Constraint] = ()
+) -> dict[str, ContourMap]:
     """Read CONTOURS, POINTS, FAULTS and BOUNDARY as a map for each horizon, or one called "" if none is named.
 
     What names no horizon goes into every map.
     """
-    contours, points, faults, boundary = Lines(), Points(), Faults(), Lines()
+    contours, points, faults, boundary = Lines(), Points(), DrawnFaults(), Lines()
     contour_horizons = point_horizons = fault_horizons = np.empty(0, object)
     if (source := call.features("CONTOURS")) is not None:
         table, height_field, horizon_field = _read_heights(call, source, "HEIGHT_FIELD", "HORIZON_FIELD", crs)
@@ -97,41 +108,40 @@ def read_horizons(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, Co
         boundary = _read_boundary(call, source, crs)
     every_name = chain.from_iterable(each.tolist() for each in (contour_horizons, point_horizons, fault_horizons))
     names = [name for name in dict.fromkeys(every_name) if name]
-    is_depth = call.is_given("DEPTH") and call.flag("DEPTH")
     if len(names) < 2:
         _refuse_stacked_tops(points, sheets=2 if faults.is_reverse.any() else 1)
-        return {"".join(names): ContourMap(contours, points, faults, boundary, is_depth=is_depth)}
-    return {
-        name: ContourMap(
-            contours.take((contour_horizons == name) | (contour_horizons == "")),
-            points.take((point_horizons == name) | (point_horizons == "")),
-            faults.take((fault_horizons == name) | (fault_horizons == "")),
-            boundary,
-            is_depth=is_depth,
-        )
-        for name in names
-    }
+    maps = (
+        {
+            name: ContourMap(
+                contours.take((contour_horizons == name) | (contour_horizons == "")),
+                points.take((point_horizons == name) | (point_horizons == "")),
+                faults.take((fault_horizons == name) | (fault_horizons == "")),
+                boundary,
+                constraints,
+            )
+            for name in names
+        }
+        if len(names) > 1
+        else {"".join(names): ContourMap(contours, points, faults, boundary, constraints)}
+    )
+    return {name: each.from_depths() if call.is_depth else each for name, each in maps.items()}
 
 
-def read_faults(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> tuple[Faults, np.ndarray]:
+def read_faults(
+    call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem
+) -> tuple[DrawnFaults, np.ndarray]:
     """Read a layer of faults with their names, throws and types, and each line's horizon."""
     name_field = usual_field(call, source, "FAULT_NAME_FIELD", "name")
     horizon_field = usual_field(call, source, "FAULT_HORIZON_FIELD", "horizon")
     type_field = _type_field(call, source)
     throw_field = call.text("THROW_FIELD") if call.is_given("THROW_FIELD") else ""
     table = _read_lines(call, source, [name_field, horizon_field, throw_field, type_field], crs, "faults")
-    # A side that is structurally lower has the greater depth.
-    throws = (
-        table.numbers(throw_field, "fault")[table.lines.ids] * (-1 if call.flag("DEPTH") else 1)
-        if throw_field
-        else np.nan
-    )
-    if np.isinf(throws).any():
-        endless = table.feature_ids[table.lines.ids[np.isinf(throws)]]
-        raise FaultGridError(f"The throw of fault {listing(endless)} is infinite. Give a number, or leave it empty.")
+    throws = table.numbers(throw_field, "fault")[table.lines.ids] if throw_field else np.nan
     names, horizons = (table.texts(field)[table.lines.ids] for field in (name_field, horizon_field))
     is_reverse = _is_reverse(call, table, type_field, source.sourceName())[table.lines.ids]
-    return Faults.of(table.by_feature_id(table.lines), names, table.is_ring, throws, is_reverse), horizons
+    return DrawnFaults.of(
+        table.by_feature_id(table.lines), names, table.is_ring & table.lines.is_closed, throws, is_reverse
+    ), horizons
 
 
 def _read_lines(
@@ -169,15 +179,13 @@ def _is_reverse(call: Call, table: Table, field: str, layer_name: str) -> Mask:
     return np.zeros(len(types), bool)
 
 
-def read_grid(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> Grid:
-    """Lay out the grid from EXTENT and PIXEL_SIZE, or from the data."""
+def read_layout(call: Call, crs: QgsCoordinateReferenceSystem) -> Layout:
+    """Read EXTENT and PIXEL_SIZE."""
     extent = None
     if call.is_given("EXTENT"):
         box = call.algorithm.parameterAsExtent(call.parameters, "EXTENT", call.context, crs)
-        extent = Extent(box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum())
-    grid = choose_grid(contour_map, extent, call.number("PIXEL_SIZE"), call.progress, in_degrees=crs.isGeographic())
-    call.progress.info(f"The grid has {grid.columns:,} × {grid.rows:,} pixels of {grid.pixel_width:g}.")
-    return grid
+        extent = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
+    return Layout(call.number("PIXEL_SIZE"), extent, crs.isGeographic())
 
 
 def _read_boundary(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> Lines:

@@ -19,13 +19,13 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsExc
 )
 
 from ...algorithms.core.arrays import Floats
-from ...algorithms.core.grid import Surface
+from ...algorithms.core.grid import Grid
 from ...algorithms.core.messages import FaultGridError, counted, listing
-from ...algorithms.faults.drawn import Faults
-from ...algorithms.framework.horizon import Horizon, faults_near, with_lower_sheet
+from ...algorithms.faults.drawn import DrawnFaults
+from ...algorithms.framework.horizon import Horizon, faults_near, with_footwall
 from ...algorithms.io import wkb
 from ...algorithms.io.file_names import file_stem, told_apart
-from ...algorithms.io.rasters import RasterFile, band_description, linked_lower_sheet, read_surface
+from ...algorithms.io.rasters import RasterFile, band_description, linked_lower_sheet, read_heights
 from ..call import Call
 from ..crs import wkt_of
 from .contour_map import read_faults
@@ -42,31 +42,33 @@ def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]
     layers = call.layers("FAULTS") if call.is_given("FAULTS") else []
     sources = [QgsProcessingFeatureSource(layer, call.context) for layer in layers if isinstance(layer, QgsVectorLayer)]
     for dem, name, faults in zip(dems, names, _faults_on(call, dems, names, sources, crs)):
-        surface = read_dem(dem, is_depth=call.flag("DEPTH"))
+        grid, heights = read_dem(dem)
         to_model = transformer(call.context.transformContext(), dem.crs(), crs)
-        horizons.append(Horizon(name, surface, faults_near(faults, surface.grid, name, call.progress), to_model))
+        horizons.append(
+            Horizon(name, grid, call.as_given(heights), faults_near(faults, grid, name, call.progress), None, to_model)
+        )
         call.progress.check()
     return _with_lower_sheets(call, dems, horizons), crs
 
 
 def _with_lower_sheets(call: Call, dems: list[QgsRasterLayer], horizons: list[Horizon]) -> list[Horizon]:
     """Give each horizon with reverse faults the next of LOWER_SHEETS, or else the one that was made with it."""
-    doubled = [number for number, horizon in enumerate(horizons) if len(horizon.overlaps)]
+    repeated = [number for number, horizon in enumerate(horizons) if horizon.network.overlaps]
     given = call.layers("LOWER_SHEETS") if call.is_given("LOWER_SHEETS") else []
-    if given and len(given) != len(doubled):
+    if given and len(given) != len(repeated):
         raise FaultGridError(
             f"{call.title('LOWER_SHEETS')} holds {counted(len(given), 'raster')}, but reverse faults overlap on "
-            f"{counted(len(doubled), 'horizon')}. Give one for each, and check {call.title('FAULT_TYPE_FIELD')}."
+            f"{counted(len(repeated), 'horizon')}. Give one for each, and check {call.title('FAULT_TYPE_FIELD')}."
         )
     remedy = f"Grid it with a lower sheet (LOWER_SHEET), or give that in {call.title('LOWER_SHEETS')}."
-    for position, number in enumerate(doubled):
+    for position, number in enumerate(repeated):
         layer = given[position] if given else _linked_layer(dems[number])
-        lower = (
-            read_dem(layer, is_depth=call.flag("DEPTH"), may_be_empty=True)
-            if isinstance(layer, QgsRasterLayer)
-            else None
-        )
-        horizons[number] = with_lower_sheet(horizons[number], lower, remedy, call.progress)
+        if isinstance(layer, QgsRasterLayer):
+            horizon, (grid, lower) = horizons[number], read_dem(layer, may_be_empty=True)
+            if grid != horizon.grid:
+                raise FaultGridError(f"The lower sheet of {horizon.name} is on another grid. Make both in one run.")
+            horizons[number] = horizon.with_heights(horizon.heights, call.as_given(lower))
+        horizons[number] = with_footwall(horizons[number], call.progress, remedy)
     return horizons
 
 
@@ -82,25 +84,25 @@ def _linked_layer(dem: QgsRasterLayer) -> QgsRasterLayer | None:
 def read_horizon(call: Call) -> Horizon:
     """Read INPUT, FAULTS and DEPTH as one horizon, seen from above."""
     dem = call.raster("INPUT")
-    name, surface = _horizon_name(dem), read_dem(dem, is_depth=call.is_given("DEPTH") and call.flag("DEPTH"))
-    return Horizon(name, surface, faults_near(faults_of_dem(call, dem), surface.grid, name, call.progress)).upper
+    name, (grid, heights) = _horizon_name(dem), read_dem(dem)
+    return Horizon(
+        name, grid, call.as_given(heights), faults_near(faults_of_dem(call, dem), grid, name, call.progress)
+    ).from_above
 
 
-def faults_of_dem(call: Call, dem: QgsRasterLayer) -> Faults:
+def faults_of_dem(call: Call, dem: QgsRasterLayer) -> DrawnFaults:
     """Read those of FAULTS that lie on a DEM's horizon, in its CRS."""
     source = call.features("FAULTS")
     return _faults_on(call, [dem], [_horizon_name(dem)], [] if source is None else [source], dem.crs())[0]
 
 
-def read_dem(layer: QgsRasterLayer, *, is_depth: bool = False, may_be_empty: bool = False) -> Surface:
-    """Read a raster layer's first band as heights that are positive up."""
+def read_dem(layer: QgsRasterLayer, *, may_be_empty: bool = False) -> tuple[Grid, Floats]:
+    """Read a raster layer's first band."""
     source, no_data = gdal_source(layer), user_no_data(layer)
-    surface = read_surface(source, layer.name(), in_degrees=layer.crs().isGeographic(), no_data=no_data)
-    if not may_be_empty and np.isnan(surface.heights).all():
+    grid, heights = read_heights(source, layer.name(), in_degrees=layer.crs().isGeographic(), no_data=no_data)
+    if not may_be_empty and np.isnan(heights).all():
         raise FaultGridError(f"{layer.name()} holds only NoData. Choose a raster with values.")
-    if is_depth:
-        np.negative(surface.heights, out=surface.heights)
-    return surface
+    return grid, heights
 
 
 def transformer(
@@ -142,16 +144,16 @@ def _faults_on(
     names: list[str],
     layers: list[QgsProcessingFeatureSource],
     crs: QgsCoordinateReferenceSystem,
-) -> list[Faults]:
+) -> list[DrawnFaults]:
     """Return the faults of each DEM, in that DEM's CRS."""
     if not layers:
-        return [Faults()] * len(dems)
+        return [DrawnFaults()] * len(dems)
     if len(layers) not in (1, len(dems)):
         raise FaultGridError(
             f"There are {counted(len(layers), 'fault layer')} for {counted(len(dems), 'DEM')}. Give one layer for each "
             f"DEM, in the same order, or merge them into one and set {call.title('FAULT_HORIZON_FIELD')}."
         )
-    read: dict[tuple[int, str], tuple[Faults, np.ndarray]] = {}
+    read: dict[tuple[int, str], tuple[DrawnFaults, np.ndarray]] = {}
     used: set[str] = set()
     chosen, labels = [], {}
     for dem, name, layer in zip(dems, names, layers * (len(dems) // len(layers))):

@@ -12,7 +12,7 @@ from ...algorithms.contours.labels import agreed
 from ...algorithms.core.arrays import Floats, Integers
 from ...algorithms.core.messages import FaultGridError, counted, listing
 from ...algorithms.core.shapes import Lines, Points
-from ...algorithms.faults.drawn import Faults
+from ...algorithms.faults.drawn import DrawnFaults
 from ...algorithms.io.typed_numbers import is_null_marker, label_height
 from .. import styles
 from ..call import Call
@@ -50,7 +50,7 @@ def read_clues(call: Call, crs: QgsCoordinateReferenceSystem, given: Floats) -> 
     if transects is not None and not call.number("INTERVAL"):
         raise FaultGridError(f"Transects need {call.title('INTERVAL')}. Give it, negative if they run downhill.")
     return Clues(
-        Faults() if faults is None else read_faults(call, faults, crs)[0],
+        DrawnFaults() if faults is None else read_faults(call, faults, crs)[0],
         Points() if labels is None else _read_labels(call, labels, crs),
         Lines() if transects is None else _read_transects(call, transects, crs),
         call.number("INTERVAL"),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -30,11 +29,9 @@ from ..parameters import (
 from ..tool import Group, Tool
 
 if TYPE_CHECKING:
-    from ...algorithms.core.grid import Grid
     from ...algorithms.gridding.contour_map import ContourMap
 
 UNNAMED = "horizon"  # what a model of one horizon with no name calls it
-MAX_CELLS = 500_000_000  # in all the horizons, which are held in memory together
 
 
 class BuildModel(Tool):
@@ -110,40 +107,29 @@ class BuildModel(Tool):
         self.addOutput(QgsProcessingOutputMultipleLayers("DEMS", "Horizon rasters"))
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.checks.achieved_throw import report_stated_throws
-        from ...algorithms.framework.cutoffs import find_cutoffs
+        from ...algorithms.api import build_model
         from ...algorithms.framework.mesh import require_meshable
-        from ...algorithms.stacks.stack import Rules, grid_stack
-        from ..inputs.contour_map import map_crs
-        from ..outputs.model import (
-            mesh_file,
-            write_horizons,
-            write_misties,
-            write_model,
-            write_sections,
-            write_thickness,
-        )
+        from ...algorithms.gridding.extent_and_pixel import common_grid
+        from ...algorithms.stacks.stack import Rules
+        from ..inputs.contour_map import map_crs, read_layout
+        from ..outputs.model import mesh_file, write_model, write_sections
+        from ..outputs.stack import write_horizons, write_misties, write_thickness
 
-        rules = Rules(call.flag("CONFORM"), call.flag("KEEP_ORDER"), call.number("MIN_THICKNESS") or 0)
-        if rules.min_thickness and not rules.keep_order:
+        if call.number("MIN_THICKNESS") and not call.flag("KEEP_ORDER"):
             raise FaultGridError(f"{call.title('MIN_THICKNESS')} needs {call.title('KEEP_ORDER')} on. Change one.")
+        rules = Rules(call.flag("CONFORM"), call.flag("KEEP_ORDER"), call.number("MIN_THICKNESS") or 0)
         mesh, tolerance, crs = mesh_file(call, "MESH"), call.number("TOLERANCE"), map_crs(call)
         maps = _read_maps(call, crs)
-        grid = _common_grid(call, maps, crs)
+        grid = common_grid(list(maps.values()), read_layout(call, crs), call.progress)
         if mesh:
             require_meshable([grid.window.size] * len(maps), tolerance)
-        sign = -1 if call.flag("DEPTH") else 1
-        members = call.progress.part(0.05, 0.6).run(grid_stack, maps, grid, rules)[::sign]
-        for member in members:
-            report_stated_throws(member.surface, member.contour_map, call.progress, member.name)
-        write_horizons(call, members, crs)
-        write_thickness(call, members, crs)
-        write_misties(call, members, crs)
-        if mesh or call.is_given("SECTIONS"):
-            cutoffs = call.progress.part(0.62, 0.7).run(find_cutoffs, [member.horizon() for member in members])
-            write_sections(call, "SECTIONS", cutoffs, crs, call.progress.part(0.7, 0.8), may_be_empty=True)
-            if mesh:
-                write_model(mesh, cutoffs, crs, tolerance, call.progress.part(0.8, 1))
+        model = call.progress.part(0.05, 0.6).run(build_model, maps, grid, rules)
+        write_horizons(call, model.mapped, crs)
+        write_thickness(call, model.mapped, crs)
+        write_misties(call, model.mapped, crs)
+        write_sections(call, "SECTIONS", model, crs, call.progress.part(0.62, 0.8), may_be_empty=True)
+        if mesh:
+            write_model(mesh, model, crs, tolerance, call.progress.part(0.8, 1))
 
 
 def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, ContourMap]:
@@ -161,25 +147,3 @@ def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, Conto
         raise FaultGridError(f"{mismatch} Spell each horizon alike in every layer, or filter those faults out.")
     call.progress.warn(f"{mismatch} Left out {listing(empty)}: to model a horizon, give it at least one well top.")
     return with_data
-
-
-def _common_grid(call: Call, maps: dict[str, ContourMap], crs: QgsCoordinateReferenceSystem) -> Grid:
-    """Lay one grid over the data of all the horizons, by default with the pixel that the most detailed one needs."""
-    import numpy as np
-
-    from ...algorithms.core.grid import extent_of
-    from ...algorithms.core.progress import Progress
-    from ...algorithms.core.shapes import Lines, Points
-    from ...algorithms.gridding.extent_and_pixel import choose_grid, require_at_most
-    from ..inputs.contour_map import read_grid
-
-    detailed = max(maps.values(), key=lambda each: (each.contours.lengths.sum(), len(each.points)))
-    if not call.is_given("EXTENT"):
-        contours = Lines.joined(*(each.contours for each in maps.values()))
-        points = Points.joined(*(each.points for each in maps.values()))
-        choose_grid(replace(detailed, contours=contours, points=points), None, None, Progress())  # refuses stray data
-        diagonal = np.reshape(extent_of(np.vstack([contours.xy, points.xy])), (2, 2))
-        detailed = replace(detailed, boundary=Lines.of([diagonal]))
-    grid = read_grid(call, detailed, crs)
-    require_at_most(grid, MAX_CELLS // len(maps), f" for each of {len(maps)} horizons")
-    return grid

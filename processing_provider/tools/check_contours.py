@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 from typing import TYPE_CHECKING
 
 from qgis.core import (
@@ -13,7 +14,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ...algorithms.checks.findings import Finding, Kind
+from ...algorithms.checks.findings import Finding
 from ...algorithms.core.messages import counted
 from .. import styles
 from ..call import Call
@@ -22,6 +23,8 @@ from ..tool import Group, Tool
 from .contours_to_dem import ContoursToDem
 
 if TYPE_CHECKING:
+    from ...algorithms.core.grid import Shapes
+    from ...algorithms.core.shapes import Lines, Points
     from ...algorithms.gridding.contour_map import ContourMap
 
 FIELDS = {
@@ -69,47 +72,40 @@ class CheckContours(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.checks.accuracy import measure_accuracy
-        from ...algorithms.checks.full import check_map
-        from ...algorithms.checks.points import without_strays
+        from ...algorithms.api import check
         from ...algorithms.gridding.pipeline import Method, Settings
         from ...algorithms.reports.check_report import write_report
-        from ..inputs.contour_map import map_crs, read_grid, read_map, with_terrain
+        from ..inputs.contour_map import map_crs, read_layout, read_map
 
         report, crs = call.output_file("REPORT"), map_crs(call)
-        as_read = with_terrain(call, read_map(call, crs), crs)
-        contour_map, strays = without_strays(as_read)
-        grid = read_grid(call, contour_map, crs)
-        checked = call.progress.part(0.1, 0.6).run(check_map, contour_map, _heightless(call, as_read, crs), grid)
-        findings = sorted(strays + checked.findings, key=lambda finding: list(Kind).index(finding.kind))
-        _log(call, findings)
-        _write(call, findings, crs)
+        contour_map = read_map(call, crs)
+        with_heightless = partial(check, heightless=_heightless(call, contour_map, crs))
+        found = call.progress.part(0.1, 0.6).run(with_heightless, contour_map, read_layout(call, crs))
+        _log(call, found.findings)
+        _write(call, found.findings, crs)
         if report:
             settings = Settings(Method(call.choice("METHOD")), call.number("TENSION"))
-            accuracy = call.progress.part(0.8, 1).run(measure_accuracy, checked.sheets[0], checked.from_above, settings)
+            accuracy = call.progress.part(0.8, 1).run(found.accuracy, settings)
             name = next(
                 source.sourceName() for key in ("CONTOURS", "POINTS") if (source := call.features(key)) is not None
             )
-            write_report(report, name, contour_map, grid, findings, accuracy)
+            write_report(report, name, found.contour_map, found.grid, found.findings, accuracy)
 
 
-def _heightless(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> ContourMap:
+def _heightless(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> tuple[Lines, Points]:
     """Read the features that were left out of the map for want of a height."""
-    from dataclasses import replace
-
     import numpy as np
 
-    from ...algorithms.gridding.contour_map import ContourMap
     from ..inputs.layers import read_table
 
-    heightless = ContourMap()
-    for key, name, kind in (("CONTOURS", "contours", "lines"), ("POINTS", "points", "points")):
-        used = getattr(contour_map, name).ids
-        if (source := call.features(key)) is not None and source.featureCount() != np.count_nonzero(np.diff(used)) + 1:
-            table = read_table(call, source, [], crs)
-            shapes = table.by_feature_id(getattr(table, kind))
-            heightless = replace(heightless, **{name: shapes.take(~np.isin(shapes.ids, used))})
-    return heightless
+    def left_out(key: str, kind: str, used: Shapes) -> Shapes:
+        if (source := call.features(key)) is None or source.featureCount() == np.count_nonzero(np.diff(used.ids)) + 1:
+            return type(used)()
+        table = read_table(call, source, [], crs)
+        shapes = table.by_feature_id(getattr(table, kind))
+        return shapes.take(~np.isin(shapes.ids, used.ids))
+
+    return left_out("CONTOURS", "lines", contour_map.contours), left_out("POINTS", "points", contour_map.points)
 
 
 def _log(call: Call, findings: list[Finding]) -> None:

@@ -100,17 +100,17 @@ class ContoursToDem(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.checks.achieved_throw import reporting_throws
-        from ...algorithms.gridding.pipeline import Method, Settings, grid_strips
+        from ...algorithms.api import grid_in_strips
+        from ...algorithms.gridding.pipeline import Method, Settings
         from ...algorithms.io.rasters import writing_raster
-        from ..inputs.contour_map import map_crs, read_grid, read_map, with_terrain
+        from ..inputs.contour_map import map_crs, read_layout, read_map
 
-        style = styles.surface(is_depth=call.flag("DEPTH"))
+        style = styles.surface(is_depth=call.is_depth)
         paths = {
             "heights": call.output_file("OUTPUT", style),
             "zones": call.output_file("ZONES", styles.zones),
             "distance": call.output_file("DISTANCE", styles.distances),
-            "lower": call.output_file("LOWER_SHEET", style),
+            "lower_sheet": call.output_file("LOWER_SHEET", style),
         }
         settings = Settings(
             method=Method(call.choice("METHOD")),
@@ -120,24 +120,25 @@ class ContoursToDem(Tool):
             with_distance=paths["distance"] is not None,
         )
         crs = map_crs(call)
-        contour_map = with_terrain(call, read_map(call, crs), crs)
-        grid = read_grid(call, contour_map, crs)
+        contour_map, layout = read_map(call, crs), read_layout(call, crs)
+        network, strips = grid_in_strips(contour_map, layout, settings, progress=call.progress.part(0.05, 0.98))
         with ExitStack() as files:
             writers = {
                 name: files.enter_context(
-                    writing_raster(path, grid, wkt_of(crs), call.progress.part(0.98, 1), as_bytes=name == "zones")
+                    writing_raster(
+                        path, network.grid, wkt_of(crs), call.progress.part(0.98, 1), as_bytes=name == "zones"
+                    )
                 )
                 for name, path in paths.items()
                 if path
             }
-            if "lower" in writers and "heights" in writers:
+            if "lower_sheet" in writers and "heights" in writers:
                 writers["heights"].link_lower_sheet(Path(call.results["OUTPUT"]), Path(call.results["LOWER_SHEET"]))
-            strips = grid_strips(contour_map, grid, settings, call.progress.part(0.05, 0.98))
-            for strip in reporting_throws(strips, contour_map, grid, call.progress):
+            for strip in strips:
                 for name, writer in writers.items():
                     if (values := getattr(strip, name)) is not None:
-                        writer.write(strip.window, values)
-            if "lower" in writers and strip.lower is None:
+                        writer.write(strip.window, values if name in ("zones", "distance") else call.as_given(values))
+            if "lower_sheet" in writers and strip.lower_sheet is None:
                 call.progress.warn(
                     f"The lower sheet is empty, as no pair or polygon is reverse in {call.title('FAULT_TYPE_FIELD')}."
                 )

@@ -37,13 +37,13 @@ class DemToContours(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.framework.contouring import contour_horizon
+        from ...algorithms.api import contour
         from ...algorithms.io.wkb import encode_lines
         from ..inputs.horizons import read_horizon
         from ..outputs.layers import write_features
 
         interval, offset = call.number("INTERVAL"), call.number("OFFSET") or 0
-        lines = call.progress.part(0.1, 0.8).run(contour_horizon, read_horizon(call), interval, offset)
+        lines = call.progress.part(0.1, 0.8).run(contour, read_horizon(call), interval, offset)
         crs, columns = call.raster("INPUT").crs(), {"height": lines.heights}
         write_features(call, "OUTPUT", Qgis.WkbType.LineString, crs, encode_lines(lines), columns, styles.contours)
         call.progress.info(f"Drew {counted(len(lines), 'contour')}.")

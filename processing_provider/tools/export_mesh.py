@@ -35,7 +35,7 @@ class ExportMesh(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.framework.cutoffs import find_cutoffs
+        from ...algorithms.api import Model
         from ...algorithms.framework.mesh import require_meshable
         from ..inputs.horizons import read_stack
         from ..outputs.model import mesh_file, write_model
@@ -44,6 +44,5 @@ class ExportMesh(Tool):
         dems = [layer for layer in call.layers("DEMS") if isinstance(layer, QgsRasterLayer)]
         require_meshable([dem.width() * dem.height() for dem in dems], tolerance)
         horizons, crs = read_stack(call)
-        cutoffs = call.progress.part(0.05, 0.2).run(find_cutoffs, horizons)
         if path:
-            write_model(path, cutoffs, crs, tolerance, call.progress.part(0.25, 1))
+            write_model(path, Model(horizons), crs, tolerance, call.progress.part(0.05, 1))

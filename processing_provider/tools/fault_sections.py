@@ -38,11 +38,11 @@ class FaultSections(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.framework.cutoffs import find_cutoffs
+        from ...algorithms.api import Model
         from ..inputs.horizons import read_stack
         from ..outputs.model import write_cutoffs, write_sections
 
         horizons, crs = read_stack(call)
-        cutoffs = call.progress.part(0.1, 0.5).run(find_cutoffs, horizons)
-        write_sections(call, "OUTPUT", cutoffs, crs, call.progress.part(0.5, 0.9))
-        write_cutoffs(call, "CUTOFFS", cutoffs, crs)
+        model = Model(horizons)
+        write_sections(call, "OUTPUT", model, crs, call.progress.part(0.1, 0.6))
+        write_cutoffs(call, "CUTOFFS", model, crs)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import Qgis
 
-from ...algorithms.core.messages import FaultGridError, counted
+from ...algorithms.core.messages import counted
 from .. import parameters, styles
 from ..call import Call
 from ..crs import length_unit
@@ -54,30 +54,22 @@ class FaultThrow(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.framework.cutoffs import find_cutoffs
-        from ...algorithms.framework.juxtaposition import juxtaposition_table
-        from ...algorithms.framework.throw import measure_throw, throw_points
+        from ...algorithms.api import measure_throw
         from ...algorithms.io.wkb import encode_points
         from ...algorithms.reports.throw_report import write_report
         from ..inputs.horizons import read_stack
         from ..outputs.layers import write_features
 
         report, (horizons, crs) = call.output_file("REPORT"), read_stack(call)
-        cutoffs = call.progress.part(0.1, 0.5).run(find_cutoffs, horizons)
-        faults = measure_throw(cutoffs, call.progress.part(0.5, 0.6))
-        if not faults:
-            raise FaultGridError(
-                "No fault has values on both its sides. Check that the faults lie on the DEMs, and the CRS of each."
-            )
-        xy, columns = throw_points(cutoffs.stack, faults)
-        write_features(call, "OUTPUT", Qgis.WkbType.Point, crs, encode_points(xy), columns, styles.throw)
-        names = {fault.fault for fault in faults}
-        call.progress.info(f"Measured {counted(len(names), 'fault')} at {counted(len(xy), 'point')}.")
+        throw = call.progress.part(0.1, 0.6).run(measure_throw, horizons)
+        write_features(call, "OUTPUT", Qgis.WkbType.Point, crs, encode_points(throw.xy), throw.table, styles.throw)
+        names = {fault.fault for fault in throw.faults}
+        call.progress.info(f"Measured {counted(len(names), 'fault')} at {counted(len(throw.xy), 'point')}.")
         if call.is_given("JUXTAPOSITION"):
-            contacts = juxtaposition_table(cutoffs.stack, faults)
+            contacts = throw.juxtaposition()
             write_features(call, "JUXTAPOSITION", Qgis.WkbType.NoGeometry, crs, None, contacts)
             if not len(contacts["area"]):
                 call.progress.warn(f"{call.title('JUXTAPOSITION')} is empty: it needs a fault that cuts two horizons.")
         if report:
-            progress = call.progress.part(0.8, 1)
-            write_report(report, cutoffs.stack, faults, length_unit(crs), progress, is_depth=call.flag("DEPTH"))
+            stack, progress = throw.framework.stack, call.progress.part(0.8, 1)
+            write_report(report, stack, throw.faults, length_unit(crs), progress, is_depth=call.is_depth)

@@ -154,7 +154,9 @@ def _write(call: Call, results: dict[str, Sorted]) -> None:
     columns = {
         "name": np.array([name for each in faults for name in each.names], object),
         "horizon": np.repeat(list(results), [len(each.names) for each in faults]),
-        "type": np.array([kind for each in faults for kind in each.types], object),
+        "type": np.array(
+            ["reverse" if is_reverse else "normal" for each in faults for is_reverse in each.is_reverse], object
+        ),
     }
     geometries = encode_lines(Lines.joined(*(each.lines for each in faults)))
     write_features(call, "FAULTS", kinds.LineString, crs, geometries, columns, styles.faults)

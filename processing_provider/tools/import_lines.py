@@ -59,7 +59,7 @@ class ImportLines(Tool):
     def execute(self, call: Call) -> None:
         import numpy as np
 
-        from ...algorithms.io.text.import_lines import closed, levels, outer_rings, read_lines
+        from ...algorithms.io.text.import_lines import closed, levels, read_lines, shells_of
         from ...algorithms.io.wkb import encode_lines, encode_polygons
         from ..outputs.layers import write_features
 
@@ -68,7 +68,7 @@ class ImportLines(Tool):
         with_z = not np.isnan(lines.z).all()
         if call.choice("KIND"):
             rings = closed(lines, path.name, call.progress)
-            outer = outer_rings(rings, names[rings.ids])
+            outer = shells_of(rings, names[rings.ids])
             lines, geometries = rings.take(np.unique(outer)), encode_polygons(rings, outer, with_z=with_z)
             noun, kind, style = "polygon", Qgis.WkbType.Polygon, _style_zones
         else:

@@ -50,7 +50,7 @@ class NormalMap(Tool):
         from ..inputs.horizons import read_horizon
 
         path, layer, horizon = call.output_file("OUTPUT"), call.raster("INPUT"), read_horizon(call)
-        grid = horizon.surface.grid
+        grid = horizon.grid
         zones = _read_zones(call, layer, grid) if call.is_given("ZONES") else None
         strips = normal_map(horizon, zones, call.number("Z_FACTOR") or 1, call.progress.part(0.1, 0.95))
         if path:
@@ -66,14 +66,14 @@ def _read_zones(call: Call, dem: QgsRasterLayer, grid: Grid) -> Integers:
     from ..inputs.horizons import read_dem
 
     layer = call.raster("ZONES")
-    zones = read_dem(layer)
-    offset = grid.to_cells(np.reshape(zones.grid.extent, (2, 2))) - grid.to_cells(np.reshape(grid.extent, (2, 2)))
-    if zones.grid.window != grid.window or np.abs(offset).max() > 0.01:
+    own_grid, zones = read_dem(layer)
+    offset = grid.to_cells(np.reshape(own_grid.extent, (2, 2))) - grid.to_cells(np.reshape(grid.extent, (2, 2)))
+    if own_grid.window != grid.window or np.abs(offset).max() > 0.01:
         raise FaultGridError(
             f"{layer.name()} is not on the grid of {dem.name()}. Give the zones that were made with this DEM, or give "
             f"{call.title('FAULTS')} instead."
         )
-    kinds = np.nan_to_num(zones.heights)
+    kinds = np.nan_to_num(zones)
     if kinds.min() < 0 or kinds.max() > 3:
         raise FaultGridError(f"{layer.name()} holds values other than 0 to 3. Choose the Zones output of gridding.")
     return kinds.astype(np.uint8)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +18,10 @@ from qgis.core import (
 )
 
 from ...algorithms.core.arrays import Floats
-from ...algorithms.core.grid import Surface
 from ...algorithms.core.messages import FaultGridError
 from ...algorithms.core.progress import Progress
 from ...algorithms.framework import mesh_for_screen as display
+from ...algorithms.framework.horizon import Horizon
 from ...algorithms.framework.mesh import Part
 from ...algorithms.io import wkb
 from ...algorithms.io.meshes import Coordinates, write_mesh
@@ -58,16 +57,20 @@ def build(choice: Choice, *, assume_depths: bool = False) -> Model:
     cutoffs = [(lines, layer.crs()) for layer in choice.sections for lines in _read_cutoffs(layer)]
     vertices = [_moved(lines, source, crs).reshape(-1, 3) for lines, source in cutoffs]
     horizons, doubtful = {}, []
-    for layer, surface in _surfaces(choice.horizons):
-        if np.isnan(surface.heights).all():
+    for layer, horizon in _horizons(choice.horizons):
+        if np.isnan(horizon.heights).all():
             continue
-        fit = display.fit_cutoffs(surface, [_moved(lines, source, layer.crs()) for lines, source in cutoffs])
-        if fit is None:
-            is_depth = origin(layer).get("is_depth")
-            if is_doubtful := is_depth is None and np.nanmax(surface.heights) > 0:
-                doubtful.append(layer.name())
-            fit = display.Fit(np.empty((0, 2, 3)), assume_depths if is_doubtful else bool(is_depth))
-        xyz, triangles = display.screen_mesh(surface, fit)
+        candidates = [_moved(lines, source, layer.crs()) for lines, source in cutoffs]
+        readings = [
+            horizon,
+            horizon.with_heights(-horizon.heights, None if horizon.lower_sheet is None else -horizon.lower_sheet),
+        ]
+        (as_heights, as_depths), fits = zip(*(display.own_cutoffs(each, candidates) for each in readings))
+        is_depth = as_depths < as_heights if min(as_heights, as_depths) < np.inf else origin(layer).get("is_depth")
+        if is_depth is None and np.nanmax(horizon.heights) > 0:
+            doubtful.append(layer.name())
+            is_depth = assume_depths
+        xyz, triangles = display.screen_mesh(readings[bool(is_depth)], fits[bool(is_depth)])
         if not len(triangles):
             raise FaultGridError(f"{layer.name()} has too few values side by side to draw. Select the other layers.")
         vertices.append(_moved(xyz, layer.crs(), crs))
@@ -81,18 +84,17 @@ def build(choice: Choice, *, assume_depths: bool = False) -> Model:
     return Model(horizons, sections, crs, box, float(stretch), doubtful)
 
 
-def _surfaces(layers: list[QgsRasterLayer]) -> Iterator[tuple[QgsRasterLayer, Surface]]:
+def _horizons(layers: list[QgsRasterLayer]) -> Iterator[tuple[QgsRasterLayer, Horizon]]:
     """Read each horizon with the lower sheet that was made with it, which is then no horizon of its own."""
     lower_sheets = [linked_lower_sheet(gdal_source(layer)) for layer in layers]
     for layer, path in zip(layers, lower_sheets):
         if any(sheet and sheet.resolve() == Path(gdal_source(layer).path).resolve() for sheet in lower_sheets):
             continue
-        surface = read_dem(layer, may_be_empty=True)
+        (grid, heights), lower = read_dem(layer, may_be_empty=True), None
         if path:
-            lower = read_dem(QgsRasterLayer(str(path), path.name, "gdal"), may_be_empty=True).heights
-            if lower.shape == surface.heights.shape and not np.isnan(lower).all():
-                surface = replace(surface, lower=lower)
-        yield layer, surface
+            lower = read_dem(QgsRasterLayer(str(path), path.name, "gdal"), may_be_empty=True)[1]
+            lower = lower if lower.shape == heights.shape and not np.isnan(lower).all() else None
+        yield layer, Horizon(layer.name(), grid, heights, lower_sheet=lower)
 
 
 def _read_cutoffs(layer: QgsVectorLayer) -> list[Floats]:

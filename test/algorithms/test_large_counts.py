@@ -12,9 +12,10 @@ from ...algorithms.contours.assign_heights import fill_between
 from ...algorithms.core.grid import Grid
 from ...algorithms.core.progress import Progress
 from ...algorithms.core.shapes import Lines
-from ...algorithms.faults.drawn import Faults
+from ...algorithms.faults.drawn import DrawnFaults
+from ...algorithms.faults.network import FaultNetwork
 from ...algorithms.gridding.contour_map import ContourMap
-from ...algorithms.gridding.pipeline import Settings, grid_surface
+from ...algorithms.gridding.pipeline import Settings, grid_horizon
 from ..support.maps import Plane, side_of, two_blocks
 from ..support.stacks import centres
 
@@ -27,9 +28,9 @@ def uprights(x, top):
 
 def test_a_window_of_a_map_of_ten_thousand_million_cells():
     fault, left, right = [(47, -10), (163, 210)], Plane(103, 0.31, 0.17), Plane(60, -0.2, 0.3)
-    contour_map = ContourMap(Lines.of(*two_blocks(fault, left, right)), faults=Faults.of(Lines.of([fault])))
+    contour_map = ContourMap(Lines.of(*two_blocks(fault, left, right)), faults=DrawnFaults.of(Lines.of([fault])))
     grid, shown = Grid(104.9, 100.1, 0.002, 0.002, 100, 100), []
-    dem, (x, y) = grid_surface(contour_map, grid, Settings(), Progress(show=shown.append)).heights, centres(grid)
+    dem, (x, y) = grid_horizon(contour_map, grid, Settings(), Progress(show=shown.append)).heights, centres(grid)
     side = side_of(fault, x, y)
     assert np.abs(dem - np.where(side > 0, left(x, y), right(x, y)))[np.abs(side) > 1e-4].max() < 0.1
     assert shown == sorted(shown)
@@ -44,7 +45,7 @@ def test_heights_are_filled_in_among_very_many_contours():
 
 def test_the_one_gap_among_very_many_faults_is_found():
     lines = Lines.joined(uprights(np.arange(MANY) * 10.0, 30), Lines.of([[(MANY * 10 - 9, 15), (MANY * 10 + 9, 15)]]))
-    (gap,) = fault_gaps(Faults.of(lines), Grid(0, 0, 1, 1, 30, MANY * 10))
+    (gap,) = fault_gaps(FaultNetwork(DrawnFaults.of(lines), Grid(0, 30, 1, 1, 30, MANY * 10)))
     assert "stops 1 short" in gap.message
 
 

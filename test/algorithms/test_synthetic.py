@@ -8,7 +8,7 @@ import pytest
 from ...algorithms.core.shapes import Lines
 from ...algorithms.geometry.polygons import contains
 from ...algorithms.geometry.segments import SegmentIndex
-from ...algorithms.synthetic import Fault, example_field, random_field
+from ...algorithms.synthetic import TrueFault, example_field, random_field
 
 FIELDS = {
     "example top": (example_field(), 0),
@@ -70,7 +70,7 @@ def test_the_truth_is_missing_exactly_between_a_pair():
 def test_throw_heave_and_dip_are_as_stated():
     example = example_field()
     x, y = example.extent.west + 3000, example.extent.south + 2250
-    northward = Fault("N", (x, y), 0, 1000, throw=40, reach=2000, dip=45, is_paired=True)
+    northward = TrueFault("N", (x, y), 0, 1000, throw=40, reach=2000, dip=45, is_paired=True)
     field = replace(example, folds=(), faults=(northward,))
     top, below = field.throw("N"), field.throw("N", 1)
     profile = 40 * (1 - ((top.xy[:, 1] - y) / 1000) ** 2) ** 2

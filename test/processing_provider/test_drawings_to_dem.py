@@ -8,9 +8,9 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
-from ...algorithms.contours.trimming import cut_at_walls
+from ...algorithms.contours.trimming import cut_at_barriers
 from ...algorithms.core.shapes import Lines
-from ...algorithms.faults.drawn import Faults
+from ...algorithms.faults.drawn import DrawnFaults
 from ...algorithms.synthetic import example_field
 from ..support.drawings import draw_map, new_drawing, polyline, save, slope
 from ..support.layers import line_layer, point_layer, read_raster
@@ -57,14 +57,14 @@ def sheet(top, west, east):
     edges = Lines.of([[(x, SOUTH - 1), (x, NORTH + 1)] for x in (west, east)])
 
     def clipped(lines):
-        pieces = Lines.joined(*cut_at_walls(lines, edges))
+        pieces = Lines.joined(*cut_at_barriers(lines, edges))
         x = pieces.midpoints().xy[:, 0]
         return pieces.take((x > west) & (x < east))
 
     traces = clipped(top.faults.lines)
     wells = top.points.take((top.points.xy[:, 0] > west) & (top.points.xy[:, 0] < east))
     part = replace(
-        top, contours=clipped(top.contours), points=wells, faults=Faults.of(traces, top.faults.names[traces.ids])
+        top, contours=clipped(top.contours), points=wells, faults=DrawnFaults.of(traces, top.faults.names[traces.ids])
     )
     space = draw_map(new_drawing("R12"), part)
     polyline(space, [(west, SOUTH), (east, SOUTH), (east, NORTH), (west, NORTH), (west, SOUTH)], layer="FRAME")

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from ...algorithms.core.grid import Grid
 from ...algorithms.core.shapes import Lines
+from ...algorithms.gridding.constraints.streams import Streams
 from ...algorithms.gridding.contour_map import ContourMap
 from ...algorithms.synthetic import random_field
 from .maps import contours_of, keep_vertices
@@ -63,6 +64,13 @@ def with_label_gaps():
 
 
 @cache
+def steep_with_label_gaps():
+    ground = contoured(500 + 40 * hills(11))
+    contours = ground.contour_map.contours
+    return ground.with_contours(keep_vertices(contours, contours.travel % 120 > 12))
+
+
+@cache
 def with_a_level_left_out():
     contours = rugged().contour_map.contours
     return rugged().with_contours(contours.take(contours.heights != 500))
@@ -101,7 +109,11 @@ def valleys():
     to_stream = np.min([np.abs(column - course[:, None]) for course in courses], axis=0)
     truth = 500 + 0.2 * row + 18 * np.tanh(to_stream / 14) + 1.5 * hills(9) * np.minimum(to_stream / 8, 1)
     streams = Lines.of(GRID.to_map(np.column_stack([course, y])) for course in courses)
-    return Ground(replace(contoured(truth).contour_map, streams=streams), GRID, np.where(to_stream < 4, truth, np.nan))
+    return Ground(
+        replace(contoured(truth).contour_map, constraints=[Streams(streams)]),
+        GRID,
+        np.where(to_stream < 4, truth, np.nan),
+    )
 
 
 def crowded():

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...algorithms.core.grid import Surface
 from ...algorithms.core.progress import Progress
 from ...algorithms.core.shapes import Lines
 from ...algorithms.framework.contouring import contour_horizon
@@ -86,6 +85,6 @@ def keep_vertices(lines, is_kept):
 
 def contours_of(heights, grid, interval):
     """Contour a grid out to the edges of its pixels."""
-    surface = Surface(grid.part(grid.window.grown(1)), np.pad(heights, 1, "edge"))
-    lines = contour_horizon(Horizon("ground", surface), interval, 0, Progress())
+    horizon = Horizon("ground", grid.part(grid.window.grown(1)), np.pad(heights, 1, "edge"))
+    lines = contour_horizon(horizon, interval, 0, Progress())
     return replace(lines, xy=np.clip(lines.xy, grid.extent[:2], grid.extent[2:]))

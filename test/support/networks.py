@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from ...algorithms.core.grid import Grid
 from ...algorithms.core.shapes import Lines, Points
-from ...algorithms.faults.drawn import Faults
+from ...algorithms.faults.drawn import DrawnFaults
 from ...algorithms.geometry.crossings import AXES, find_crossings
 from ...algorithms.gridding.contour_map import ContourMap
 from .maps import SIZE, Plane
@@ -62,7 +62,7 @@ def faulted_plane(seed, most_faults=1500):
         points = Points(xy, plane(*xy.T), np.arange(len(xy)))
     cells = max(cells, round(faults.lengths.sum() / SIZE))  # any coarser, and no two nodes would be linked
     grid = Grid(0, SIZE, SIZE / cells, SIZE / cells, cells, cells)
-    return FaultedPlane(plane, ContourMap(contours, points, Faults.of(faults, is_polygon=is_polygon)), grid)
+    return FaultedPlane(plane, ContourMap(contours, points, DrawnFaults.of(faults, is_polygon=is_polygon)), grid)
 
 
 def _fault(random, strike, longest, is_polygon):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...algorithms.checks.full import ROUNDS
+from ...algorithms.checks.whole_map import ROUNDS
 from ...algorithms.checks.wrong_heights import wrong_heights
 from ...algorithms.contours.adjacency import find_neighbours, walk_every_line
 
@@ -20,7 +20,7 @@ class Rates(NamedTuple):
 
 def planted_trials(scene, interval, trials):
     contours, random = scene.contours, np.random.default_rng(0)
-    neighbours = find_neighbours(walk_every_line(contours, scene.walls, scene.domain), len(contours))
+    neighbours = find_neighbours(walk_every_line(contours, scene.barriers, scene.domain), len(contours))
     outcomes = []
     for line in random.integers(len(contours), size=trials):
         slip, truth = random.choice(SLIPS) * random.choice([-1, 1]) * interval, contours.heights[line]

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ...algorithms.core.arrays import components, cross
-from ...algorithms.core.grid import Grid, Surface
+from ...algorithms.core.grid import Grid
 from ...algorithms.core.progress import Progress
 from ...algorithms.core.shapes import Lines
-from ...algorithms.faults.drawn import Faults
-from ...algorithms.framework.cutoffs import find_cutoffs
-from ...algorithms.framework.fault_surfaces import build_sections
+from ...algorithms.faults.drawn import DrawnFaults
+from ...algorithms.framework.cutoffs import build_framework
+from ...algorithms.framework.fault_surfaces import build_surfaces
 from ...algorithms.framework.horizon import Horizon
 from ...algorithms.framework.mesh import model_parts
 from ...algorithms.geometry.triangulation import edges_of, find_edges
@@ -23,8 +23,8 @@ def centres(grid):
 
 
 def horizon(name, height, lines, names=None, is_polygon=False, grid=GRID):
-    faults = Faults.of(Lines.of(lines), names or ["F"] * len(lines), is_polygon)
-    return Horizon(name, Surface(grid, height(*centres(grid))), faults)
+    faults = DrawnFaults.of(Lines.of(lines), names or ["F"] * len(lines), is_polygon)
+    return Horizon(name, grid, height(*centres(grid)), faults)
 
 
 def off_plane(xyz):
@@ -61,9 +61,9 @@ def planar(level, throw=40, form="pair", grid=GRID, south=0, north=600):
 
 def build(horizons, tolerance=None):
     """Return the cutoffs, the sections and the mesh's parts."""
-    cutoffs = find_cutoffs(horizons, Progress())
-    sections = build_sections(cutoffs, Progress())
-    return cutoffs, sections, model_parts(cutoffs, sections, tolerance, Progress())
+    framework = build_framework(horizons, Progress())
+    sections = build_surfaces(framework, Progress())
+    return framework, sections, model_parts(framework, sections, tolerance, Progress())
 
 
 def normals(vertices, triangles):

@@ -5,11 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from ...algorithms.contours.trimming import cut_at_walls
+from ...algorithms.contours.trimming import cut_at_barriers
 from ...algorithms.core.grid import Extent, Grid
 from ...algorithms.core.shapes import Lines
-from ...algorithms.faults.drawn import Faults
-from ...algorithms.geometry.paths import chain, subdivided, travel
+from ...algorithms.faults.assembly import chains
+from ...algorithms.faults.drawn import DrawnFaults
+from ...algorithms.geometry.paths import subdivided, travel
 from ...algorithms.gridding.contour_map import ContourMap
 from ...algorithms.synthetic import trace_contours
 
@@ -76,18 +77,19 @@ class Field:
             names += [thrust.name] if as_polygons else [f"FAULTAGE_{thrust.name}{wall}" for wall in (1, 2)]
         is_reverse = np.arange(len(lines) + len(self._normal)) < len(lines)
         names += ["N"] * len(self._normal)
-        return Faults.of(Lines.of(lines + self._normal), names, is_reverse & as_polygons, is_reverse=is_reverse)
+        return DrawnFaults.of(Lines.of(lines + self._normal), names, is_reverse & as_polygons, is_reverse=is_reverse)
 
     @cache  # noqa: B019  # the few fields last as long as the tests do
     def contours(self):
         """Return a line for each contour, whole from its wall's own ground to its cutoff."""
         upper, lower = self._traced(True), self._traced(False)
         fronts = Lines.of(thrust.wall(True) for thrust in self.thrusts)
-        hidden = cut_at_walls(lower, fronts).pieces
+        hidden = cut_at_barriers(lower, fronts).pieces
         hidden = hidden.take(self.in_overlap(*hidden.midpoints().xy.T))
         parts = [(line, z) for lines in (upper, hidden) for line, z in zip(lines, lines.heights)]
         levels = sorted({z for _, z in parts})
-        whole = [(line, z) for z in levels for line in chain([line for line, own in parts if own == z], 1.0)]
+        pieces = {z: [line for line, own in parts if own == z] for z in levels}
+        whole = [(np.concatenate(chain.turned(pieces[z])), z) for z in levels for chain in chains(pieces[z], 1.0)]
         return Lines.of([line for line, _ in whole], [z for _, z in whole])
 
     def map(self, **options):

@@ -76,7 +76,7 @@ def _find(scene: Scene, wanted: Window, progress: Progress, ranks: int) -> Neare
     progress.check()
     ruler = ruler_for(scene, window, cell)
     progress.check()
-    growth = Growth(exits, cell, ranks, ruler, Tips(scene.walls, window, exits, cell))
+    growth = Growth(exits, cell, ranks, ruler, Tips(scene.barriers, window, exits, cell))
     growth.grow(seeds, progress.part(0.15, 1))
     return Nearest(window, growth.height.reshape(growth.shape), growth.distance.reshape(growth.shape))
 
@@ -88,9 +88,9 @@ def _coarser(window: Window) -> Window:
 
 
 def _shrunk(scene: Scene) -> Scene:
-    contours, walls = (replace(lines, xy=lines.xy / COARSENING) for lines in (scene.contours, scene.walls))
+    contours, barriers = (replace(lines, xy=lines.xy / COARSENING) for lines in (scene.contours, scene.barriers))
     points = replace(scene.points, xy=scene.points.xy / COARSENING)
-    return replace(scene, domain=_coarser(scene.domain), contours=contours, points=points, walls=walls)
+    return replace(scene, domain=_coarser(scene.domain), contours=contours, points=points, barriers=barriers)
 
 
 def _from_outside(outside: Nearest, window: Window, exits: Integers) -> list[Seeds]:
@@ -119,7 +119,7 @@ def seeds_and_exits(
 ) -> tuple[list[Seeds], Integers]:
     """Return the nodes beside the data, and every node's open steps."""
     contours = scene.contours
-    lines = Lines.joined(contours, scene.walls)
+    lines = Lines.joined(contours, scene.barriers)
     lines.xy[: len(contours.xy)] += NUDGE
     first_barrier = 0 if contours_block else len(contours.xy)
     is_seen = np.arange(len(lines)) >= len(contours)

@@ -25,7 +25,7 @@ NO_SOURCE = -1
 STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))  # x, y; one bit each in a node's exits
 
 CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))  # of a cell, in order round it
-RINGS = 2  # of nodes round a tip's cell that measure straight to it; more is slower, and may cut through other walls
+RINGS = 2  # of nodes round a tip's cell that measure straight to it; more is slower, and may cut through other barriers
 SIDE = 2 + 2 * RINGS
 BLOCK = np.argwhere(np.ones((SIDE, SIDE))) - RINGS  # x, y from the cell's first corner
 
@@ -211,10 +211,10 @@ def has_exit(exits: Integers, step: tuple[int, int]) -> Mask:
 
 
 class Tips:
-    """The nodes round each free end of some walls, and how far they are from it."""
+    """The nodes round each free end of some barriers, and how far they are from it."""
 
-    def __init__(self, walls: Lines, window: Window, exits: Integers, cell: tuple[float, float]) -> None:
-        tips = walls.xy[np.concatenate([walls.first, walls.last])]
+    def __init__(self, barriers: Lines, window: Window, exits: Integers, cell: tuple[float, float]) -> None:
+        tips = barriers.xy[np.concatenate([barriers.first, barriers.last])]
         tips = tips[window.grown(-RINGS).covers(tips)]
         first = np.floor(tips - window.origin).astype(np.int64)
         to_node = np.array([1, window.shape[1]])

@@ -23,7 +23,7 @@ CIRCLES = (6, 12)  # how many samples the circle holds as it grows round a node 
 FAR_SPACING = 0.02  # of a contour's distance from the raster: how far apart its samples may be
 NODES_A_JOB = 1 << 15  # keeps the temporary arrays in the processor's cache
 COINCIDENT = 1e-6  # cells; keeps the weight of a sample that lies on a node finite
-BIN_BITS = 2  # wall vertices are counted in squares of 2**BIN_BITS cells; larger leaves more lines of sight to test
+BIN_BITS = 2  # barrier vertices are counted in squares of 2**BIN_BITS cells; larger leaves more lines of sight to test
 
 QUADRANTS = ((1, 1), (1, -1), (-1, 1), (-1, -1))  # the signs of x and y from a sample to the node
 WIDENING = 1.15  # from one lane to the next outside the raster; more is quicker, but tells far samples apart less well
@@ -38,10 +38,10 @@ def quadrant_average(scene: Scene, progress: Progress) -> Floats:
     """Return the mean, weighted by 1/d², of the nearest point in each quadrant, made up to five with the next nearest.
 
     The extra points are the quadrants' runners-up or, failing those, any from a circle that grows as needed.
-    Contours give a point for each cell of their length. Points behind a wall are not used.
+    Contours give a point for each cell of their length. Points behind a barrier are not used.
     A node that sees none takes the value of the nearest node that does, and is NaN if it can reach none.
     """
-    lattice = Lattice.of(scene)
+    lattice = SearchGrid.of(scene)
     average = _Average(scene, lattice, progress.part(0, 0.6))
     heights = np.empty(lattice.east.shape, np.float32)
     whole = Window(0, 0, *heights.shape)
@@ -74,16 +74,16 @@ def _samples(scene: Scene, progress: Progress) -> Points:
 class _Average:
     """Chooses and weighs each node's samples."""
 
-    def __init__(self, scene: Scene, lattice: Lattice, progress: Progress) -> None:
+    def __init__(self, scene: Scene, lattice: SearchGrid, progress: Progress) -> None:
         samples = _samples(scene, progress.part(0, 0.1))
         self._lattice, self._xy, self._cell = lattice, samples.xy, cell_shape(scene)
         self._heights = np.append(samples.z, 0)
-        self._walls, self._has_walls = Obstacles(scene.walls, scene.walls.segments), len(scene.walls) > 0
+        self._barriers, self._has_barriers = Obstacles(scene.barriers, scene.barriers.segments), len(scene.barriers) > 0
         # The tree is built in one long call, which Cancel must not wait for.
         builder = ThreadPoolExecutor(1)
         tree = builder.submit(cKDTree, samples.xy * self._cell, balanced_tree=False)
         builder.shutdown(wait=False)
-        search = QuadrantSearch(lattice, samples.xy, self._cell, self._walls, progress)
+        search = QuadrantSearch(lattice, samples.xy, self._cell, self._barriers, progress)
         self._places = search.places
         stages = np.linspace(0.1, 0.95, len(QUADRANTS) + 1)
         self._found = [
@@ -99,7 +99,7 @@ class _Average:
         x, y = self._lattice.x[column], self._lattice.y[row]
         node, place = x + 1j * y, (x * self._cell[0] + y * (self._cell[1] * 1j)).astype(np.complex64)
         found = np.stack([pair[:, strip.top : strip.bottom] for pair in self._found], axis=1).reshape(2, 4, -1)
-        if self._has_walls:
+        if self._has_barriers:
             found[self._is_hidden(found, node, self._may_be_hidden(found, row, column))] = NONE
         nearest, spare = found
         moves_up = nearest == NONE
@@ -133,13 +133,13 @@ class _Average:
         _, found = self._tree.query(np.column_stack([place.real, place.imag]), count)
         spare = np.ascontiguousarray(found.T, np.int32)
         spare[(spare == len(self._xy)) | (spare == chosen[:, None]).any(axis=0)] = NONE
-        if self._has_walls:
+        if self._has_barriers:
             spare[self._is_hidden(spare, node, spare != NONE)] = NONE
         self._top_up(chosen, spare, place)
         return chosen
 
     def _may_be_hidden(self, sample: Integers, row: Integers, column: Integers) -> Mask:
-        """A sample that was handed on along open links is in sight unless a wall ends or turns in the box between."""
+        """A sample handed on along open links is in sight unless a barrier ends or turns in the box between."""
         top, bottom = _span(self._bins[0].take(sample), row)
         left, right = _span(self._bins[1].take(sample), column)
         table, width = self._vertices.ravel(), self._vertices.shape[1]
@@ -152,7 +152,7 @@ class _Average:
     def _is_hidden(self, sample: Integers, node: np.ndarray, doubtful: Mask) -> Mask:
         which = np.flatnonzero(doubtful)
         hidden = np.zeros(sample.shape, bool)
-        hidden.ravel()[which] = self._walls.hide(self._xy, sample.ravel()[which], node[which % len(node)])
+        hidden.ravel()[which] = self._barriers.hide(self._xy, sample.ravel()[which], node[which % len(node)])
         return hidden
 
 
@@ -162,15 +162,15 @@ def _span(bins: Integers, lane: Integers) -> tuple[Integers, Integers]:
     return np.minimum(bins, others), np.maximum(bins, others) + 1
 
 
-def _summed_vertices(scene: Scene, lattice: Lattice) -> Integers:
-    """Return how many of the walls' vertices lie above and left of each bin."""
+def _summed_vertices(scene: Scene, lattice: SearchGrid) -> Integers:
+    """Return how many of the barriers' vertices lie above and left of each bin."""
     counts = np.zeros([(size >> BIN_BITS) + 2 for size in lattice.east.shape], np.int32)
-    row, column = lattice.cells_of(scene.walls.xy)
+    row, column = lattice.cells_of(scene.barriers.xy)
     np.add.at(counts, ((row >> BIN_BITS) + 1, (column >> BIN_BITS) + 1), 1)
     return counts.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
 
 
-def _fill_blind_spots(heights: Floats, lattice: Lattice, cell: tuple[float, float], progress: Progress) -> None:
+def _fill_blind_spots(heights: Floats, lattice: SearchGrid, cell: tuple[float, float], progress: Progress) -> None:
     is_blind = np.isnan(heights).ravel()
     if not is_blind.any():
         return
@@ -187,7 +187,7 @@ def _fill_blind_spots(heights: Floats, lattice: Lattice, cell: tuple[float, floa
 
 
 @dataclass(frozen=True)
-class Lattice:
+class SearchGrid:
     """The raster's nodes, with ever wider lanes round them out to the edge of the data."""
 
     x: Floats
@@ -197,12 +197,12 @@ class Lattice:
     south: Mask
 
     @classmethod
-    def of(cls, scene: Scene) -> Lattice:
-        """Lay out the lanes, and cut the links that walls cross."""
+    def of(cls, scene: Scene) -> SearchGrid:
+        """Lay out the lanes, and cut the links that barriers cross."""
         grid, domain = scene.grid, scene.domain
         x, y = _lanes(grid.columns, domain.left, domain.right), _lanes(grid.rows, domain.top, domain.bottom)
         top, left = int(np.searchsorted(y, 0)), int(np.searchsorted(x, 0))
-        east, south = _open_links(scene.walls, x, y, ALONG_ROWS), _open_links(scene.walls, y, x, ALONG_COLUMNS)
+        east, south = _open_links(scene.barriers, x, y, ALONG_ROWS), _open_links(scene.barriers, y, x, ALONG_COLUMNS)
         return cls(x, y, Window(top, left, top + grid.rows, left + grid.columns), east, south)
 
     def cells_of(self, xy: Floats) -> tuple[Integers, Integers]:
@@ -211,9 +211,9 @@ class Lattice:
         return np.clip(row - 1, 0, len(self.y) - 2), np.clip(column - 1, 0, len(self.x) - 2)
 
 
-def _open_links(walls: Lines, along: Floats, across: Floats, axis: int) -> Mask:
-    """Return whether each node's link to the next along its lane is free of walls, on uneven lanes."""
-    _, lane, position = cross_uneven_lanes(walls, across, axis)
+def _open_links(barriers: Lines, along: Floats, across: Floats, axis: int) -> Mask:
+    """Return whether each node's link to the next along its lane is free of barriers, on uneven lanes."""
+    _, lane, position = cross_uneven_lanes(barriers, across, axis)
     is_open = np.ones((len(across), len(along)), bool)
     is_open[lane, np.searchsorted(along, position, "right") - 1] = False
     is_open[:, -1] = False
@@ -235,9 +235,9 @@ class QuadrantSearch:
     """Samples in cell units, sorted into a lattice's cells."""
 
     def __init__(
-        self, lattice: Lattice, xy: Floats, cell: tuple[float, float], walls: Obstacles, progress: Progress
+        self, lattice: SearchGrid, xy: Floats, cell: tuple[float, float], barriers: Obstacles, progress: Progress
     ) -> None:
-        self._lattice, self._xy, self._cell, self._walls = lattice, xy, cell, walls
+        self._lattice, self._xy, self._cell, self._barriers = lattice, xy, cell, barriers
         self.places = np.append(as_complex(xy * cell), FAR).astype(np.complex64)  # on the ground
         self._batches = [
             slice(start, min(start + SAMPLES_AT_ONCE, len(xy))) for start in range(0, len(xy), SAMPLES_AT_ONCE)
@@ -285,7 +285,7 @@ class QuadrantSearch:
         sample = np.arange(batch.start, batch.stop, dtype=np.int32)
         keys = _keys(sample, self.places, (x * self._cell[0] + y * (self._cell[1] * 1j)).astype(np.complex64))
         close = np.flatnonzero(~self._is_whole[self.row[batch], self.column[batch]])
-        keys[close[self._walls.hide(self._xy[batch], close, x[close] + 1j * y[close])]] = LAST_KEY
+        keys[close[self._barriers.hide(self._xy[batch], close, x[close] + 1j * y[close])]] = LAST_KEY
         row, column = row if signs[1] > 0 else rows - 1 - row, column if signs[0] > 0 else columns - 1 - column
         return row * columns + column, keys
 

@@ -13,7 +13,7 @@ CELLS_AT_ONCE = 1 << 16  # keeps the temporary arrays in the processor's cache
 
 
 def two_nearest_contours(scene: Scene, progress: Progress) -> Floats:
-    """Return (h1/d1 + h2/d2) / (1/d1 + 1/d2) at each node, by paths that cross no wall and no contour.
+    """Return (h1/d1 + h2/d2) / (1/d1 + 1/d2) at each node, by paths that cross no barrier and no contour.
 
     A point counts as a contour. A node that can reach only one height takes it, and one that can reach none is NaN.
     """

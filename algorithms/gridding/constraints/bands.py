@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,11 @@ from ...core.arrays import Floats, Integers
 from ...core.grid import Window
 from ...core.progress import Progress
 from ...geometry.crossings import Crossings
+from ..solver.lattice import Lattice
 from ..solver.least_squares import Springs
+from ..solver.links import Links
 from ..tidying import Scene
+from .interface import Bound
 from .regions import DISPUTED, Regions, find_regions, mapped_nodes
 
 CLEARANCE = 1e-4  # of a band's width; keeps the ground off the level itself, where a contour would wander
@@ -28,9 +32,11 @@ CLEARANCE = 1e-4  # of a band's width; keeps the ground off the level itself, wh
 SPREAD, MOST_SPREAD = 1.0, 0.56
 STRENGTH = 15.0  # of the push, against a plate that spans the same gap
 LEAST_DISTANCE, LEAST_SPACING = 0.3, 0.6  # cells; nothing finer is resolved
+SPACING_ROUNDS = 2  # cells over which distance is averaged into the spacing of the contours
 CREDIBLE = 0.02  # the spread, in band widths, below which the plate is believed before an unproved band
 FADING = 0.5  # the push dies away as a bell curve inside an edge; a longer tail would terrace even slopes
 SLIGHT = 0.03  # of a band's width
+DIVIDED_SPREAD = 0.5  # half-interval contours leave the ground half the room
 
 
 class Limits(NamedTuple):
@@ -40,6 +46,7 @@ class Limits(NamedTuple):
     width: Floats
     has_band: Floats
     is_proved: Floats
+    room: Floats  # scales the spread
     slack: Floats  # how far outside an unproved band the ground may be, and still be put back
 
     def confine(self, z: Floats, belief: Floats) -> None:
@@ -69,24 +76,19 @@ class BandMap:
 
 
 def band_maps(
-    scene: Scene,
-    block_of_contour: Integers,
-    steps: Sequence[int],
-    contours: Sequence[Sequence[Crossings]],
-    walls: Sequence[Sequence[Crossings]],
-    datum: float,
-    progress: Progress,
-) -> list[BandMap]:
+    scene: Scene, lattices: Sequence[Lattice], contours: Sequence[Sequence[Crossings]], progress: Progress
+) -> Sequence[BandMap | None]:
     """Find the bands once, and lay them on each lattice, given its crossings along both axes."""
-    pairs = [pair for lattice in zip(contours, walls) for pair in zip(*lattice)]
+    steps = [lattice.step for lattice in lattices]
+    pairs = [pair for crossings, lattice in zip(contours, lattices) for pair in zip(crossings, lattice.barriers)]
     runs = list(progress.part(0, 0.4).map(lambda pair: runs_between(scene.contours, *pair), pairs))
     # For a window of the map, contours further out are seen only by the coarser lattices, which reach further.
     areas = [run.crossings.window.size * step**2 for run, step in zip(runs[::2], steps)]
     needed = next(number for number, area in enumerate(areas) if area >= scene.domain.size)
     runs[: 2 * needed] = [run.within_window() for run in runs[: 2 * needed]]
-    regions = find_regions(scene, block_of_contour, runs[: 2 * needed + 2])
+    regions = find_regions(scene, scene.blocks.of_contours, runs[: 2 * needed + 2])
     run_regions = list(progress.part(0.7, 1).map(regions.of_runs, runs))
-    limits = np.array(_limits(regions, datum), np.float32)
+    limits = np.array(_limits(regions, lattices[0].datum), np.float32)
     top, left, bottom, right = np.array(mapped_nodes(scene.contours)) - np.tile(scene.domain[:2], 2)
     return [
         BandMap(
@@ -107,34 +109,41 @@ def _limits(regions: Regions, datum: float) -> Limits:
         width=np.where(has_band, regions.high - regions.low, 1),
         has_band=1.0 * has_band,
         is_proved=1.0 * (has_band & regions.is_proved),
+        room=np.where(regions.is_divided, DIVIDED_SPREAD, 1),
         slack=np.where(regions.is_complete | ~has_band, np.inf, SLIGHT * (regions.high - regions.low)),
     )
 
 
-class Bands:
-    """The push of a tile's bands. `distance` is each node's from data, and `spacing` its local mean, both in cells."""
+class Bands(Bound):
+    """The push of a tile's bands, given each node's distance from data in cells."""
 
-    def __init__(self, limits: Limits, distance: Floats, spacing: Floats) -> None:
-        self.limits = limits
-        self._distance, self._spacing = distance + LEAST_DISTANCE, spacing + LEAST_SPACING
-        self._leverage = SPREAD * np.sqrt(np.sqrt(self._spacing)) / limits.width
+    def __init__(self, limits: Limits, links: Links, distance: Floats) -> None:
+        self._limits, self._links, self._distance, self._belief = limits, links, distance, limits.is_proved
+
+    @cached_property
+    def _scales(self) -> tuple[Floats, Floats, Floats, Floats]:
+        distance = self._distance + LEAST_DISTANCE
+        spacing = self._links.blurred(self._distance.copy(), SPACING_ROUNDS) + LEAST_SPACING
+        leverage = SPREAD * np.sqrt(np.sqrt(spacing)) / self._limits.width
         # A plate gives way as the fourth power of its span.
-        self._strength = STRENGTH * np.sqrt(self._distance) / np.square(np.square(self._spacing))
-        self.belief = limits.is_proved
+        return distance, spacing, leverage, STRENGTH * np.sqrt(distance) / np.square(np.square(spacing))
+
+    def confine(self, z: Floats) -> None:
+        self._limits.confine(z, self._belief)
 
     def springs(self, z: Floats, roughness: Floats) -> Springs:
         """Return the push of both edges of each node's band."""
-        limits = self.limits
-        spread_a_cell = self._leverage * np.sqrt(roughness)
+        limits, (distance, spacing, leverage, full_strength) = self._limits, self._scales
+        spread_a_cell = leverage * np.sqrt(roughness)
         # An unproved band may hide an undrawn contour, so it must not bend ground that is smooth enough to trust.
-        doubt = np.square(np.square(spread_a_cell * self._spacing))
-        self.belief = np.maximum(limits.is_proved, limits.has_band * doubt / (doubt + CREDIBLE**4))
-        spread = spread_a_cell * self._distance
+        doubt = np.square(np.square(spread_a_cell * spacing))
+        self._belief = np.maximum(limits.is_proved, limits.has_band * doubt / (doubt + CREDIBLE**4))
+        spread = spread_a_cell * distance * limits.room
         spread /= np.sqrt(1 + np.square(spread / MOST_SPREAD))
         spread += CLEARANCE
         place = (z - limits.low) / limits.width
         (up, firmness_below), (down, firmness_above) = _edge(place / spread), _edge((1 - place) / spread)
-        strength = self._strength * self.belief
+        strength = full_strength * self._belief
         force = (up - down) * spread * limits.width * strength
         return Springs(force, (firmness_below + firmness_above) * strength)
 

@@ -35,6 +35,7 @@ class Regions:
     is_sealed: Mask  # none of its contours has a loose end, so a line of sight cannot have come through a gap
     is_complete: Mask  # nor has any contour in its fault block, so all of the block has been mapped
     is_proved: Mask  # it is sealed, and no further contour can have been left undrawn in it
+    is_divided: Mask  # half-interval contours run through part of it
 
     def of_runs(self, runs: Runs) -> Integers:
         """Return each run's region, negated where the run may lead out into unmapped ground."""
@@ -87,6 +88,7 @@ def find_regions(scene: Scene, block_of_contour: Integers, runs: Sequence[Runs])
         is_sealed=is_sealed,
         is_complete=~np.isin(its_block, block[has_loose_end]),
         is_proved=is_sealed & ~is_open,
+        is_divided=any_side((height > low[region]) & (height < high[region])),
     )
     has_no_band = ~(low < high)
     has_no_band[_contradicted(regions, scene, runs[0])] = True
@@ -144,14 +146,14 @@ def mapped_nodes(contours: Lines) -> Window:
 
 
 def _have_loose_ends(scene: Scene) -> Mask:
-    """Find the contours with an end that meets no wall, other piece or map edge."""
+    """Find the contours with an end that meets no barrier, other piece or map edge."""
     contours = scene.contours
     vertices = np.column_stack([contours.first, contours.last]).ravel()
     ends, box = contours.xy[vertices], mapped_nodes(contours)
-    near = scene.wall_index.within_reach(ends)
-    is_on_wall = np.isin(np.arange(len(ends)), near.point[near.distance <= TOUCH])
+    near = scene.barrier_index.within_reach(ends)
+    is_on_barrier = np.isin(np.arange(len(ends)), near.point[near.distance <= TOUCH])
     is_inland = ((ends > box.origin + TOUCH) & (ends < np.array([box.right, box.bottom]) - 1 - TOUCH)).all(axis=1)
-    loose = not_continued(contours, vertices[is_inland & ~is_on_wall])
+    loose = not_continued(contours, vertices[is_inland & ~is_on_barrier])
     return np.isin(np.arange(len(contours)), contours.owner[loose])
 
 

@@ -1,26 +1,77 @@
-"""Streams: lines along which the ground only falls, in the floor of their valleys. All in cell units."""
+"""Streams: lines along which the ground only falls, in the floor of their valleys."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.sparse.linalg import spsolve
 
-from ...core.arrays import Floats, Integers, Mask, components, least_in_each
+from ...core.arrays import Floats, Integers, components, least_in_each
 from ...core.grid import Window
+from ...core.progress import Progress
 from ...core.shapes import Lines, Points
 from ...faults.network import TOUCH
 from ...geometry.crossings import AXES, find_crossings
 from ...geometry.segments import SegmentIndex
+from ..solver.lattice import Lattice
+from ..solver.least_squares import Springs, Terms, pressing
+from ..solver.links import Links
+from ..tidying import Scene
+from .interface import Bound, Constraint, Fit, Strips, in_strips
+from .lakes import water_of
+from .points import point_terms
 
+STREAM_WEIGHT = 30.0  # presses a bed down firmly, yet gives way to contours
 CROSSING_WEIGHT = 1e4  # of a contour's height on a stream, against the evenness of its fall
 LEVEL_REACH = 1e-6  # of the relief, over a cell; a reach that falls less lies beyond the last contour
 CLEAR_FALL = 0.02  # of the streams' relief; a line that falls less takes its direction from its network
 
 
-class Streams:
-    """The pixels that streams pass through. A visit is one passage through a pixel; visits run line by line."""
+@dataclass(frozen=True)
+class Streams(Constraint):
+    """Lines without heights, drawn either way, along which the surface never rises."""
+
+    needs_whole_raster: ClassVar[bool] = True
+    lines: Lines
+
+    def coarsened(self, scene: Scene, lattices: Sequence[Lattice], progress: Progress) -> Sequence[Fit]:
+        beds = lattices[0].placed(self._pixels(scene).even_beds(scene.contours))
+        return [_Fit(each, beds.take(np.arange(0, len(beds), each.step))) for each in lattices]
+
+    def finish(self, strips: Strips, scene: Scene) -> Strips:
+        heights = np.vstack([heights for _, heights in strips])
+        self._pixels(scene).carve(heights, water_of(scene).heights(scene.grid.window))
+        return in_strips(heights)
+
+    def _pixels(self, scene: Scene) -> _Pixels:
+        return _Pixels(scene.grid.in_cells(self.lines), scene.domain)
+
+
+@dataclass(frozen=True)
+class _Fit(Fit):
+    lattice: Lattice
+    beds: Points
+
+    def bound(self, tile: Window, links: Links, distance: Floats) -> Bound | None:
+        terms = point_terms(self.lattice, self.beds, tile, links, STREAM_WEIGHT)
+        return _Pressing(terms[0]) if terms else None
+
+
+@dataclass(frozen=True)
+class _Pressing(Bound):
+    beds: Terms
+
+    def springs(self, z: Floats, roughness: Floats) -> Springs:
+        return pressing(self.beds, z)
+
+
+class _Pixels:
+    """The pixels that streams, in cell units, pass through. A visit is one passage; visits run line by line."""
 
     def __init__(self, lines: Lines, domain: Window) -> None:
         self._lines = lines
@@ -45,7 +96,7 @@ class Streams:
         self._nodes = np.column_stack(np.divmod(pixels, domain.shape[1])) + domain[:2]  # row and column
         self._steps = np.flatnonzero((np.diff(self._line) == 0) & (np.diff(entry[inside]) < 4))  # visits with a next
 
-    def ceilings(self, contours: Lines) -> Points:
+    def even_beds(self, contours: Lines) -> Points:
         """Return the heights of an even fall from contour to contour. Real beds mostly sag below that."""
         if not len(self._steps) or not len(contours):
             return Points()
@@ -53,12 +104,13 @@ class Streams:
         falls = self._steps[np.abs(np.diff(height)[self._steps]) > LEVEL_REACH * np.ptp(contours.heights)]
         return Points(self._xy, height, self._line).take(np.union1d(falls, falls + 1))
 
-    def carve(self, heights: Floats, is_water: Mask) -> None:
-        """Make the raster, in place, never rise downstream nor stand above a stream's banks. Lakes stay as they are."""
+    def carve(self, heights: Floats, water: Floats) -> None:
+        """Make the raster, in place, never rise downstream nor stand above a stream's banks, except in lakes."""
         row, column = self._nodes.T
         on_raster = (row >= 0) & (row < heights.shape[0]) & (column >= 0) & (column < heights.shape[1])
         row, column = row * on_raster, column * on_raster
-        bed = np.where(on_raster, heights[row, column], np.nan).astype(float)
+        lake = np.where(on_raster, water[row, column], np.nan)
+        bed = np.where(on_raster & np.isnan(lake), heights[row, column], lake).astype(float)
         known = ~np.isnan(bed)
         steps = self._steps[known[self._pixel[self._steps]] & known[self._pixel[self._steps + 1]]]
         if not len(steps):
@@ -67,7 +119,6 @@ class Streams:
         # Half-way between cutting every rise and filling every hollow moves the ground least.
         bed = (_least_upstream(downstream, bed) - _least_upstream(downstream.T, -bed)) / 2
         bed = _least_upstream(downstream, np.fmin(bed, self._lowest_bank(heights, row[known], column[known])))
-        lake = np.where(is_water[row, column] & known, heights[row, column], np.nan)
         bed = np.fmax(bed, -_least_upstream(downstream.T, -lake))
         is_carved = known & np.isnan(lake)
         heights[row[is_carved], column[is_carved]] = bed[is_carved]

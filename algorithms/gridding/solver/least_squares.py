@@ -100,9 +100,9 @@ class Springs(NamedTuple):
     stiffness: Floats
 
 
-def pressing(ceilings: Terms, z: Floats) -> Springs:
+def pressing(limits: Terms, z: Floats) -> Springs:
     """Return the push of listed terms that act only where the surface is above their target."""
-    active = replace(ceilings, weight=ceilings.weight * (ceilings.misfit(z.ravel()) > 0))
+    active = replace(limits, weight=limits.weight * (limits.misfit(z.ravel()) > 0))
     stiffness = np.zeros_like(z)
     for offset, share in zip(active.offsets, active.coefficients):
         np.add.at(stiffness.ravel(), active.places(offset), active.weight * np.abs(share))

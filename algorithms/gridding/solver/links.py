@@ -65,6 +65,15 @@ class Links:
             nearest[searcher[self.has_slopes[here]]] = here[self.has_slopes[here]]
         return nearest
 
+    def has(self, axis: int, nodes: Integers) -> Mask:
+        """Return whether each node, by a flat index that may be negative, is linked to the next along an axis."""
+        return (nodes >= 0) & self.along(axis).ravel()[nodes]
+
+    def ties(self, axis: int, nodes: Integers, fraction: Floats, weight: Floats, heights: Floats) -> Terms:
+        """Return terms that tie the surface to heights, each a fraction of the way from a node to the next."""
+        shares = np.stack([1 - fraction, fraction]).astype(np.float32)
+        return Terms((0, self.stride(axis)), shares, weight, heights.astype(np.float32, copy=False), nodes)
+
     def within(self, kept: Mask) -> Links:
         """Return only the links between some nodes."""
         east, south = (self.along(axis) & kept & _next(kept, self.stride(axis)) for axis in AXES)

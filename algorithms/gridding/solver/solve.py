@@ -1,4 +1,4 @@
-"""The default method: a thin plate through the data, cut along the faults, solved coarse to fine in tiles."""
+"""Solving each lattice in turn, from the coarsest, and handing on the finest as it comes."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from ...core.arrays import Floats
 from ...core.grid import Extent, Window, extent_of
 from ...core.progress import Progress
 from ...geometry.crossings import AXES, Crossings
-from ..fault_blocks import Blocks
+from ..constraints.interface import Constraint, Strips
 from ..tidying import Scene
-from .lattice import build_levels
+from .lattice import Lattice
 from .pyramid import Stage, plan
 from .tension import Tension
 from .tile import FIELDS, Solution, TileSolver
@@ -30,19 +30,14 @@ def contour_crossings(scene: Scene, progress: Progress) -> list[Crossings]:
     return list(progress.map(partial(scene.contour_crossings, window), AXES))
 
 
-def smooth_strips(
-    scene: Scene,
-    blocks: Blocks,
-    crossings: Sequence[Crossings],
-    tension: float | None,
-    use_bands: bool,
-    progress: Progress,
-) -> Iterator[tuple[Window, Floats]]:
-    """Yield the raster from top to bottom in strips of whole rows, given `contour_crossings`."""
-    domain, grid = scene.domain, scene.grid
+def smooth_strips(scene: Scene, constraints: Sequence[Constraint], tension: float | None, progress: Progress) -> Strips:
+    """Yield the raster from top to bottom in strips of whole rows."""
+    domain, grid, blocks = scene.domain, scene.grid, scene.blocks
     stages, wanted = plan(domain, grid.window), grid.window.seen_from(domain)
     datum = float(np.median(np.concatenate([scene.contours.heights, scene.points.z, scene.creases.z])))
-    levels = build_levels(scene, blocks, stages, crossings, datum, use_bands, progress.part(0, SETTING_UP))
+    lattices = [Lattice.of(scene, stage, datum) for stage in stages]
+    coarsened = (each.coarsened(scene, lattices, progress.part(0, SETTING_UP)) for each in constraints)
+    fits = list(zip(*filter(None, coarsened)))
     known = np.concatenate([*scene.contours.boxes, scene.points.xy, scene.creases.xy]) - domain.origin
     # A block that follows its neighbour by a throw is as good as data, and must keep its dip.
     stretch = Tension(tension, Extent(0, 0, *domain.shape[::-1]) if blocks.is_inferred.any() else extent_of(known))
@@ -50,9 +45,9 @@ def smooth_strips(
     marks = SETTING_UP + (1 - SETTING_UP) * work / work[-1]
     coarse = None
     for stage, start, end in zip(stages[::-1], marks, marks[1:]):
-        solver = TileSolver(stage, levels.pop(), coarse, blocks, datum, grid.cell_size[0] / grid.cell_size[1], stretch)
+        solver = TileSolver(lattices.pop(), fits.pop(), coarse, blocks, grid.cell_size[0] / grid.cell_size[1], stretch)
         results = progress.part(start, end).map(solver, stage.tiles)
-        if levels:
+        if lattices:
             coarse = _gathered(stage, results)
     for row in stage.tile_rows:
         strip = Window(row[0].top, row[0].left, row[0].bottom, row[-1].right)

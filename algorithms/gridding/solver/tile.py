@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,21 +10,19 @@ import numpy as np
 
 from ...core.arrays import Floats, Mask
 from ...core.grid import Window
-from ..constraints.bands import Bands
+from ..constraints.interface import Bound, Fit
 from ..fault_blocks import Blocks
-from .lattice import Ground, Level
-from .least_squares import Relaxation, Terms, pressing, solve_exactly, total_force
+from .lattice import Ground, Lattice
+from .least_squares import Parts, Relaxation, Terms, solve_exactly, total_force
 from .links import Links, refine
-from .observations import bond_terms, data_terms, point_terms
-from .pyramid import Stage, halved
+from .pyramid import halved
 from .tension import Tension
 
 FIELDS = 3  # handed from each lattice to the next: height, distance to data, and the logarithm of roughness
 UNKNOWN_DISTANCE = 50.0  # cells; for nodes that the coarser lattice says nothing about
 ROUGHNESS_HANDED_DOWN = 0.16  # halving the cell leaves about this much, on natural ground
-DISTANCE_ROUNDS, SPACING_ROUNDS, ROUGHNESS_ROUNDS = 2, 2, 3  # cells that each looks round; coarser lattices see further
+DISTANCE_ROUNDS, ROUGHNESS_ROUNDS = 2, 3  # cells that each looks round; coarser lattices see further
 SMALL_BLOCK = 1000  # nodes; solving a larger one directly takes longer than iterating over the whole tile
-STREAM_WEIGHT = 30.0  # presses a bed down firmly, yet gives way to contours
 SMOOTHEST = np.float32(1e-24)  # keeps the logarithm finite on a plane
 
 
@@ -38,17 +37,16 @@ class Solution(NamedTuple):
 class TileSolver:
     """A plain function of a tile: it changes nothing, so any number of threads give the same result."""
 
-    stage: Stage
-    level: Level
+    lattice: Lattice
+    fits: Sequence[Fit]
     coarse: Solution | None
     blocks: Blocks
-    datum: float
     aspect: float
     tension: Tension
 
     def __call__(self, core: Window) -> Floats:
         """Return the FIELDS of a tile. On the finest lattice, heights that nothing settles are NaN."""
-        tile = _Tile(self, self.stage.padded(core))
+        tile = _Tile(self, self.lattice.stage.padded(core))
         tile.fit_data()
         tile.hang_the_rest()
         tile.settle_loose_nodes()
@@ -59,8 +57,8 @@ class _Tile:
     """The work in hand on one tile and its overlap."""
 
     def __init__(self, solver: TileSolver, window: Window) -> None:
-        self.solver, self.level, self.window = solver, solver.level, window
-        self.links, self.ground = self.level.links(window, solver.aspect)
+        self.solver, self.lattice, self.window = solver, solver.lattice, window
+        self.links, self.ground = self.lattice.links(window, solver.aspect)
         self.is_live = self.ground != Ground.NOTHING
         if solver.coarse is None:
             self.fields = np.full((FIELDS, *window.shape), np.nan, np.float32)
@@ -72,49 +70,52 @@ class _Tile:
         self.z[self.is_new | ~self.is_live] = 0
         self.is_loose = self.is_new.copy()  # and nothing has settled these yet
         self.is_free = np.zeros(window.shape, bool)
-        self.is_free[solver.stage.movable(window).within(window)] = True
+        self.is_free[self.lattice.stage.movable(window).within(window)] = True
         self.is_free &= self.is_live
-        self.tension = solver.tension.imposed(window, self.level.step)
-        self.levelling = solver.tension.levelling(window, self.level.step)
+        self.tension = solver.tension.imposed(window, self.lattice.step)
+        self.levelling = solver.tension.levelling(window, self.lattice.step)
 
     def fit_data(self) -> None:
         """Fit the plate to the data, leaving out the ground far from them."""
         is_near = self.is_live & (self.levelling == 0)
         if not is_near.any():
             return
-        level, stage = self.level, self.solver.stage
+        fits, window = self.solver.fits, self.window
         links = self.links.within(is_near) if self.levelling.any() else self.links
-        data = data_terms(level, self.window, links)
+        data = [terms for fit in fits for terms in fit.terms(window, links) if len(terms.weight)]
         self._measure_distance(data, links)
-        if stage.is_brief and not (data or level.bonds or self.is_new.any()):
-            self._keep_start()
+        across = [terms for fit in fits for terms in fit.across_faults(window, links, is_near, self.distance)]
+        bounds = [bound for fit in fits if (bound := fit.bound(window, links, self.distance))]
+        if self.lattice.stage.is_brief and not (data or across or self.is_new.any()):
+            self._keep_start(bounds)
             return
-        bending = links.bending(self.solver.tension.stiffness(level.step))
-        bending += [bond_terms(bonds, self.window, links, is_near, self.distance) for bonds in level.bonds]
+        bending = links.bending(self.solver.tension.stiffness(self.lattice.step)) + across
         if self.is_new.any():
             self.is_new |= self._in_small_blocks_with_new_data(links) & self.is_free
             self._solve_new([*bending, *links.stretching(self.tension), *data], is_near)
-        self._relax(links, bending, data, self.is_free & is_near & ~self.is_loose)
+        self._relax(links, bending, data, bounds, self.is_free & is_near & ~self.is_loose, links.parts(bool(across)))
 
     def hang_the_rest(self) -> None:
         """Hang ground without data, far out or across a stated throw, from the fitted ground, which does not give."""
         hangs = self.is_live & ((self.levelling > 0) | (self.ground == Ground.THROW))
         if not hangs.any():
             return
-        bonds = [bond_terms(bonds, self.window, self.links, self.is_live) for bonds in self.level.bonds]
-        terms = [*self.links.bending(), *self.links.stretching(self.tension + self.levelling), *bonds]
+        across = [
+            each for fit in self.solver.fits for each in fit.across_faults(self.window, self.links, self.is_live, None)
+        ]
+        terms = [*self.links.bending(), *self.links.stretching(self.tension + self.levelling), *across]
         self._solve_new(terms, hangs)
-        relaxation = Relaxation(terms, self.z, self.is_free & hangs & ~self.is_loose, self.links.parts(bool(bonds)))
-        relaxation.improve(self.z, self.solver.stage.iterations)
+        relaxation = Relaxation(terms, self.z, self.is_free & hangs & ~self.is_loose, self.links.parts(bool(across)))
+        relaxation.improve(self.z, self.lattice.stage.iterations)
 
     def settle_loose_nodes(self) -> None:
         """Start ground that this lattice cuts off from its block's data at the height of those data."""
-        if self.level.step == 1:
+        if self.lattice.step == 1:
             self.z[self.is_loose] = np.nan
         elif self.is_loose.any():
             blocks = self.solver.blocks
-            nodes = (np.argwhere(self.is_loose) + self.window[:2]) * self.level.step + blocks.domain[:2]
-            self.z[self.is_loose] = blocks.nearest_height(nodes[:, ::-1]) - self.solver.datum
+            nodes = (np.argwhere(self.is_loose) + self.window[:2]) * self.lattice.step + blocks.domain[:2]
+            self.z[self.is_loose] = blocks.nearest_height(nodes[:, ::-1]) - self.lattice.datum
 
     def _in_small_blocks_with_new_data(self, links: Links) -> Mask:
         """The coarser lattice tilted these without some of their data, and iterating cannot turn a whole block."""
@@ -127,33 +128,28 @@ class _Tile:
         if (unknown := self.is_new & among).any():
             self.is_loose[unknown] = solve_exactly(self.z, terms, unknown)[unknown]
 
-    def _keep_start(self) -> None:
+    def _keep_start(self, bounds: list[Bound]) -> None:
         """Far from any data, the interpolated start is as smooth as a few iterations would leave it."""
         self.log_roughness += np.log(ROUGHNESS_HANDED_DOWN, dtype=np.float32)
-        if self.level.bands is not None:
-            limits = self.level.bands.of_nodes(self.window)
-            limits.confine(self.z, limits.is_proved)
+        for bound in bounds:
+            bound.confine(self.z)
 
-    def _relax(self, links: Links, bending: list[Terms], data: list[Terms], is_free: Mask) -> None:
+    def _relax(
+        self, links: Links, bending: list[Terms], data: list[Terms], bounds: list[Bound], is_free: Mask, parts: Parts
+    ) -> None:
         """Iterate in two rounds: with the coarser lattice's roughness, and then with this one's mixed in."""
-        level, z = self.level, self.z
+        z = self.z
         roughness = np.exp(np.clip(self.log_roughness, -60, 30)) * ROUGHNESS_HANDED_DOWN
         if (is_unknown := np.isnan(roughness)).any():
             roughness[is_unknown] = _roughness(z, bending, links)[is_unknown]
         stretching = links.stretching(self.tension + self.solver.tension.for_ground(roughness, links, z))
-        relaxation = Relaxation([*bending, *stretching, *data], z, is_free, links.parts(bool(level.bonds)))
-        bands = None
-        if level.bands is not None:
-            spacing = links.blurred(self.distance.copy(), SPACING_ROUNDS)
-            bands = Bands(level.bands.of_nodes(self.window), self.distance, spacing)
-        beds = point_terms(level, level.ceilings, self.window, links, STREAM_WEIGHT)[:1] if len(level.ceilings) else []
+        relaxation = Relaxation([*bending, *stretching, *data], z, is_free, parts)
         for is_second in (False, True):
             if is_second:
                 roughness = (roughness + _roughness(z, bending, links)) / 2
-            springs = [pressing(bed, z) for bed in beds] + ([bands.springs(z, roughness)] if bands else [])
-            relaxation.improve(z, self.solver.stage.iterations // 2, springs)
-            if bands:
-                bands.limits.confine(z, bands.belief)
+            relaxation.improve(z, self.lattice.stage.iterations // 2, [each.springs(z, roughness) for each in bounds])
+            for bound in bounds:
+                bound.confine(z)
         np.log(roughness + SMOOTHEST, out=self.log_roughness)
 
     def _measure_distance(self, data: list[Terms], links: Links) -> None:

@@ -15,7 +15,7 @@ from ...core.arrays import Integers, Mask
 from ...core.grid import Grid, Window
 from ...core.messages import FaultGridError, counted
 from ...core.progress import Progress
-from ..rasters import gdal_errors
+from ..rasters import Band, gdal_errors
 from .layout import POSTS_AT_ONCE, DistanceFormula, laid_end_to_end, pack_header, write_posts
 from .posts import Posts, covering_posts, own_posts, place_raster
 from .source import HIGHEST, LOWEST, Dem, Footprint, Heights, metres_per_value, open_dem, warp
@@ -56,7 +56,7 @@ def export_ded(dem: Dem, path: Path, settings: Settings, progress: Progress) -> 
         if settings.spacing is None and (posts := own_posts(placement)):
             cells, covers = posts.cells(settings.tile_degrees), None
             progress.info(f"Copying {_described(posts, cells)}, with no resampling.")
-            heights = Heights(dataset, dem.band, posts.grid, *units, dem.no_data)
+            source = Band(dataset, dem.band, [] if dem.no_data is None else [(dem.no_data, dem.no_data)])
         else:
             posts, pixel = covering_posts(placement, settings.spacing)
             cells, covers = posts.cells(settings.tile_degrees), Footprint(placement).covers
@@ -64,8 +64,9 @@ def export_ded(dem: Dem, path: Path, settings: Settings, progress: Progress) -> 
             scratch = path.with_name(path.name + ".part.tif")
             stack.callback(scratch.unlink, missing_ok=True)
             warped = stack.enter_context(warp(dataset, dem, placement, posts, pixel, scratch, progress.part(0, 0.6)))
-            heights, progress = Heights(warped, 1, posts.grid, *units, None), progress.part(0.6, 1)
-        metres = _WholeMetres(heights, covers, settings.void_height, progress)
+            source, progress = Band(warped), progress.part(0.6, 1)
+        source.scale, source.offset = units
+        metres = _WholeMetres(Heights(source, posts.grid), covers, settings.void_height, progress)
         _write(path, posts, cells, metres, settings.formula, progress)
         metres.report()
 

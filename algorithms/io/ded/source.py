@@ -13,7 +13,7 @@ from ...core.arrays import Mask
 from ...core.grid import Grid, Window
 from ...core.messages import FaultGridError, counted, place
 from ...core.progress import Progress
-from ..rasters import RasterFile, gdal_progress
+from ..rasters import UNREADABLE, Band, RasterFile, gdal_progress
 from .posts import WGS84, Placement, Posts, stored
 
 LOWEST, HIGHEST = -32768, 32767
@@ -25,8 +25,6 @@ LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 WARP_ERROR = 0.02  # pixels by which the warp may stray, to save transforming every post
 FOOTPRINT_INSET = 0.1  # pixels; well above the warp's error, so that a post it misses is never taken for a void
 FOOTPRINT_PIXELS = 16
-# Reading a GeoTIFF directly, GDAL fails without a word.
-UNREADABLE = "Cannot export the raster: some of its pixels cannot be read. If it is truncated, get a fresh copy."
 
 
 @dataclass(frozen=True)
@@ -133,51 +131,15 @@ class Footprint:
 class Heights:
     """Reads a band that lies on the posts, refuses what DED cannot hold, and keeps the range of what it has read."""
 
-    def __init__(
-        self, dataset: gdal.Dataset, band: int, grid: Grid, scale: float, offset: float, no_data: float | None
-    ) -> None:
-        self._dataset, self._band = dataset, dataset.GetRasterBand(band)  # a band dies with its dataset
-        self._scale, self._offset = scale, offset
-        self._no_data = self._band.GetNoDataValue() if self._band.GetNoDataValue() is not None else no_data
-        self.grid = grid
+    def __init__(self, band: Band, grid: Grid) -> None:
+        self._band, self.grid = band, grid
         self.lowest, self.highest = math.inf, -math.inf
 
     def read(self, window: Window) -> np.ndarray:
         """Return north-up metres: integers where the raster has them and no void, or else floats with NaN."""
-        box, order = self._stored(window)
-        values = self._band.ReadAsArray(*box)
-        if values is None:
-            raise FaultGridError(UNREADABLE)
-        is_void = self._voids(values, box)
-        if is_void is not None or (self._scale, self._offset) != (1, 0):
-            values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
-            if is_void is not None:
-                values[is_void] = np.nan
-            with np.errstate(over="ignore"):  # refused below
-                values *= self._scale
-                values += self._offset
-        self._check(values[order], window, np.fmin.reduce(values, None), np.fmax.reduce(values, None))
-        return values[order]
-
-    def _stored(self, window: Window) -> tuple[tuple[int, int, int, int], tuple[slice, slice]]:
-        """Return the file's pixels for a window, and the slices that turn them north-up."""
-        _, width, _, _, _, height = self._dataset.GetGeoTransform()
-        left = window.left if width > 0 else self.grid.columns - window.right
-        top = window.top if height < 0 else self.grid.rows - window.bottom
-        order = slice(None, None, 1 if height < 0 else -1), slice(None, None, 1 if width > 0 else -1)
-        return (left, top, window.shape[1], window.shape[0]), order
-
-    def _voids(self, values: np.ndarray, box: tuple[int, int, int, int]) -> Mask | None:
-        if self._band.GetMaskFlags() & gdal.GMF_PER_DATASET:
-            is_void = self._band.GetMaskBand().ReadAsArray(*box) == 0
-        elif self._no_data is None or math.isnan(self._no_data):
-            return None
-        elif values.dtype.kind == "f" and abs(self._no_data) > 1e30:
-            is_void = values * math.copysign(1, self._no_data) > 1e30  # such values are often declared with few digits
-        else:  # several times faster than GDAL's mask band, which reads the values again
-            is_whole = float(self._no_data).is_integer() and abs(self._no_data) < 2**63
-            is_void = values == (int(self._no_data) if is_whole else self._no_data)
-        return is_void if is_void.any() else None
+        values = self._band.read_unconverted(window)
+        self._check(values, window, np.fmin.reduce(values, None), np.fmax.reduce(values, None))
+        return values
 
     def _check(self, values: np.ndarray, window: Window, lowest: np.generic, highest: np.generic) -> None:
         for extreme in (lowest, highest):

@@ -5,16 +5,15 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, Integers, Mask, dot
+from ...core.arrays import Floats, Integers, Mask
 from ...core.messages import FaultGridError
 from ...core.progress import Progress
 from ...core.shapes import Lines
-from ...faults.drawn import PREFIX, FaultName
-from ...geometry.paths import chain
+from ...faults.assembly import one_line, run_on
+from ...faults.drawn import PREFIX, DrawnFaults, FaultName
 from ...geometry.segments import SegmentIndex
 from .entities import Drawing
 
@@ -25,9 +24,6 @@ _CONTOUR_WORD = re.compile(
 )
 
 SLIP = 0.005  # of a fault's size; ends this near are joined whichever way they point
-FACING = np.cos(np.radians(50))  # a wider gap is bridged only if both pieces head into it within this angle
-RUN_UP = 0.1  # of a piece's length, over which its heading is taken; less would follow a last wobble
-ENDS_COMPARED = 8
 SAME_LINE = 1e-4  # of a fault's size; wider would forgive rougher copies, but merge close strands
 OVERLAP_SAMPLES = 7
 # CAD puts "sheet|" or "sheet$0$" before the layers of a drawing that is attached to another.
@@ -86,14 +82,6 @@ def _match(pattern: str, layer: str) -> re.Match[str] | None:
     return re.fullmatch("(.*)".join(map(re.escape, pattern.split("*"))), layer, re.IGNORECASE)
 
 
-class DrawnFaults(NamedTuple):
-    """Fault traces, with a name and a type for each."""
-
-    lines: Lines
-    names: list[str]
-    types: list[str]
-
-
 def is_fault_layer(layer: str) -> bool:
     """Return whether a layer's name marks it as a fault."""
     return bool(_FAULT_LAYER.fullmatch(layer))
@@ -110,20 +98,21 @@ def drawn_faults(drawing: Drawing, progress: Progress) -> DrawnFaults:
             if match[2]:
                 reverse |= {name, name.partner}
     traces: list[Floats] = []
-    names, types = [], []
+    names, is_reverse = [], []
     for name, members in layers.items():
         progress.check()
         is_paired = bool(name.wall) and name.partner in layers
         pieces = _without_overlaps(drawing.lines.take(np.isin(drawing.lines.ids, members)))
-        joined = chain(list(pieces)) if is_paired else _joined(pieces)
+        slip = SLIP * float(np.ptp(pieces.xy, axis=0).max())
+        joined = [one_line(list(pieces), slip)] if is_paired else run_on(list(pieces), slip)
         if name.wall and not is_paired:
             progress.warn(f"{spelling[name]} has no {name.partner}, so it is used as a single trace.")
         if len(joined) > 1:
             progress.info(f"{spelling[name]} stays in {len(joined)} lines, which do not run on from one another.")
         traces += map(_without_repeats, joined)
         names += [spelling[name]] * len(joined)
-        types += ["reverse" if name in reverse else "normal"] * len(joined)
-    return DrawnFaults(Lines.of(traces), names, types)
+        is_reverse += [name in reverse] * len(joined)
+    return DrawnFaults.of(Lines.of(traces), names, is_reverse=is_reverse)
 
 
 def _without_overlaps(pieces: Lines) -> Lines:
@@ -153,33 +142,6 @@ def _without_overlaps(pieces: Lines) -> Lines:
     is_whole = (start == 0) & (stop == pieces.lengths)
     trimmed = np.flatnonzero(~is_copy & ~is_whole & (start < stop))
     return Lines.joined(pieces.take(is_whole & ~is_copy), pieces.stretches(trimmed, start[trimmed], stop[trimmed]))
-
-
-def _joined(pieces: Lines) -> list[Floats]:
-    """Join pieces that meet or run on from one another. Branches and parallel strands stay apart."""
-    slip = SLIP * float(np.ptp(pieces.xy, axis=0).max())
-    rings, strands = pieces.take(pieces.is_closed), pieces.take(~pieces.is_closed)
-    if not len(strands):
-        return list(rings)
-    strands = Lines.of(chain(list(strands), slip))
-    return [*rings, *(chain([*strands, *_bridges(strands)], 0) if len(strands) > 1 else strands)]
-
-
-def _bridges(strands: Lines) -> Lines:
-    """Return a straight line between each two ends that face each other, and no nearer end."""
-    from scipy.spatial import cKDTree  # takes longer to load than most drawings do to read
-
-    ends, line = np.concatenate([strands.first, strands.last]), np.tile(np.arange(len(strands)), 2)
-    xy, heading = strands.xy[ends], strands.heading_at(ends, RUN_UP * strands.lengths[line])
-    gap, other = cKDTree(xy).query(xy, min(ENDS_COMPARED, len(xy)))
-    step = xy[other] - xy[:, None]
-    faces = (line[other] != line[:, None]) & ~strands.is_closed[line[other]] & ~strands.is_closed[line, None]
-    for course in (heading[:, None], -heading[other]):
-        faces &= dot(step, course) > FACING * gap
-    end = np.arange(len(xy))
-    partner = np.where(faces.any(axis=1), other[end, faces.argmax(axis=1)], end)
-    end = end[(partner[partner] == end) & (partner > end)]
-    return Lines.between(xy[end], xy[partner[end]], end)
 
 
 def _without_repeats(line: Floats) -> Floats:

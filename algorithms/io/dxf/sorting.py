@@ -11,10 +11,11 @@ import numpy as np
 from ...core.arrays import Floats, Integers, Mask
 from ...core.progress import Progress
 from ...core.shapes import Lines, Points
+from ...faults.drawn import DrawnFaults
 from ...geometry.segments import BINS_ACROSS, SegmentIndex
 from ..typed_numbers import label_height
 from .entities import Drawing
-from .layers import DrawnFaults, drawn_faults, family, heights_in_names, is_fault_layer, matching, suggests_contours
+from .layers import drawn_faults, family, heights_in_names, is_fault_layer, matching, suggests_contours
 
 LEVEL = 0.002  # a line whose Z varies by less is level: drawings are often rounded to the millimetre
 DECIMALS = 6  # of a height; splines and blocks leave rounding noise that would make one level into many

@@ -58,7 +58,7 @@ def require_heights(horizon: str, drawing: Drawing, result: Sorted, source: Heig
         return
     others = [drawing.layers[layer] for layer in np.unique(np.concatenate([drawing.lines.ids, drawing.points.ids]))]
     others = [name for name in others if not is_fault_layer(name)]
-    if not others and not result.faults.names:
+    if not others and not len(result.faults):
         raise FaultGridError(f"{horizon} has no lines or points in model space. Check that the right file was saved.")
     if not others:
         progress.warn(

@@ -13,7 +13,7 @@ from ...core.arrays import Floats, Integers, Mask, offsets_of
 from ...core.messages import FaultGridError, counted, listing, place
 from ...core.progress import Progress
 from ...core.shapes import Lines
-from ...geometry.polygons import contains, enclosing
+from ...geometry.polygons import outer_rings
 from ..typed_numbers import HUGE, NULL_MARKERS, is_null_marker
 from . import bln, irap, zmap
 from .rows import Vertices, split_rows
@@ -143,18 +143,6 @@ def closed(lines: Lines, file_name: str, progress: Progress) -> Lines:
     return rings
 
 
-def outer_rings(rings: Lines, names: np.ndarray) -> Integers:
-    """Return each ring's outer ring. One wholly inside another of the same name and height is a hole in it."""
-    outer = np.arange(len(rings))
-    rings, level = replace(rings, ids=outer.copy()), np.nan_to_num(levels(rings), nan=HUGE)
-    inner, round_it = enclosing(rings, rings.xy[rings.first])
-    least, greatest = rings.boxes
-    is_boxed = np.all((least[inner] > least[round_it]) & (greatest[inner] < greatest[round_it]), axis=1)
-    is_nested = is_boxed & (names[inner] == names[round_it]) & (level[inner] == level[round_it])
-    inner, round_it = inner[is_nested], round_it[is_nested]
-    depth = np.bincount(inner, minlength=len(rings))
-    is_hole = (depth[inner] % 2 == 1) & (depth[inner] == depth[round_it] + 1)
-    for hole, shell in zip(inner[is_hole], round_it[is_hole]):
-        if contains(rings.take(np.array([shell])), rings.xy[rings.first[hole] : rings.last[hole]]).all():
-            outer[hole] = shell
-    return outer
+def shells_of(rings: Lines, names: np.ndarray) -> Integers:
+    """Return each ring's outer ring. One inside another of the same name and height is a hole in it."""
+    return outer_rings(rings, names, np.nan_to_num(levels(rings), nan=HUGE))

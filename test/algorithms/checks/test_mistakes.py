@@ -8,23 +8,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ....algorithms.checks.accuracy import measure_accuracy
 from ....algorithms.checks.crossing_contours import crossing_contours
 from ....algorithms.checks.faults import CLOSED, OPEN, fault_gaps
 from ....algorithms.checks.findings import Kind
-from ....algorithms.checks.full import check_map
-from ....algorithms.checks.quick import SEGMENTS_TESTED, warn_of_mistakes
+from ....algorithms.checks.hold_out import measure_accuracy
+from ....algorithms.checks.while_gridding import SEGMENTS_TESTED, warn_of_mistakes
+from ....algorithms.checks.whole_map import check_map
 from ....algorithms.core.grid import Grid
 from ....algorithms.core.progress import Progress
-from ....algorithms.core.shapes import Lines
-from ....algorithms.faults.drawn import Faults
+from ....algorithms.core.shapes import Lines, Points
+from ....algorithms.faults.drawn import DrawnFaults
+from ....algorithms.faults.network import FaultNetwork
 from ....algorithms.geometry.crossings import AXES, find_crossings
 from ....algorithms.geometry.segments import SegmentIndex
 from ....algorithms.gridding.contour_map import ContourMap
-from ....algorithms.gridding.extent_and_pixel import choose_grid
-from ....algorithms.gridding.fault_blocks import Blocks
+from ....algorithms.gridding.extent_and_pixel import Layout, choose_grid
 from ....algorithms.gridding.pipeline import Settings
-from ....algorithms.gridding.tidying import prepare
+from ....algorithms.gridding.tidying import tidy
 from ....algorithms.synthetic import random_field
 from ...support.slips import planted_trials
 from ..contours.test_labels import with_label_gaps
@@ -36,7 +36,11 @@ def field_map(seed=1):
 
 
 def scene_of(contour_map, pixel_size=None):
-    return prepare(contour_map, choose_grid(contour_map, None, pixel_size, Progress()), Progress())
+    return scene_on(contour_map, choose_grid(contour_map, Layout(pixel_size), Progress()))
+
+
+def scene_on(contour_map, grid):
+    return tidy(contour_map, FaultNetwork(contour_map.faults, grid), Progress())
 
 
 def warnings_for(contour_map, pixel_size=None):
@@ -47,8 +51,8 @@ def warnings_for(contour_map, pixel_size=None):
 
 
 def findings_for(contour_map):
-    grid = choose_grid(contour_map, None, None, Progress())
-    return check_map(contour_map, ContourMap(), grid, Progress()).findings
+    grid = choose_grid(contour_map, Layout(), Progress())
+    return check_map(contour_map, (Lines(), Points()), grid, Progress()).findings
 
 
 def stripes(places, heights):
@@ -97,7 +101,7 @@ def test_a_crater_and_an_irregular_series_are_no_mistakes():
 
 def test_gridding_warns_of_a_wrong_height_and_of_a_contour_through_a_fault():
     drawn = replace(
-        stripes(range(0, 60, 10), [0, 5, 100, 15, 20, 25]), faults=Faults.of(Lines.of([[(50, 33), (50, 47)]]))
+        stripes(range(0, 60, 10), [0, 5, 100, 15, 20, 25]), faults=DrawnFaults.of(Lines.of([[(50, 33), (50, 47)]]))
     )
     wrong, through = warnings_for(drawn)
     assert wrong.endswith("Contour 2 has the height 100, but its neighbours suggest 10.")
@@ -138,7 +142,7 @@ def test_the_hold_out_error_measures_what_was_withheld():
     plane = stripes(range(0, 101, 10), range(0, 101, 10))
     uneven = stripes([0, 10, 24, 30, 40, 50, 60, 74, 80, 90, 100], range(0, 101, 10))
     for drawn, expected in ((plane, 0), (uneven, 4)):
-        scene = prepare(drawn, Grid(0, 100, 0.5, 0.5, 200, 200), Progress())
+        scene = scene_on(drawn, Grid(0, 100, 0.5, 0.5, 200, 200))
         accuracy = measure_accuracy(scene, drawn, Settings(), Progress())
         assert np.abs(accuracy.fit.contours).max() < 0.1
         assert accuracy.hold_out.contours.mean() == pytest.approx(expected, abs=0.2)
@@ -147,9 +151,9 @@ def test_the_hold_out_error_measures_what_was_withheld():
 @pytest.mark.parametrize(("gap", "is_closed"), [(1.5, True), (5, False)])
 def test_the_check_and_the_gridder_agree_on_the_gap_at_a_hairpin(gap, is_closed):
     grid = Grid(0, 100, 1, 1, 100, 100)
-    faults = Faults.of(Lines.of([[(70, -5), (70, 105)], [(-5, 50), (70 - gap, 50), (40, 50.2)]]))
+    faults = DrawnFaults.of(Lines.of([[(70, -5), (70, 105)], [(-5, 50), (70 - gap, 50), (40, 50.2)]]))
     contours = Lines.of([[(5, 20), (60, 20)], [(5, 80), (60, 80)]], [10, 20])
-    north, south = Blocks(prepare(ContourMap(contours, faults=faults), grid, Progress())).of_contours
-    (finding,) = fault_gaps(faults.in_cells(grid), grid)
+    north, south = scene_on(ContourMap(contours, faults=faults), grid).blocks.of_contours
+    (finding,) = fault_gaps(FaultNetwork(faults, grid))
     assert (north != south) == is_closed
     assert finding.message.endswith(CLOSED if is_closed else OPEN)

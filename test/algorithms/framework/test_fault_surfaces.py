@@ -1,17 +1,16 @@
 """Cutoffs and fault surfaces against exact geometry."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from ....algorithms.core.grid import Grid, Surface
+from ....algorithms.core.grid import Grid
 from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines
+from ....algorithms.faults.drawn import DrawnFaults
 from ....algorithms.faults.outlines import split_outline
-from ....algorithms.framework import fault_surfaces as thinning
-from ....algorithms.framework.cutoffs import cutoff_lines, find_cutoffs
-from ....algorithms.framework.fault_surfaces import build_sections, section_polygons
+from ....algorithms.framework import fault_surfaces
+from ....algorithms.framework.cutoffs import build_framework, cutoff_lines
+from ....algorithms.framework.fault_surfaces import build_surfaces, surface_polygons
 from ....algorithms.framework.horizon import Horizon
 from ....algorithms.geometry.polygons import contains
 from ....algorithms.synthetic import example_field
@@ -21,6 +20,7 @@ from ...support.stacks import (
     area,
     assert_one_sheet,
     build,
+    centres,
     cracks,
     horizon,
     normals,
@@ -40,8 +40,8 @@ def stepped(level, throw=20):
 
 
 def assert_planar(horizons):
-    cutoffs, (section,), parts = build(horizons)
-    _, columns = section_polygons(cutoffs, [section])
+    framework, (section,), parts = build(horizons)
+    _, columns = surface_polygons(framework, [section])
     assert off_plane(section.vertices).max() < 0.01
     assert np.average(columns["dip"], weights=columns["area"]) == pytest.approx(60, abs=0.01)
     assert np.average(columns["dip_direction"], weights=columns["area"]) == pytest.approx(90, abs=0.01)
@@ -98,8 +98,8 @@ def test_unmatched_names_are_reported_and_a_missing_horizon_is_spanned():
     horizons = [
         horizon(name, stepped(-100 * at), [NORTHWARDS], [fault]) for at, (name, fault) in enumerate(["aF", "bG", "cF"])
     ]
-    sections = build_sections(find_cutoffs(horizons, Progress(warn=warnings.append)), Progress())
-    assert {each.sheet.fault: round(area(each)) for each in sections} == {"F": 600 * 220, "G": 600 * 20}
+    sections = build_surfaces(build_framework(horizons, Progress(warn=warnings.append)), Progress())
+    assert {each.cutoffs.fault: round(area(each)) for each in sections} == {"F": 600 * 220, "G": 600 * 20}
     assert "G (on b)" in warnings[0]
     assert "F (not on b)" in warnings[1]
 
@@ -107,8 +107,8 @@ def test_unmatched_names_are_reported_and_a_missing_horizon_is_spanned():
 @pytest.mark.parametrize("x", [500, 505])
 @pytest.mark.parametrize("beyond", [np.greater, np.greater_equal])
 def test_nodes_on_the_line_belong_to_neither_side(x, beyond):
-    cutoffs, _, parts = build([horizon("top", lambda east, y: y / 10 - 20 * beyond(east, x), [[(x, 0), (x, 600)]])])
-    lines, columns = cutoff_lines(cutoffs)
+    framework, _, parts = build([horizon("top", lambda east, y: y / 10 - 20 * beyond(east, x), [[(x, 0), (x, 600)]])])
+    lines, columns = cutoff_lines(framework)
     assert columns["side"].tolist() == ["left", "right"]
     assert lines.z - lines.xy[:, 1] / 10 == pytest.approx(-20 * lines.owner, abs=1e-3)
     assert lines.lengths / (lines.counts - 1) == pytest.approx(10, abs=0.5)
@@ -116,8 +116,8 @@ def test_nodes_on_the_line_belong_to_neither_side(x, beyond):
 
 
 def test_sides_follow_each_line_as_it_is_drawn():
-    cutoffs, _, _ = build([horizon("a", stepped(0), [NORTHWARDS]), horizon("b", stepped(-50), [NORTHWARDS[::-1]])])
-    lines, columns = cutoff_lines(cutoffs)
+    framework, _, _ = build([horizon("a", stepped(0), [NORTHWARDS]), horizon("b", stepped(-50), [NORTHWARDS[::-1]])])
+    lines, columns = cutoff_lines(framework)
     heights = dict(zip(zip(columns["horizon"], columns["side"]), lines.heights.round(3)))
     assert heights == {("a", "left"): 0, ("a", "right"): -20, ("b", "left"): -70, ("b", "right"): -50}
 
@@ -162,10 +162,7 @@ def test_a_branching_polygon_is_split_at_all_its_tips():
     ids=["branched", "lens", "holed"],
 )
 def test_the_scarps_of_a_polygon_fill_it_exactly(rings, zone_area):
-    ground = horizon("top", lambda x, y: -x / 5 + 0 * y, rings, is_polygon=True)
-    ground = replace(
-        ground, faults=replace(ground.faults, lines=replace(ground.faults.lines, ids=np.zeros(len(rings), int)))
-    )
+    ground = Horizon("top", GRID, -centres(GRID)[0] / 5, DrawnFaults.of(Lines.of(rings, ids=0), "F", is_polygon=True))
     _, sections, parts = build([ground])
     assert sum(np.abs(plan_areas(section)).sum() for section in sections) == pytest.approx(zone_area, rel=0.01)
     assert plan_areas(parts[0]).sum() == pytest.approx(990 * 590 - zone_area, rel=1e-3)
@@ -181,7 +178,7 @@ def test_branches_are_matched_between_horizons():
         for name, level, ring in (("a", 0, BRANCHED), ("b", -100, longer_north))
     ]
     _, sections, _ = build(horizons)
-    assert [len(section.sheet.members) for section in sections] == [2, 2]
+    assert [len(section.cutoffs.cuts) for section in sections] == [2, 2]
     assert sorted(round(section.vertices[:, 0].max(), -2) for section in sections) == [300, 600]
 
 
@@ -189,17 +186,19 @@ def test_branches_are_matched_between_horizons():
 def example():
     field = example_field()
     grid = field.grid(25)
-    surfaces = [Surface(grid, field.truth(grid, at)) for at in range(3)]
-    horizons = [Horizon(name, surfaces[at], field.contour_map(at).faults) for at, name in enumerate(field.horizons)]
+    surfaces = [field.truth(grid, at) for at in range(3)]
+    horizons = [
+        Horizon(name, grid, surfaces[at], field.contour_map(at).faults) for at, name in enumerate(field.horizons)
+    ]
     return field, *build(horizons)
 
 
 def test_the_example_fields_cutoffs_lie_on_its_horizons(example):
-    field, cutoffs, sections, parts = example
-    for sheet in cutoffs.sheets:
-        for column, number in enumerate(sheet.horizons):
-            inner = np.flatnonzero(sheet.is_measured[:, column])[1:-1]
-            xyz, outwards = sheet.xyz[inner, column], sheet.leftwards[inner] * (-1) ** column
+    field, framework, sections, parts = example
+    for cutoffs in framework.faults:
+        for column, number in enumerate(cutoffs.horizons):
+            inner = np.flatnonzero(cutoffs.is_measured[:, column])[1:-1]
+            xyz, outwards = cutoffs.xyz[inner, column], cutoffs.leftwards[inner] * (-1) ** column
             assert np.nanmax(np.abs(field.height(xyz[:, :2] + 0.02 * outwards, number) - xyz[:, 2])) < 0.5
     for section in sections:
         assert_one_sheet(section)
@@ -207,19 +206,19 @@ def test_the_example_fields_cutoffs_lie_on_its_horizons(example):
 
 
 def test_a_large_model_loses_only_ribs_that_add_nothing(example, monkeypatch):
-    _, cutoffs, _, _ = example
-    assert thinning.thinned(cutoffs, Progress()) is cutoffs
-    monkeypatch.setattr(thinning, "MANY_TRIANGLES", 0)
-    for dense, thin in zip(cutoffs.sheets, thinning.thinned(cutoffs, Progress()).sheets):
+    _, framework, _, _ = example
+    assert fault_surfaces.with_fewer_ribs(framework, Progress()) is framework
+    monkeypatch.setattr(fault_surfaces, "MANY_TRIANGLES", 0)
+    for dense, thin in zip(framework.faults, fault_surfaces.with_fewer_ribs(framework, Progress()).faults):
         assert len(thin.along) < len(dense.along) / 2
         rebuilt = np.apply_along_axis(lambda values, a=dense, b=thin: np.interp(a.along, b.along, values), 0, thin.xyz)
-        assert np.abs(rebuilt - dense.xyz)[dense.is_measured].max() <= thinning.IN_PLAN * 25
+        assert np.abs(rebuilt - dense.xyz)[dense.is_measured].max() <= fault_surfaces.IN_PLAN * 25
 
 
 def test_faults_off_the_grid_give_nothing():
     warnings = []
     off = horizon("top", stepped(0), [[(-300, 0), (-300, 600)]], grid=GRID)
-    assert build_sections(find_cutoffs([off], Progress()), Progress(warn=warnings.append)) == []
+    assert build_surfaces(build_framework([off], Progress()), Progress(warn=warnings.append)) == []
     assert "no surface" in warnings[0]
 
 

@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ....algorithms.core.grid import Grid, Surface
+from ....algorithms.core.grid import Grid
 from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines
-from ....algorithms.faults.drawn import Faults
-from ....algorithms.framework.cutoffs import find_cutoffs
-from ....algorithms.framework.fault_surfaces import build_sections, section_polygons
+from ....algorithms.faults.drawn import DrawnFaults
+from ....algorithms.framework.cutoffs import build_framework
+from ....algorithms.framework.fault_surfaces import build_surfaces, surface_polygons
 from ....algorithms.framework.horizon import Horizon
 from ....algorithms.framework.juxtaposition import juxtaposition_table
-from ....algorithms.framework.throw import measure_throw, throw_points
+from ....algorithms.framework.throw import throw_points, throw_profiles
 from ...support.stacks import GRID, centres
 
 TRACES = {"A": np.array([(283.0, 0), (331, 290), (302, 600)]), "B": np.array([(705.0, 0), (662, 310), (741, 600)])}
@@ -31,12 +31,14 @@ def measure(*, shift=(0, 0), scale=1, lift=0, mirror=1, way=1, order=1):
     west = shift[0] + min(0, mirror) * GRID.extent.east * scale
     grid = Grid(west, shift[1] + GRID.north * scale, 10 * scale, 10 * scale, GRID.rows, GRID.columns)
     names = list(TRACES)[::order]
-    faults = Faults.of(Lines.of([TRACES[name][::way] * (mirror * scale, scale) + shift for name in names]), names)
-    surfaces = {name: Surface(grid, heights(level)[:, ::mirror] * scale + lift) for name, level in LEVELS.items()}
-    cutoffs = find_cutoffs([Horizon(name, surface, faults) for name, surface in surfaces.items()][::order], Progress())
-    faces = section_polygons(cutoffs, build_sections(cutoffs, Progress()))[1]
-    measured = measure_throw(cutoffs, Progress())
-    points, contacts = throw_points(cutoffs.stack, measured)[1], juxtaposition_table(cutoffs.stack, measured)
+    faults = DrawnFaults.of(Lines.of([TRACES[name][::way] * (mirror * scale, scale) + shift for name in names]), names)
+    surfaces = {name: heights(level)[:, ::mirror] * scale + lift for name, level in LEVELS.items()}
+    framework = build_framework(
+        [Horizon(name, grid, surface, faults) for name, surface in surfaces.items()][::order], Progress()
+    )
+    faces = surface_polygons(framework, build_surfaces(framework, Progress()))[1]
+    measured = throw_profiles(framework, Progress())
+    points, contacts = throw_points(framework.stack, measured)[1], juxtaposition_table(framework.stack, measured)
     figures = []
     for name in TRACES:
         area, dip = (faces[column][faces["fault"] == name] for column in ("area", "dip"))

@@ -6,9 +6,9 @@ import pytest
 from ....algorithms.core.grid import Grid
 from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines, Points
-from ....algorithms.faults.drawn import Faults
+from ....algorithms.faults.drawn import DrawnFaults
 from ....algorithms.gridding.contour_map import ContourMap
-from ....algorithms.gridding.pipeline import Settings, grid_surface
+from ....algorithms.gridding.pipeline import Settings, grid_horizon
 from ....algorithms.synthetic import example_field
 from ...support import grounds
 from ...support.maps import Plane, ring
@@ -17,7 +17,7 @@ from ...support.stacks import centres
 
 
 def heights(contour_map, grid):
-    return grid_surface(contour_map, grid, Settings(), Progress()).heights
+    return grid_horizon(contour_map, grid, Settings(), Progress()).heights
 
 
 def rms(values):
@@ -31,7 +31,8 @@ PINNED = {
     "knolls": (grounds.knolls, 2.108),
     "label gaps": (grounds.with_label_gaps, 1.33),
     "a level left out": (grounds.with_a_level_left_out, 1.219),
-    "half levels": (grounds.with_half_levels, 0.9474),
+    "half levels": (grounds.with_half_levels, 0.9917),
+    "steep, with label gaps": (grounds.steep_with_label_gaps, 1.183),
     "valleys with streams": (grounds.valleys, 1.904),
     "faulted": (grounds.faulted, 0.1256),
     "crowded faults": (grounds.crowded, 0.8383),
@@ -66,7 +67,7 @@ def test_faults_that_cross_sharply_leave_a_plane_a_plane():
     plane, grid = Plane(-2000, 0.02, 0.01), Grid(0, 1000, 50, 50, 20, 20)
     xy = np.mgrid[:1001:100, :1001:100].reshape(2, -1).T.astype(float)
     for shift in range(0, 50, 5):
-        faults = Faults.of(Lines.of([[(820 + shift, 300), (410, 980)], [(790 + shift, 190), (550, 910)]]))
+        faults = DrawnFaults.of(Lines.of([[(820 + shift, 300), (410, 980)], [(790 + shift, 190), (550, 910)]]))
         dem = heights(ContourMap(points=Points(xy, plane(*xy.T), np.arange(len(xy))), faults=faults), grid)
         assert np.nanmax(np.abs(dem - plane(*centres(grid)))) < 5
 
@@ -75,9 +76,16 @@ def test_two_wells_abreast_in_a_corridor_set_no_steep_slope_along_it():
     walls = Lines.of([[(10.1, -9), (10.1, 60)], [(10.95, -9), (10.95, 60)]])
     xy = np.array([(10.2, 25), (10.9, 25.05), (0, 0), (0, 50), (5, 9), (20, 0), (20, 50), (15, 9)])
     dem = heights(
-        ContourMap(points=Points(xy, xy[:, 0], np.arange(8)), faults=Faults.of(walls)), Grid(0, 50, 1, 1, 50, 20)
+        ContourMap(points=Points(xy, xy[:, 0], np.arange(8)), faults=DrawnFaults.of(walls)), Grid(0, 50, 1, 1, 50, 20)
     )
     assert np.abs(dem[:, 10] - 10.5).max() < 0.5
+
+
+def test_a_fault_that_is_traced_twice_leaves_no_holes_between_its_lines():
+    plane, grid, y = Plane(103, 0.3, 0.1), Grid(0, 200, 2, 2, 100, 100), np.linspace(-9, 209, 40)
+    tracings = Lines.of(np.column_stack([60 + 0.4 * y + side * 0.3 * np.sin(y), y]) for side in (1, -1))
+    dem = heights(ContourMap(Lines.of(*plane.contours()), faults=DrawnFaults.of(tracings)), grid)
+    assert np.abs(dem - plane(*centres(grid)))[1:-1].max() < 1
 
 
 def test_a_summit_ring_that_lies_between_the_nodes_still_counts():

@@ -46,11 +46,13 @@ def in_sight(starts, ends, walls):
 
 def shortest_paths(scene):
     """From each node to each point, by the visibility graph. The walls must be straight and apart."""
-    stops = np.concatenate([scene.points.xy, scene.walls.xy])
+    stops = np.concatenate([scene.points.xy, scene.barriers.xy])
 
     def hops(starts):
         starts = starts[..., None, :]
-        return np.where(in_sight(starts, stops, scene.walls), length((starts - stops) * scene.grid.cell_size), np.inf)
+        return np.where(
+            in_sight(starts, stops, scene.barriers), length((starts - stops) * scene.grid.cell_size), np.inf
+        )
 
     between = shortest_path(hops(stops))[: len(scene.points)]
     return np.min(hops(nodes(scene))[..., None, :] + between, axis=-1)
@@ -58,7 +60,7 @@ def shortest_paths(scene):
 
 def quadrant_rule(scene):
     apart = (scene.points.xy - nodes(scene)[..., None, :]) * scene.grid.cell_size
-    distance = np.where(in_sight(nodes(scene)[..., None, :], scene.points.xy, scene.walls), length(apart), np.inf)
+    distance = np.where(in_sight(nodes(scene)[..., None, :], scene.points.xy, scene.barriers), length(apart), np.inf)
     quadrant = 2 * (apart[..., 0] >= 0) + (apart[..., 1] >= 0)
     is_ahead = (quadrant[..., None] == quadrant[..., None, :]) & (distance[..., None] > distance[..., None, :])
     rank_in_quadrant = np.minimum(is_ahead.sum(axis=-1), 2)
@@ -149,7 +151,7 @@ def test_quadrants_use_no_point_behind_a_wall_that_ends():
     points = scattered(60) * (1, 1, 0)
     points[0] = (52.4, 40.3, 1000)
     scene = scene_of(points=points, walls=[[(58, 30), (61, 47)]])
-    heights, sees = quadrant_average(scene, Progress()), in_sight(nodes(scene), points[0, :2], scene.walls)
+    heights, sees = quadrant_average(scene, Progress()), in_sight(nodes(scene), points[0, :2], scene.barriers)
     assert np.all(heights[~sees] == 0)
     assert np.mean(np.abs(heights - quadrant_rule(scene)) < 0.01) > 0.99
 

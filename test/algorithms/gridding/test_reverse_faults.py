@@ -6,17 +6,16 @@ import numpy as np
 import pytest
 
 from ....algorithms.checks.findings import Kind
-from ....algorithms.checks.full import check_map
-from ....algorithms.contours.trimming import cut_at_walls
+from ....algorithms.checks.whole_map import check_map
+from ....algorithms.contours.trimming import cut_at_barriers
 from ....algorithms.core.messages import FaultGridError
 from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines, Points
-from ....algorithms.faults.drawn import Faults
-from ....algorithms.framework.cutoffs import find_cutoffs
-from ....algorithms.framework.horizon import Horizon
+from ....algorithms.faults.drawn import DrawnFaults
+from ....algorithms.framework.cutoffs import build_framework
 from ....algorithms.geometry.paths import signed_area
 from ....algorithms.gridding.contour_map import ContourMap
-from ....algorithms.gridding.pipeline import Settings, grid_surface
+from ....algorithms.gridding.pipeline import Settings, grid_horizon
 from ....algorithms.stacks.stack import Rules, grid_stack, misties
 from ...support.stacks import build, cracks, plan_areas
 from ...support.thrusts import GRID, INTERVAL, Field, Thrust, folded
@@ -38,21 +37,21 @@ FIELDS = {
 
 def gridded(contour_map, grid=GRID):
     warnings = []
-    surface = grid_surface(contour_map, grid, Settings(), Progress(warn=warnings.append))
+    surface = grid_horizon(contour_map, grid, Settings(), Progress(warn=warnings.append))
     assert not warnings
     return surface
 
 
 def worst_miss(field, surface):
     inside = field.in_overlap(X, Y, 0.1)
-    assert np.isnan(surface.lower[~field.in_overlap(X, Y, -0.1)]).all()
-    misses = surface.heights - field.height(X, Y), surface.lower - field.height(X, Y, False)
+    assert np.isnan(surface.lower_sheet[~field.in_overlap(X, Y, -0.1)]).all()
+    misses = surface.heights - field.height(X, Y), surface.lower_sheet - field.height(X, Y, False)
     return np.abs(misses)[:, inside].max()
 
 
-def wells(field, places, sheets):
+def wells(field, places, faults):
     xy = np.array(places, float)
-    z = np.where(sheets, field.height(*xy.T), field.height(*xy.T, False))
+    z = np.where(faults, field.height(*xy.T), field.height(*xy.T, False))
     return Points(xy, z, np.arange(len(z)))
 
 
@@ -62,9 +61,9 @@ def test_both_sheets_are_within_a_twentieth_of_an_interval_and_mesh_without_crac
     contour_map = field.map(as_polygons=len(name) % 2 == 0)
     surface = gridded(contour_map)
     assert worst_miss(field, surface) < ALLOWED
-    assert not check_map(contour_map, ContourMap(), GRID, Progress()).findings
+    assert not check_map(contour_map, (Lines(), Points()), GRID, Progress()).findings
 
-    _, _, parts = build([Horizon("coal", surface, contour_map.faults)])
+    _, _, parts = build([surface])
     # A fault that cuts the lower sheet too has no vertices there, so that edge is open.
     x, y, _ = cracks(parts, GRID).T
     assert len(x) <= (32 if field.cross_throw else 0)
@@ -78,7 +77,7 @@ def test_both_sheets_are_within_a_twentieth_of_an_interval_and_mesh_without_crac
 def test_the_footwall_has_no_seam_where_it_passes_under():
     field = Field((Thrust(throw=165, bend=0),), lambda x, y: 0.03 * x + 3 * np.sin(x / 150) + 0 * y)
     surface = gridded(field.map())
-    footwall = np.where(np.isnan(surface.lower), surface.heights, surface.lower)[80, 90:]
+    footwall = np.where(np.isnan(surface.lower_sheet), surface.heights, surface.lower_sheet)[80, 90:]
     true_bend = 3 * (10 / 150) ** 2
     assert np.abs(np.diff(footwall, 2)).max() < 2 * true_bend
 
@@ -86,7 +85,7 @@ def test_the_footwall_has_no_seam_where_it_passes_under():
 @pytest.mark.parametrize("slip", [0, -12, 12])
 def test_contours_may_be_drawn_in_pieces_that_end_short_or_past(slip):
     field = Field()
-    pieces = cut_at_walls(field.contours(), field.faults().lines).pieces
+    pieces = cut_at_barriers(field.contours(), field.faults().lines).pieces
     pieces = pieces.take(np.random.default_rng(0).permutation(np.flatnonzero(pieces.lengths > 60)))
     if slip < 0:
         pieces = pieces.stretches(np.arange(len(pieces)), np.full(len(pieces), -slip), pieces.lengths + slip)
@@ -97,10 +96,10 @@ def test_contours_may_be_drawn_in_pieces_that_end_short_or_past(slip):
     assert worst_miss(field, gridded(ContourMap(pieces, faults=field.faults()))) < ALLOWED
 
 
-def test_depths_put_the_least_value_on_top():
+def test_a_map_of_depths_has_its_least_value_on_top():
     contour_map = Field().map()
-    in_depth = replace(contour_map, contours=replace(contour_map.contours, z=-contour_map.contours.z), is_depth=True)
-    assert worst_miss(Field(), gridded(in_depth).negated()) < ALLOWED
+    in_depth = replace(contour_map, contours=replace(contour_map.contours, z=-contour_map.contours.z)).from_depths()
+    assert worst_miss(Field(), gridded(in_depth)) < ALLOWED
 
 
 def test_a_well_goes_to_the_nearer_sheet_and_one_through_both_to_each():
@@ -109,7 +108,7 @@ def test_a_well_goes_to_the_nearer_sheet_and_one_through_both_to_each():
     tops = replace(tops, z=tops.z + 1)
     surface = gridded(replace(field.map(), points=tops))
     column, row = np.rint(GRID.to_cells(tops.xy)).astype(int).T
-    found = np.where([True, False, True, False], surface.heights[row, column], surface.lower[row, column])
+    found = np.where([True, False, True, False], surface.heights[row, column], surface.lower_sheet[row, column])
     assert found == pytest.approx(tops.z, abs=0.3)
 
 
@@ -125,21 +124,21 @@ def test_a_stated_throw_carries_the_footwall_where_it_has_no_data():
 def test_a_window_agrees_with_the_whole(west):
     contour_map = Field().map()
     whole, part = gridded(contour_map), gridded(contour_map, replace(GRID, west=west, columns=30))
-    for sheet in ("heights", "lower"):
+    for sheet in ("heights", "lower_sheet"):
         np.testing.assert_allclose(getattr(part, sheet), getattr(whole, sheet)[:, west // 10 :][:, :30], atol=0.1)
 
 
 def test_a_single_line_or_a_closed_one_may_be_reverse():
     field = Field()
     outline = field.faults(as_polygons=True)
-    closed = Faults.of(outline.lines, is_reverse=True)
+    closed = DrawnFaults.of(outline.lines, is_reverse=True)
     surface = gridded(ContourMap(field.contours(), faults=closed))
     assert worst_miss(field, surface) < ALLOWED
-    (sheet,) = find_cutoffs([Horizon("", surface, closed)], Progress()).sheets
-    assert np.nanmedian(sheet.xyz[:, 0, 2] - sheet.xyz[:, 1, 2]) == pytest.approx(89, abs=3)
-    trace = Faults.of(Lines.of([[(1000, 0), (1000, 1600)]]), is_reverse=True)
+    (cutoffs,) = build_framework([surface], Progress()).faults
+    assert np.nanmedian(cutoffs.xyz[:, 0, 2] - cutoffs.xyz[:, 1, 2]) == pytest.approx(89, abs=3)
+    trace = DrawnFaults.of(Lines.of([[(1000, 0), (1000, 1600)]]), is_reverse=True)
     sides = Lines.of([[(x, 0), (x, 1600)] for x in (0, 500, 1500, 2000)], [0, 10, 0, 10])
-    assert gridded(ContourMap(sides, faults=trace)).lower is None
+    assert gridded(ContourMap(sides, faults=trace)).lower_sheet is None
 
 
 def test_data_only_in_the_overlap_are_refused():
@@ -155,7 +154,7 @@ def test_a_mistake_on_either_sheet_is_found_once():
         lines = np.flatnonzero((contours.boxes[0][:, 0] < 100) == west)
         line = lines[len(lines) // 2]
         wrong = replace(contours, z=contours.z + 100 * (contours.owner == line))
-        (finding,) = check_map(replace(contour_map, contours=wrong), ContourMap(), GRID, Progress()).findings
+        (finding,) = check_map(replace(contour_map, contours=wrong), (Lines(), Points()), GRID, Progress()).findings
         assert (finding.kind, finding.feature) == (Kind.WRONG_HEIGHT, line)
 
 
@@ -165,14 +164,16 @@ def test_a_horizon_known_from_wells_follows_both_sheets(shift):
     tops = wells(deeper, [(300, 300), (1700, 500), (500, 1300), (1500, 1400), (990, 800)], [1, 1, 1, 1, 0])
     faults = deeper.faults()
     faults = replace(faults, lines=replace(faults.lines, ids=faults.lines.ids + 2 * bool(shift)))
-    members = grid_stack({"A": field.map(), "B": ContourMap(points=tops, faults=faults)}, GRID, Rules(), Progress())
-    assert worst_miss(deeper, members[1].surface) < ALLOWED
-    assert np.abs(members[1].heights - deeper.height(X, Y))[~deeper.in_overlap(X, Y, -0.1)].max() < ALLOWED
-    assert misties(members)[1] == pytest.approx(tops.z, abs=0.1)
+    cuts = grid_stack(
+        {"A": field.map(), "B": ContourMap(points=tops, faults=faults)}, GRID, Rules(), Settings(), Progress()
+    )
+    assert worst_miss(deeper, cuts[1].horizon) < ALLOWED
+    assert np.abs(cuts[1].heights - deeper.height(X, Y))[~deeper.in_overlap(X, Y, -0.1)].max() < ALLOWED
+    assert misties(cuts)[1] == pytest.approx(tops.z, abs=0.1)
 
 
 def test_lower_sheets_are_kept_in_order_too():
     maps = {"A": Field().map(), "B": Field(fold=lambda x, y: folded(x, y) - 4).map()}
-    over, under = (each.surface for each in grid_stack(maps, GRID, Rules(min_thickness=6), Progress()))
+    over, under = (each.horizon for each in grid_stack(maps, GRID, Rules(min_thickness=6), Settings(), Progress()))
     assert np.nanmin(over.heights - under.heights) >= 6
-    assert np.nanmin(over.lower - under.lower) >= 6
+    assert np.nanmin(over.lower_sheet - under.lower_sheet) >= 6

@@ -12,9 +12,9 @@ from scipy import ndimage
 from ....algorithms.core.grid import Grid
 from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines, Points
-from ....algorithms.faults.drawn import Faults
+from ....algorithms.faults.drawn import DrawnFaults
 from ....algorithms.gridding.contour_map import ContourMap
-from ....algorithms.gridding.pipeline import Settings, grid_surface
+from ....algorithms.gridding.pipeline import Settings, grid_horizon
 from ....algorithms.synthetic import random_field
 from ...support import grounds
 from ...support.maps import SIZE, Plane, contours_of, half, keep_vertices, side_of, two_blocks
@@ -25,7 +25,7 @@ FEW = settings(max_examples=5)
 
 
 def heights(contour_map, grid, threads=1, **options):
-    return grid_surface(contour_map, grid, Settings(**options), Progress(threads=threads)).heights
+    return grid_horizon(contour_map, grid, Settings(**options), Progress(threads=threads)).heights
 
 
 def rms(values):
@@ -82,7 +82,7 @@ def test_the_order_and_direction_of_lines_do_not_matter_except_to_the_sign_of_a_
         return Lines.of([parts[line][::way] for line, way in zip(order, ways)], lines.heights[order]), order, ways
 
     faults, (lines, order, ways) = contour_map.faults, shuffled(contour_map.faults.lines)
-    faults = Faults.of(lines, faults.names[order], throws=faults.throws[order] * ways)
+    faults = DrawnFaults.of(lines, faults.names[order], throws=faults.throws[order] * ways)
     assert_same(heights(replace(contour_map, contours=shuffled(contour_map.contours)[0], faults=faults), grid), dem)
 
 
@@ -117,7 +117,7 @@ def test_any_two_planes_come_back_in_every_cell(angle, offset, left_slope, right
     left, right = Plane(1003, *left_slope), Plane(1003 + throw, *right_slope)
     grid = Grid(0, SIZE, SIZE / cells, SIZE / cells, cells, cells)
     contours = Lines.of(*two_blocks(fault, left, right))
-    dem, (x, y) = heights(ContourMap(contours, faults=Faults.of(Lines.of([fault]))), grid), centres(grid)
+    dem, (x, y) = heights(ContourMap(contours, faults=DrawnFaults.of(Lines.of([fault]))), grid), centres(grid)
     side = side_of(fault, x, y)
     assert np.abs(dem - np.where(side > 0, left(x, y), right(x, y)))[np.abs(side) > 1e-4].max() < 0.01 * INTERVAL
 
@@ -125,7 +125,7 @@ def test_any_two_planes_come_back_in_every_cell(angle, offset, left_slope, right
 @pytest.mark.parametrize(("rows", "columns"), [(1, 2), (2, 1), (2, 2), (1, 900), (3, 700), (5, 5)])
 def test_any_shape_of_grid_works(rows, columns):
     plane, fault = Plane(103, 0.31, 0.17), [(47, -10), (163, 210)]
-    contour_map = ContourMap(Lines.of(*two_blocks(fault, plane, plane)), faults=Faults.of(Lines.of([fault])))
+    contour_map = ContourMap(Lines.of(*two_blocks(fault, plane, plane)), faults=DrawnFaults.of(Lines.of([fault])))
     pixel = 100 / max(rows, columns, 10)
     grid = Grid(20, 150, pixel, pixel, rows, columns)
     assert np.abs(heights(contour_map, grid) - plane(*centres(grid))).max() < 0.01 * INTERVAL
@@ -152,7 +152,7 @@ def test_a_block_whose_only_contour_is_in_a_thin_tip_starts_from_its_own_height(
         for polygon in (half(walls[0], 1), half(walls[1], -1, half(walls[0], -1)))
     ]
     contours = Lines.of([*outer[0][0], *outer[1][0], [(100, 25), (102.3, 25)]], [*outer[0][1], *outer[1][1], 500])
-    dem = heights(ContourMap(contours, faults=Faults.of(Lines.of(walls))), Grid(0, SIZE, 0.5, 0.5, 400, 400))
+    dem = heights(ContourMap(contours, faults=DrawnFaults.of(Lines.of(walls))), Grid(0, SIZE, 0.5, 0.5, 400, 400))
     assert np.abs(dem[:100, 205:235] - 500).max() < 0.5
 
 

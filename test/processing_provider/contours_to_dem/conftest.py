@@ -4,8 +4,8 @@ from itertools import count
 
 import pytest
 
-from ...support.layers import line_layer, read_raster
-from ...support.maps import EXTENT
+from faultgrid.test.support.layers import line_layer, read_raster
+from faultgrid.test.support.maps import EXTENT
 
 
 @pytest.fixture

@@ -258,7 +258,7 @@ class TestCopiedOrWarped:
         whole = save_raster(tmp_path / "whole.tif", np.ones((300, 300), np.int16), *placing)
         gdal.Translate(str(tmp_path / "cut.tif"), str(whole)).Close()
         (tmp_path / "cut.tif").write_bytes((tmp_path / "cut.tif").read_bytes()[:90_000])
-        with pytest.raises(QgsProcessingException, match="Cannot export the raster"):
+        with pytest.raises(QgsProcessingException, match=r"Cannot (export|read some of) the raster"):
             export(INPUT=tmp_path / "cut.tif")
 
 

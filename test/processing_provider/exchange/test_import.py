@@ -13,7 +13,7 @@ from ....algorithms.core.messages import FaultGridError
 from ....algorithms.core.progress import Progress
 from ....algorithms.io.text import import_lines as line_files
 from ....algorithms.io.text import rows
-from ....algorithms.io.text.import_lines import closed, outer_rings
+from ....algorithms.io.text.import_lines import closed, shells_of
 from ...support.layers import line_layer, polygon_layer, read_raster
 from .files import EAST, LINES, NAMES, NORTH, TEXTS, ZMAP_HEADER, bln, features, irap, saved, vertices, zmap
 
@@ -233,7 +233,7 @@ def test_damaged_text_gives_sound_lines_or_a_message(tmp_path_factory, name, dam
         assert not (np.abs(lines.z) >= 1e29).any()
         rings = closed(lines, name, Progress())
         assert rings.is_closed.all()
-        assert len(outer_rings(rings, names[rings.ids])) == len(rings)
+        assert len(shells_of(rings, names[rings.ids])) == len(rings)
 
 
 @pytest.mark.parametrize("kind", [0, 1])

@@ -9,13 +9,14 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from ..core.arrays import Floats, Mask
-from ..core.grid import Grid, Surface
+from ..core.grid import Grid
 from ..core.messages import FaultGridError
 from ..core.progress import Progress
 from ..core.shapes import Lines, Points
+from ..framework.horizon import Horizon
 from ..geometry.segments import SegmentIndex
 from ..gridding.contour_map import ContourMap
-from ..gridding.pipeline import Settings, grid_surface
+from ..gridding.pipeline import Settings, grid_horizon
 from ..gridding.tidying import Scene
 
 ONE_IN = 5  # of the levels, and of the points, is withheld
@@ -55,15 +56,16 @@ def measure_accuracy(scene: Scene, contour_map: ContourMap, settings: Settings, 
         points=points.take(~is_withheld_point),
     )
     try:
-        surface = grid_surface(kept, trial, settings, progress.without_log())
+        surface = grid_horizon(kept, trial, settings, progress.without_log())
     except FaultGridError:
         progress.check()
         return None
-    walls = SegmentIndex(trial.in_cells(grid.on_map(scene.walls)), CLEAR_OF_FAULTS)
+    barriers = SegmentIndex(trial.in_cells(grid.on_map(scene.barriers)), CLEAR_OF_FAULTS)
 
     def misses(of_contours: Mask, of_points: Mask) -> Misses:
         spots = points.take(np.flatnonzero(of_points)[:: of_points.sum() // SAMPLES + 1])
-        return Misses(_misses(surface, walls, _samples(contours, of_contours, trial)), _misses(surface, walls, spots))
+        data = _samples(contours, of_contours, trial), spots
+        return Misses(*(_misses(surface, barriers, each) * scene.z_scale for each in data))
 
     return Accuracy(trial.pixel_width, misses(~is_withheld, ~is_withheld_point), misses(is_withheld, is_withheld_point))
 
@@ -72,7 +74,7 @@ def _trial_grid(scene: Scene) -> Grid:
     size = scene.grid.window.size
     cells = np.clip(size / COARSER**2, min(TRIAL_CELLS[0], size), TRIAL_CELLS[1])
     factor = int(np.ceil(np.sqrt(size / cells) - 1e-6))
-    between_faults = size / max(float(scene.walls.lengths.sum()), 1)
+    between_faults = size / max(float(scene.barriers.lengths.sum()), 1)
     return scene.grid.coarsened(min(factor, max(COARSER, int(between_faults / CELLS_BETWEEN_FAULTS))))
 
 
@@ -87,8 +89,8 @@ def _samples(contours: Lines, is_wanted: Mask, grid: Grid) -> Points:
     return contours.at(line[which], stops[which] - along)
 
 
-def _misses(surface: Surface, walls: SegmentIndex, data: Points) -> Floats:
+def _misses(surface: Horizon, barriers: SegmentIndex, data: Points) -> Floats:
     cells = surface.grid.to_cells(data.xy)
     misses = map_coordinates(surface.heights, cells.T[::-1], float, order=1, cval=np.nan) - data.z
-    misses[walls.within_reach(cells).point] = np.nan
+    misses[barriers.within_reach(cells).point] = np.nan
     return misses[np.isfinite(misses)]

@@ -6,18 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 from scipy.spatial import KDTree
 
 from ..core.arrays import Floats, bilinear
-from ..core.grid import Grid, Surface, Window
+from ..core.grid import Grid, Window
 from ..core.shapes import Points
+from ..faults.drawn import DrawnFaults
 from ..framework.horizon import Horizon
 from ..gridding.contour_map import ContourMap
 
 CONTOUR_SAMPLES = 4.0  # cells between the places that stand for a contour; closer ones would tell little more
 NODES_MEASURED = 40_000  # distances to data are interpolated between about this many
-CUT_SQUARE = 1.5  # cells from a wall within which interpolation might mix its two sides
 
 
 @dataclass(frozen=True)
@@ -54,50 +53,38 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Member:
-    """A gridded horizon, in its map's own values, which may be depths. Its map has any faults that it inherited."""
+class MappedHorizon:
+    """A gridded horizon with the map that it came from. Its faults include any that it inherited."""
 
-    name: str
+    horizon: Horizon
     contour_map: ContourMap
     evidence: Evidence
-    surface: Surface
+
+    @property
+    def name(self) -> str:
+        return self.horizon.name
 
     @property
     def heights(self) -> Floats:
-        return self.surface.heights
+        return self.horizon.heights
 
-    def horizon(self) -> Horizon:
-        """Return it with heights that are positive up."""
-        surface = self.surface.negated() if self.contour_map.is_depth else self.surface
-        return Horizon(self.name, surface, self.contour_map.faults)
+    @property
+    def faults(self) -> DrawnFaults:
+        return self.horizon.network.drawn
 
-    def sheets(self) -> tuple[Member, Member]:
+    def refreshed(self) -> MappedHorizon:
+        """Return it without what was worked out from heights that have since been moved."""
+        return replace(self, horizon=self.horizon.with_heights(self.heights, self.horizon.lower_sheet))
+
+    def sheets(self) -> tuple[MappedHorizon, MappedHorizon]:
         """Return it as seen from above, which shares its heights, and from below. Neither has a reverse fault."""
-        if self.surface.lower is None:
-            return self, replace(self, surface=Surface(self.surface.grid, self.heights.copy()))
-        horizon = self.horizon()
-        from_below = np.where(horizon.in_overlaps(), self.surface.lower, self.heights)
-        above, below = (
-            Member(self.name, replace(self.contour_map, faults=faults), self.evidence, Surface(self.surface.grid, z))
-            for faults, z in ((horizon.upper.faults, self.heights), (horizon.lower.faults, from_below))
+        below = self.horizon.from_below
+        return replace(self, horizon=self.horizon.from_above), replace(
+            self, horizon=below.with_heights(below.heights.copy())
         )
-        return above, below
 
     def heights_nearest(self, cells: Floats, expected: Floats) -> Floats:
-        """Read the surface at points, and where it is doubled, the sheet that is nearer to the expected height."""
-        if self.surface.lower is None:
-            return self.heights_at(cells)
-        above, below = (sheet.heights_at(cells) for sheet in self.sheets())
+        """Read the surface at points and, where the section is repeated, the sheet nearer to the expected height."""
+        above = self.horizon.from_above.heights_at(cells)
+        below = self.horizon.from_below.heights_at(cells) if self.horizon.network.overlaps else above
         return np.where(np.abs(below - expected) < np.abs(above - expected), below, above)
-
-    def heights_at(self, cells: Floats) -> Floats:
-        """Read the surface at points, each from its own side of every fault. NaN where there is no surface."""
-        horizon = Horizon(self.name, self.surface, self.contour_map.faults)
-        heights = map_coordinates(self.heights, cells.T[::-1], float, order=1, cval=np.nan)
-        near = horizon.walls.within_reach(cells)
-        heights[near.point[near.distance < CUT_SQUARE]] = np.nan
-        unread = np.flatnonzero(np.isnan(heights) & self.surface.grid.window.grown(1).covers(cells))
-        if len(unread):
-            planes = horizon.sample(cells[unread])
-            heights[unread] = np.where(planes.nearest <= CUT_SQUARE, planes.height, np.nan)
-        return heights

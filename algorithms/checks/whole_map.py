@@ -9,23 +9,23 @@ import numpy as np
 
 from ..contours.adjacency import Neighbours, find_neighbours, usual_interval, walk_every_line
 from ..contours.assign_heights import fill_between
-from ..contours.trimming import cut_at_walls
+from ..contours.trimming import cut_at_barriers
 from ..core.arrays import Floats
 from ..core.grid import Grid
 from ..core.progress import Progress
-from ..core.shapes import Lines
-from ..faults.network import SNAP, Network, build_network
-from ..faults.overlaps import find_overlaps
+from ..core.shapes import Lines, Points
+from ..faults.network import SNAP, FaultNetwork
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
 from ..gridding.contour_map import ContourMap
-from ..gridding.pipeline import sheets_of
-from ..gridding.tidying import Scene, prepare
+from ..gridding.pipeline import draft
+from ..gridding.reverse_faults import split_sheets
+from ..gridding.tidying import Scene, tidy
 from .crossing_contours import crossing_contours, through_faults
 from .faults import empty_blocks, fault_gaps
 from .findings import Finding, Kind, height_text
 from .points import disagreeing_points, spikes
-from .quick import coarse_pixel
+from .while_gridding import coarse_pixel
 from .wrong_heights import apart_from, wrong_heights
 
 ROUNDS = 8  # of correcting wrong heights; mistakes next to each other take one each
@@ -39,26 +39,24 @@ class Checked(NamedTuple):
     from_above: ContourMap  # the map of the first sheet
 
 
-def check_map(contour_map: ContourMap, heightless: ContourMap, grid: Grid, progress: Progress) -> Checked:
+def check_map(contour_map: ContourMap, heightless: tuple[Lines, Points], grid: Grid, progress: Progress) -> Checked:
     """Find the mistakes in a map. `heightless` holds the contours and points that were left out of it."""
+    (unknown_lines, unknown_points), network = heightless, FaultNetwork(contour_map.faults, grid)
     findings = [
         Finding(Kind.MISSING_HEIGHT, tuple(xy), f"Point {feature} has no height, and is left out.", feature)
-        for feature, xy in zip(heightless.points.ids.tolist(), heightless.points.xy, strict=True)
+        for feature, xy in zip(unknown_points.ids.tolist(), unknown_points.xy, strict=True)
     ]
-    overlaps = find_overlaps(contour_map.faults, grid)
-    if len(overlaps.others):
-        network = build_network(overlaps.others.in_cells(grid), grid.window)
-        contours, in_zones = _outside_zones(contour_map.contours, network, grid)
+    if len(network):
+        contours, in_zones = _outside_zones(contour_map.contours, network)
         contour_map = replace(contour_map, contours=contours)
-        findings += in_zones
-    if len(contour_map.faults):
-        findings += fault_gaps(contour_map.faults.in_cells(grid), grid)
-    maps = sheets_of(contour_map, overlaps, progress)[:2] if len(overlaps) else (contour_map,)
+        findings += in_zones + fault_gaps(network)
+    maps = split_sheets(contour_map, network, draft, progress)[:2] if network.overlaps else (contour_map,)
     progress, sheets = progress.without_repeats(), []
-    for number, (sheet_map, unknown) in enumerate(zip(maps, (grid.in_cells(heightless.contours), Lines()))):
+    for number, (sheet_map, unknown) in enumerate(zip(maps, (grid.in_cells(unknown_lines), Lines()))):
         part = progress.part(number / len(maps), (number + 1) / len(maps))
-        sheets.append(prepare(sheet_map, grid, part.part(0.1, 0.4)))
-        found = check_sheet(sheets[-1], unknown, part.part(0.4, 1))
+        faults = FaultNetwork(sheet_map.faults, grid) if network.overlaps else network
+        sheets.append(tidy(sheet_map, faults, part.part(0.1, 0.4)))
+        found = check_sheet(sheets[-1].as_given(), unknown, part.part(0.4, 1))
         found += empty_blocks(sheets[-1], grid.in_cells(contour_map.boundary))
         # Outside the overlaps, the lower sheet's mistakes are the upper's over again.
         known = {(each.kind, each.feature, each.other_feature) for each in findings} if number else set()
@@ -72,11 +70,11 @@ def check_sheet(scene: Scene, heightless: Lines, progress: Progress) -> list[Fin
     tangles = crossing_contours(scene, contours.segments)
     findings = tangles + through_faults(scene) + spikes(scene)
     progress.reach(0.4)
-    lines = Lines.joined(contours, cut_at_walls(heightless, scene.walls).pieces) if len(heightless) else contours
+    lines = Lines.joined(contours, cut_at_barriers(heightless, scene.barriers).pieces) if len(heightless) else contours
     if not len(lines):
         return findings
     heights = np.append(contours.heights, np.full(len(lines) - len(contours), np.nan))
-    walks = walk_every_line(lines, scene.walls, scene.domain)
+    walks = walk_every_line(lines, scene.barriers, scene.domain)
     neighbours = find_neighbours(walks, len(lines))
     progress.reach(0.8)
     with_heights = neighbours.take(np.maximum(neighbours.line, neighbours.other) < len(contours))
@@ -89,12 +87,12 @@ def check_sheet(scene: Scene, heightless: Lines, progress: Progress) -> list[Fin
     return findings + disagreeing_points(scene, heights, walks[:2], neighbours)
 
 
-def _outside_zones(contours: Lines, network: Network, grid: Grid) -> tuple[Lines, list[Finding]]:
+def _outside_zones(contours: Lines, network: FaultNetwork) -> tuple[Lines, list[Finding]]:
     """Report and remove the stretches of contour that lie in a fault polygon or between a pair of cutoffs."""
-    zones = Lines.joined(network.polygons, replace(network.pairs, ids=-1 - network.pairs.ids))
+    grid, zones = network.grid, network.zones(loops=Lines())
     if not len(zones) or not len(contours):
         return contours, []
-    pieces = cut_at_walls(grid.in_cells(contours), zones).pieces
+    pieces = cut_at_barriers(grid.in_cells(contours), zones).pieces
     middles = pieces.midpoints()
     is_inside = contains(zones, middles.xy)
     inside = middles.take(is_inside)

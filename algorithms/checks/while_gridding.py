@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..contours.adjacency import WALL, Walk, facing, find_neighbours, walk
+from ..contours.adjacency import BARRIER, Walk, facing, find_neighbours, walk
 from ..core.arrays import Floats, Integers, least_in_each, ranges
 from ..core.grid import Grid
 from ..core.messages import place, significant
@@ -31,10 +31,11 @@ def warn_of_mistakes(scene: Scene, crossings: Sequence[Crossings], progress: Pro
     """Warn of likely mistakes, given the contours' crossings along the rows and columns of any one window."""
     if not len(scene.contours):
         return
+    scene = scene.as_given()
     most = int(np.clip(crossings[0].window.size // CELLS_PER_CROSSING, *CROSSINGS_SAMPLED))
     if len(scene.contours) > MANY_LINES:
         most = min(most, MANY_LINES)
-    walks = [walk(scene.contours, lanes.thinned(most), scene.walls) for lanes in crossings]
+    walks = [walk(scene.contours, lanes.thinned(most), scene.barriers) for lanes in crossings]
     tangles = crossing_contours(scene, _suspect_segments(scene, walks))
     _warn(tangles, progress)
     neighbours = find_neighbours(walks, len(scene.contours))
@@ -54,7 +55,7 @@ def coarse_pixel(grid: Grid, heights: Floats, walks: Sequence[Walk]) -> str:
         close = np.flatnonzero(path.gap_ahead < 1)
         run = close[: -steps + 1][close[steps - 1 :] - close[: -steps + 1] == steps - 1, None] + np.arange(steps + 1)
         width, rises = path.gap_ahead[run[:, :-1]].sum(axis=1), np.sign(np.diff(heights[path.line[run]]))
-        is_crowded = (width < 1) & (np.abs(rises.sum(axis=1)) == steps) & (path.line[run] != WALL).all(axis=1)
+        is_crowded = (width < 1) & (np.abs(rises.sum(axis=1)) == steps) & (path.line[run] != BARRIER).all(axis=1)
         widths.append(width[is_crowded])
         places.append(path.crossings.take(run[is_crowded, steps // 2]).xy)
     width = np.concatenate(widths)

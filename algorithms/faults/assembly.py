@@ -1,0 +1,215 @@
+"""The one place where drawn lines are joined into faults. In any units.
+
+`slip` is the widest gap or overshoot that is taken for a slip of the hand.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Floats, Mask, dot, length
+from ..core.shapes import Lines
+from ..geometry.paths import alongside, travel, without_repeats
+from ..geometry.polygons import outer_rings
+from .drawn import DrawnFaults, FaultName
+from .fault import Fault, Form, Strand, Trace
+
+RUN_UP = 0.1  # of a piece's length, over which its heading is taken; less would follow a last wobble
+ENDS_COMPARED = 8
+FACING = np.cos(np.radians(50))  # two pieces face each other if both head into their gap within this angle
+IN_LINE = 0.5  # the cosine of the sharpest turn at which pieces that step sideways are still one fault
+
+
+class Gaps(NamedTuple):
+    """Pairs of ends of pieces, each with the step from the first to the second, and their outward headings."""
+
+    step: Floats
+    first: Floats
+    second: Floats
+
+    @property
+    def straightness(self) -> Floats:
+        return -dot(self.first, self.second)
+
+    @property
+    def ahead(self) -> Floats:
+        """How far each end lies ahead of the other, whichever is less."""
+        return np.minimum(dot(self.step, self.first), -dot(self.step, self.second))
+
+
+class Chain(NamedTuple):
+    """Pieces in order, each with 1 if it runs the way of the longest, or else -1."""
+
+    links: list[tuple[int, int]]
+    is_ring: bool  # whether its own two ends could be joined too
+
+    def turned(self, pieces: Sequence[Floats]) -> list[Floats]:
+        """Return its pieces, all running its way."""
+        return [pieces[piece][::way] for piece, way in self.links]
+
+
+def assemble(drawn: DrawnFaults, slip: float) -> list[Fault]:
+    """Group lines into faults, and each fault's into traces."""
+    names, parts, groups = list(map(FaultName.parse, drawn.names)), list(drawn.lines), defaultdict(list)
+    features, is_polygon = drawn.lines.ids.tolist(), drawn.is_polygon.tolist()
+    for line, name in enumerate(names):
+        groups[name.fault or features[line]].append(line)
+    faults = []
+    for lines in groups.values():
+        loose = [line for line in lines if not is_polygon[line]]
+        walls = [[line for line in loose if names[line].wall == wall] for wall in (1, 2)]
+        traces = _polygons(drawn, parts, [line for line in lines if is_polygon[line]])
+        if all(walls):
+            traces.append(_pair(drawn, parts, walls, slip))
+            loose = [line for line in loose if not names[line].wall]
+        traces += _lines_and_loops(drawn, parts, loose, slip)
+        lone_wall = next((names[line] for line in loose if names[line].wall), None)
+        is_reverse = any(drawn.is_reverse[line] for line in lines)
+        faults.append(Fault(names[lines[0]].fault, features[lines[0]], lines, is_reverse, traces, lone_wall))
+    return faults
+
+
+def one_line(pieces: list[Floats], slip: float) -> Floats:
+    """Join pieces across any gap, as for one wall of a pair."""
+    while len(pieces) > 1:
+        found = chains(pieces, slip, lambda gaps: np.ones(len(gaps.step), bool))
+        pieces = [end_to_end(chain.turned(pieces), slip) for chain in found]
+    return pieces[0]
+
+
+def run_on(pieces: list[Floats], slip: float) -> list[Floats]:
+    """Join pieces that meet, and then those that face each other. Branches and parallel strands stay apart."""
+    lines = [end_to_end(chain.turned(pieces), slip) for chain in chains(pieces, slip)]
+    found = ((chain, end_to_end(chain.turned(lines), slip)) for chain in chains(lines, slip, _face))
+    return [_closed(line) if chain.is_ring else line for chain, line in found]
+
+
+def in_line(strands: list[Strand], slip: float) -> list[Strand]:
+    """Join a fault's strands where one carries on from another, even after a step to the side."""
+
+    def carry_on(gaps: Gaps) -> Mask:
+        return _face(gaps) | ((gaps.straightness > IN_LINE) & (gaps.ahead > -slip))
+
+    joined = [strand for strand in strands if strand.is_closed or strand.is_lens]
+    loose = [strand for strand in strands if not (strand.is_closed or strand.is_lens)]
+    for chain in chains([strand.middle(round(1 / RUN_UP) + 1) for strand in loose], slip, carry_on):
+        turned = [loose[piece] if way > 0 else loose[piece].reversed() for piece, way in chain.links]
+        walls = [strand.left for strand in turned], [strand.right for strand in turned]
+        left, right = (without_repeats(end_to_end(pieces, slip)) for pieces in walls)
+        joined.append(Strand(left, right))
+    return joined
+
+
+def chains(pieces: Sequence[Floats], slip: float, may_bridge: Callable[[Gaps], Mask] | None = None) -> list[Chain]:
+    """Join the ends that meet, and any others that `may_bridge` allows, the nearest and straightest first."""
+    if len(pieces) < 2:
+        return [Chain([(0, 1)], False)] * len(pieces)
+    lines, partner = Lines.of(pieces), {}  # piece k has the ends 2k and 2k + 1
+    far_end, ring_ends = {end: end ^ 1 for end in range(2 * len(lines))}, set()  # of the chain that each end is of
+    for one, other in _joints(lines, [is_loop(piece, slip) for piece in pieces], slip, may_bridge):
+        if one in far_end and other in far_end:
+            first, last = far_end.pop(one), far_end.pop(other)
+            if first == other:
+                ring_ends |= {one, other}
+            else:
+                far_end[first], far_end[last], partner[one], partner[other] = last, first, other, one
+    found, is_used = [], np.zeros(len(lines), bool)
+    for piece in np.argsort(-lines.lengths, kind="stable").tolist():
+        if not is_used[piece]:
+            end = 2 * piece
+            while end in partner:
+                end = partner[end] ^ 1
+            entries = [end]
+            while entries[-1] ^ 1 in partner:
+                entries.append(partner[entries[-1] ^ 1])
+            is_used[np.array(entries) // 2] = True
+            found.append(Chain([(entry // 2, -1 if entry % 2 else 1) for entry in entries], end in ring_ends))
+    return found
+
+
+def end_to_end(pieces: list[Floats], slip: float) -> Floats:
+    """Put pieces one after another, a vertex for a vertex. One that overshoots the next is drawn back along itself."""
+    line = np.concatenate(pieces)
+    for last in np.cumsum([len(piece) for piece in pieces[:-1]], dtype=np.int64) - 1:
+        course, step = line[last] - line[last - 1], line[last + 1] - line[last]
+        if length(step) <= slip and step @ course < 0:
+            line[last] += course * max(step @ course / (course @ course), -1)
+    return line
+
+
+def is_loop(line: Floats, slip: float) -> bool:
+    """Return whether a line comes back to its start, or nearly."""
+    return len(line) > 3 and math.dist(line[0], line[-1]) <= slip < float(np.ptp(line, axis=0).max()) / 2
+
+
+def _joints(
+    lines: Lines, is_closed: list[bool], slip: float, may_bridge: Callable[[Gaps], Mask] | None
+) -> list[list[int]]:
+    """Return the pairs of ends that may be joined, the best first."""
+    from scipy.spatial import KDTree  # takes longer to load than most drawings do to read
+
+    ends = np.column_stack([lines.first, lines.last]).ravel()
+    xy, heading = lines.xy[ends], lines.heading_at(ends, RUN_UP * lines.lengths.repeat(2))
+    other = KDTree(xy).query(xy, min(ENDS_COMPARED, len(xy)))[1]
+    pairs = np.column_stack([np.indices(other.shape)[0].ravel(), other.ravel()])
+    pairs = pairs[pairs[:, 0] // 2 != pairs[:, 1] // 2]
+    gaps = Gaps(xy[pairs[:, 1]] - xy[pairs[:, 0]], *heading[pairs.T])
+    fits = (length(gaps.step) <= slip) | (may_bridge(gaps) if may_bridge else False)
+    fits &= ~np.array(is_closed)[pairs // 2].any(axis=1)
+    return pairs[fits][np.argsort((length(gaps.step) - slip * gaps.straightness)[fits], kind="stable")].tolist()
+
+
+def _face(gaps: Gaps) -> Mask:
+    return gaps.ahead > FACING * length(gaps.step)
+
+
+def _closed(line: Floats) -> Floats:
+    return line if np.array_equal(line[0], line[-1]) else np.vstack([line, line[:1]])
+
+
+def _throughout(outline: Floats, throws: Floats) -> Floats:
+    """Give every vertex the first throw that is stated."""
+    return np.full(len(outline), next((throw for throw in throws if not np.isnan(throw)), np.nan))
+
+
+def _lines_and_loops(drawn: DrawnFaults, parts: list[Floats], lines: list[int], slip: float) -> Iterator[Trace]:
+    pieces = [parts[line] for line in lines]
+    for chain in chains(pieces, slip):
+        members, turned = [lines[piece] for piece, _ in chain.links], chain.turned(pieces)
+        outline = turned[0] if len(turned) == 1 else end_to_end(turned, slip)
+        if is_loop(outline, slip):
+            yield Trace(Form.LOOP, members, _closed(outline), _throughout(_closed(outline), drawn.throws[members]))
+        else:  # a piece's throw changes sign with its direction
+            throws = [drawn.throws[line] * way for line, (_, way) in zip(members, chain.links)]
+            yield Trace(Form.LINE, members, outline, np.repeat(throws, [len(piece) for piece in turned]))
+
+
+def _pair(drawn: DrawnFaults, parts: list[Floats], walls: list[list[int]], slip: float) -> Trace:
+    first, second = (one_line([parts[line] for line in lines], slip) for lines in walls)
+    lines = [*sorted(walls[0], key=lambda line: -travel(parts[line])[-1]), *walls[1]]
+    ring = np.vstack([first, alongside(second, first)[::-1], first[:1]])
+    return Trace(Form.PAIR, lines, ring, _throughout(ring, drawn.throws[lines]), turn=len(first))
+
+
+def _polygons(drawn: DrawnFaults, parts: list[Floats], rings: list[int]) -> list[Trace]:
+    """Return a trace for each outer ring, with the rings of the same feature that are holes in it."""
+    lines = np.array(rings, np.int64)
+    outer = outer_rings(drawn.lines.take(lines), drawn.lines.ids[lines]) if len(rings) > 1 else range(len(rings))
+    members: dict[int, list[int]] = {}
+    for line, shell in zip(rings, outer):
+        members.setdefault(rings[shell], []).extend([line] * (line != rings[shell]))
+    return [
+        Trace(
+            Form.POLYGON,
+            [line, *holes],
+            parts[line],
+            _throughout(parts[line], drawn.throws[[line]]),
+            [parts[hole] for hole in holes],
+        )
+        for line, holes in members.items()
+    ]

@@ -1,0 +1,121 @@
+"""A gridded stack, listed from the top down, to folders of rasters and a layer of misties."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProcessingContext, QgsProcessingUtils
+
+from ...algorithms.core.arrays import Floats
+from ...algorithms.core.grid import Grid
+from ...algorithms.core.messages import FaultGridError, counted, place
+from ...algorithms.io.file_names import file_stem, told_apart
+from ...algorithms.io.rasters import RasterFile, band_description, writing_raster
+from ...algorithms.io.wkb import encode_points
+from ...algorithms.stacks.mapped_horizon import MappedHorizon
+from ...algorithms.stacks.ordering import thickness
+from ...algorithms.stacks.stack import misties
+from .. import styles
+from ..call import Call, Style
+from ..crs import wkt_of
+from ..inputs.layers import read_table, usual_field
+from .layers import write_features
+
+LOWER_SHEETS = "lower"  # a folder of their own, so that a list of the horizons' files holds only horizons
+
+
+def write_horizons(call: Call, members: list[MappedHorizon], crs: QgsCoordinateReferenceSystem) -> None:
+    """Write OUTPUT, and list its rasters in DEMS."""
+    names = [member.name for member in members]
+    given = ((each.horizon.grid, call.as_given(each.heights), each.horizon.lower_sheet) for each in members)
+    call.progress.info(f"From the top down: {', '.join(names)}.")
+    style = styles.surface(is_depth=call.is_depth)
+    call.results["DEMS"] = _write_folder(call, "OUTPUT", names, given, crs, style)
+
+
+def write_thickness(call: Call, members: list[MappedHorizon], crs: QgsCoordinateReferenceSystem) -> None:
+    """Write THICKNESS, if it is wanted."""
+    if not call.is_given("THICKNESS"):
+        return
+    if len(members) < 2:
+        call.progress.warn(f"There is only one horizon, so {call.title('THICKNESS')} holds nothing.")
+    names = [f"{upper.name}-{lower.name}" for upper, lower in pairwise(members)]
+    surfaces = ((upper.horizon.grid, thickness(upper, lower), None) for upper, lower in pairwise(members))
+    _write_folder(call, "THICKNESS", names, surfaces, crs, styles.distances)
+
+
+def write_misties(call: Call, members: list[MappedHorizon], crs: QgsCoordinateReferenceSystem) -> None:
+    """Write MISTIES, if it is wanted."""
+    if not call.is_given("MISTIES"):
+        return
+    tops, model, horizons = misties(members)
+    given, model = call.as_given(tops.z), call.as_given(model)
+    residuals = model - given
+    columns = {
+        "well": _well_names(call, tops.ids.tolist(), crs),
+        "feature": tops.ids,
+        "horizon": horizons,
+        "height": given,
+        "model": model,
+        "residual": residuals,
+    }
+    write_features(call, "MISTIES", Qgis.WkbType.Point, crs, encode_points(tops.xy), columns, styles.misties)
+    if not np.isnan(residuals).all():
+        worst = np.nanargmax(np.abs(residuals))
+        call.progress.info(
+            f"The greatest mistie of {counted(len(tops), 'point')} is {residuals[worst]:.3g}, on {horizons[worst]} at "
+            f"{place(tops.xy[worst])}."
+        )
+
+
+def _well_names(call: Call, features: list[int], crs: QgsCoordinateReferenceSystem) -> np.ndarray:
+    source = call.features("POINTS")
+    field = "" if source is None else usual_field(call, source, "WELL_FIELD", "name")
+    if source is None or not field:
+        return np.full(len(features), None, object)
+    table = read_table(call, source, [field], crs)
+    names = dict(zip(table.feature_ids.tolist(), table.texts(field)))
+    return np.array([names[feature] for feature in features], object)
+
+
+def _write_folder(
+    call: Call,
+    key: str,
+    names: list[str],
+    rasters: Iterable[tuple[Grid, Floats, Floats | None]],
+    crs: QgsCoordinateReferenceSystem,
+    style: Style,
+) -> list[str]:
+    """Write a raster for each name, have QGIS load them in that order as a group, and return their paths."""
+    folder = Path(call.algorithm.parameterAsFileOutput(call.parameters, key, call.context))
+    files = [folder / f"{stem}.tif" for stem in told_apart(map(file_stem, names))]
+    for position, (name, path, (grid, values, footwall)) in enumerate(zip(names, files, rasters)):
+        with writing_raster(_stage_own(call, path, name), grid, wkt_of(crs), call.progress) as writer:
+            writer.describe(name)
+            writer.write(grid.window, values)
+            if footwall is not None:
+                lower = folder / LOWER_SHEETS / path.name
+                writer.link_lower_sheet(path, lower)
+                with writing_raster(_stage_own(call, lower, name), grid, wkt_of(crs), call.progress) as lower_writer:
+                    lower_writer.describe(name)
+                    lower_writer.write(grid.window, call.as_given(footwall))
+        if project := call.context.project():
+            output = "DEMS" if key == "OUTPUT" else key
+            details = QgsProcessingContext.LayerDetails(name, project, output, QgsProcessingUtils.LayerHint.Raster)
+            details.forceName, details.layerSortKey = True, -position
+            details.groupName = call.algorithm.parameterDefinition(key).description()
+            call.context.addLayerToLoadOnCompletion(str(path), details)
+            call.style_when_loaded(str(path), style)
+    call.results[key] = str(folder)
+    return list(map(str, files))
+
+
+def _stage_own(call: Call, path: Path, name: str) -> Path:
+    """Stage a raster in a folder. The user chose only the folder, so only an earlier result may be replaced."""
+    if path.is_file() and band_description(RasterFile(str(path))).casefold() != name.casefold():
+        raise FaultGridError(f"{path} was not made by this tool, and would be lost. Move it, or choose another folder.")
+    call.progress.check()
+    return call.stage(path)
