@@ -19,8 +19,7 @@ from ..faults.drawn import DrawnFaults
 from ..faults.network import FaultNetwork
 from ..geometry.segments import SegmentIndex
 from .adjacency import SAME_LEVEL, Neighbours, find_neighbours, uphill_sides, usual_interval, walk_every_line
-from .label_gaps import typical_spacing
-from .labels import agreed, carried, claim_labels
+from .labels import agreed, carried, claim_labels, typical_spacing
 from .trimming import cut_at_barriers
 
 LANES_BETWEEN_LINES = 6  # as for a default grid, so that the same gaps between faults count as closed
