@@ -11,8 +11,7 @@ from pathlib import Path
 
 from osgeo import gdal
 
-from ..processing_provider.view3d.styles import sections
-from . import report
+from . import report, sections
 from .bench import Bench
 from .cases import Cases
 from .peers import PEERS

@@ -16,6 +16,7 @@ from ..algorithms.core.grid import Grid
 from ..algorithms.core.shapes import Lines
 from ..algorithms.faults.drawn import DrawnFaults
 from ..algorithms.gridding.contour_map import ContourMap
+from ..benchmark import __main__ as command
 from ..benchmark import cases, flaws, maps
 from ..benchmark.bench import Bench
 from ..benchmark.cases import Cases
@@ -130,3 +131,7 @@ def test_the_stopwatch_reports_stopped_and_failed_commands(tmp_path):
 
 def test_rows_may_lack_columns():
     assert table([{"Case": "a"}, {"Case": "b", "Time": 2}]) == "| Case | Time |\n| --- | ---: |\n| a |  |\n| b | 2 |"
+
+
+def test_the_command_finds_its_sections():
+    assert {"terrain", "faulted", "speed"} <= set(command.SECTIONS)

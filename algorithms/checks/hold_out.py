@@ -47,7 +47,7 @@ def measure_accuracy(scene: Scene, contour_map: ContourMap, settings: Settings, 
     grid = scene.grid
     trial = _trial_grid(scene)
     contours, points = grid.on_map(scene.contours), grid.on_map(scene.points)
-    levels, level = np.unique(contours.heights, return_inverse=True)
+    levels, level = np.unique(contours.heights * scene.z_scale, return_inverse=True)
     is_withheld = (level % ONE_IN == min(ONE_IN, len(levels)) // 2) & (level > 0) & (level < len(levels) - 1)
     is_withheld_point = np.random.default_rng(0).permutation(len(points)) % ONE_IN == ONE_IN - 1
     kept = replace(

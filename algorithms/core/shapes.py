@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,10 +13,15 @@ from .arrays import Floats, Integers, Mask, length, offsets_of, ranges, unit
 from .messages import FaultGridError, listing
 
 
+def _unmasked(values: ArrayLike) -> ArrayLike:
+    """Turn masked values into NaN, as numpy would otherwise take what lies under the mask."""
+    return np.ma.filled(np.ma.asarray(values, float), np.nan) if np.ma.is_masked(values) else values
+
+
 def as_places(xy: ArrayLike, what: str) -> Floats:
     """Return an (n, 2) array of x and y, or say why it is not one."""
     try:
-        array = np.asarray(xy, float)
+        array = np.asarray(_unmasked(xy), float)
     except (TypeError, ValueError):
         raise FaultGridError(f"{what} must be rows of two numbers, x and y.") from None
     if array.shape != (0,) and array.shape[1:] != (2,):
@@ -27,7 +32,9 @@ def as_places(xy: ArrayLike, what: str) -> Floats:
 def one_for_each(values: ArrayLike, count: int, kind: DTypeLike, what: str, owner: str) -> np.ndarray:
     """Return `count` values, given that many or one for all."""
     try:
-        array = np.asarray(values, kind)
+        array = np.asarray(_unmasked(values), kind)
+        if kind is bool and not np.array_equal(array, np.asarray(values, float)):
+            raise ValueError("it must be True or False")
     except (TypeError, ValueError) as error:
         raise FaultGridError(f"A {owner}'s {what} cannot be read: {error}.") from None
     if array.ndim and array.shape != (count,):
@@ -88,7 +95,8 @@ class Points:
 class Lines:
     """Polylines of two or more vertices each; a ring repeats its first vertex. `Lines()` is empty.
 
-    Build them with `Lines.of`. Iterating gives each line's (n, 2) vertices. A segment goes by the index of its first.
+    Build them with `Lines.of` or `Lines.sloping`. Iterating gives each line's (n, 2) vertices.
+    A segment goes by the index of its first.
 
     Examples
     --------
@@ -117,6 +125,15 @@ class Lines:
         z = np.repeat(one_for_each(heights, len(arrays), float, "height", "line"), counts)
         numbers = one_for_each(np.arange(len(arrays)) if ids is None else ids, len(arrays), np.int64, "id", "line")
         return cls(np.concatenate([np.empty((0, 2)), *arrays]), z, offsets_of(counts), numbers)
+
+    @classmethod
+    def sloping(cls, parts: Iterable[ArrayLike], ids: ArrayLike | None = None) -> Lines:
+        """Build from one array of x, y, z for each line, as for breaklines."""
+        arrays = [np.asarray(_unmasked(part), float) for part in parts]
+        if wrong := [number for number, array in enumerate(arrays) if array.shape[1:] != (3,)]:
+            raise FaultGridError(f"The vertices of line {listing(wrong)} must be rows of x, y and z.")
+        plan = cls.of((array[:, :2] for array in arrays), ids=ids)
+        return replace(plan, z=np.concatenate([np.empty(0), *(array[:, 2] for array in arrays)]))
 
     @classmethod
     def between(cls, starts: Floats, ends: Floats, ids: Integers) -> Lines:
@@ -239,6 +256,11 @@ class Lines:
         line, step = ranges(0, steps + 1)
         points = self.at(line, step * (self.lengths / steps)[line])
         return Lines(points.xy, points.z, offsets_of(steps + 1), self.ids)
+
+    def require_closed(self, noun: str) -> None:
+        """Name any line that is not a ring."""
+        if len(unclosed := self.ids[~self.is_closed]):
+            raise FaultGridError(f"{noun} {listing(unclosed)} is open. Repeat its first vertex at its end.")
 
     def heading_at(self, ends: Integers, run_up: Floats | float) -> Floats:
         """Return the unit direction in which a line leaves by each of some end vertices, over its last `run_up`."""

@@ -56,20 +56,25 @@ class Chain(NamedTuple):
 def assemble(drawn: DrawnFaults, slip: float) -> list[Fault]:
     """Group lines into faults, and each fault's into traces."""
     names, parts, groups = list(map(FaultName.parse, drawn.names)), list(drawn.lines), defaultdict(list)
-    features, is_polygon = drawn.lines.ids.tolist(), drawn.is_polygon.tolist()
+    features, is_polygon, is_closed = drawn.lines.ids.tolist(), drawn.is_polygon.tolist(), drawn.lines.is_closed
     for line, name in enumerate(names):
         groups[name.fault or features[line]].append(line)
     faults = []
     for lines in groups.values():
         loose = [line for line in lines if not is_polygon[line]]
         walls = [[line for line in loose if names[line].wall == wall] for wall in (1, 2)]
-        traces = _polygons(drawn, parts, [line for line in lines if is_polygon[line]])
-        if all(walls):
-            traces.append(_pair(drawn, parts, walls, slip))
-            loose = [line for line in loose if not names[line].wall]
-        traces += _lines_and_loops(drawn, parts, loose, slip)
-        lone_wall = next((names[line] for line in loose if names[line].wall), None)
+        lone_wall = None if all(walls) else next((names[line] for line in loose if names[line].wall), None)
         is_reverse = any(drawn.is_reverse[line] for line in lines)
+        traces = _with_holes(drawn, parts, [line for line in lines if is_polygon[line]], Form.POLYGON)
+        if all(walls):
+            walls = [[line for line in wall if not is_loop(parts[line], slip)] or wall for wall in walls]
+            traces.append(_pair(drawn, parts, walls, slip))
+            loose = sorted(set(loose).difference(*walls))
+        if is_reverse:  # its closed lines are all zones, so one inside another is a hole
+            rings = [line for line in loose if is_closed[line] and is_loop(parts[line], slip)]
+            traces += _with_holes(drawn, parts, rings, Form.LOOP)
+            loose = sorted(set(loose).difference(rings))
+        traces += _lines_and_loops(drawn, parts, loose, slip)
         faults.append(Fault(names[lines[0]].fault, features[lines[0]], lines, is_reverse, traces, lone_wall))
     return faults
 
@@ -77,7 +82,7 @@ def assemble(drawn: DrawnFaults, slip: float) -> list[Fault]:
 def one_line(pieces: list[Floats], slip: float) -> Floats:
     """Join pieces across any gap, as for one wall of a pair."""
     while len(pieces) > 1:
-        found = chains(pieces, slip, lambda gaps: np.ones(len(gaps.step), bool))
+        found = chains(pieces, slip, lambda gaps: np.ones(len(gaps.step), bool), opens_loops=True)
         pieces = [end_to_end(chain.turned(pieces), slip) for chain in found]
     return pieces[0]
 
@@ -105,13 +110,19 @@ def in_line(strands: list[Strand], slip: float) -> list[Strand]:
     return joined
 
 
-def chains(pieces: Sequence[Floats], slip: float, may_bridge: Callable[[Gaps], Mask] | None = None) -> list[Chain]:
+def chains(
+    pieces: Sequence[Floats],
+    slip: float,
+    may_bridge: Callable[[Gaps], Mask] | None = None,
+    *,
+    opens_loops: bool = False,
+) -> list[Chain]:
     """Join the ends that meet, and any others that `may_bridge` allows, the nearest and straightest first."""
     if len(pieces) < 2:
         return [Chain([(0, 1)], False)] * len(pieces)
     lines, partner = Lines.of(pieces), {}  # piece k has the ends 2k and 2k + 1
     far_end, ring_ends = {end: end ^ 1 for end in range(2 * len(lines))}, set()  # of the chain that each end is of
-    for one, other in _joints(lines, [is_loop(piece, slip) for piece in pieces], slip, may_bridge):
+    for one, other in _joints(lines, [not opens_loops and is_loop(piece, slip) for piece in pieces], slip, may_bridge):
         if one in far_end and other in far_end:
             first, last = far_end.pop(one), far_end.pop(other)
             if first == other:
@@ -136,9 +147,12 @@ def end_to_end(pieces: list[Floats], slip: float) -> Floats:
     """Put pieces one after another, a vertex for a vertex. One that overshoots the next is drawn back along itself."""
     line = np.concatenate(pieces)
     for last in np.cumsum([len(piece) for piece in pieces[:-1]], dtype=np.int64) - 1:
-        course, step = line[last] - line[last - 1], line[last + 1] - line[last]
+        before = last - 1
+        while before > 0 and np.array_equal(line[before], line[last]):
+            before -= 1
+        course, step = line[last] - line[before], line[last + 1] - line[last]
         if length(step) <= slip and step @ course < 0:
-            line[last] += course * max(step @ course / (course @ course), -1)
+            line[before + 1 : last + 1] += course * max(step @ course / (course @ course), -1)
     return line
 
 
@@ -161,7 +175,10 @@ def _joints(
     gaps = Gaps(xy[pairs[:, 1]] - xy[pairs[:, 0]], *heading[pairs.T])
     fits = (length(gaps.step) <= slip) | (may_bridge(gaps) if may_bridge else False)
     fits &= ~np.array(is_closed)[pairs // 2].any(axis=1)
-    return pairs[fits][np.argsort((length(gaps.step) - slip * gaps.straightness)[fits], kind="stable")].tolist()
+    # A piece no longer than a slip has no heading to go by, and its neighbours must not be joined past it.
+    has_heading = (lines.lengths > slip)[pairs // 2].all(axis=1)
+    cost = length(gaps.step) - slip * np.where(has_heading, np.minimum(gaps.straightness, 1), 1)
+    return pairs[fits][np.lexsort((has_heading[fits], cost[fits]))].tolist()
 
 
 def _face(gaps: Gaps) -> Mask:
@@ -196,16 +213,17 @@ def _pair(drawn: DrawnFaults, parts: list[Floats], walls: list[list[int]], slip:
     return Trace(Form.PAIR, lines, ring, _throughout(ring, drawn.throws[lines]), turn=len(first))
 
 
-def _polygons(drawn: DrawnFaults, parts: list[Floats], rings: list[int]) -> list[Trace]:
-    """Return a trace for each outer ring, with the rings of the same feature that are holes in it."""
+def _with_holes(drawn: DrawnFaults, parts: list[Floats], rings: list[int], form: Form) -> list[Trace]:
+    """Return a trace for each outer ring, with its holes. Those of a polygon are rings of the same feature."""
     lines = np.array(rings, np.int64)
-    outer = outer_rings(drawn.lines.take(lines), drawn.lines.ids[lines]) if len(rings) > 1 else range(len(rings))
+    traits = [drawn.lines.ids[lines]] if form is Form.POLYGON else []
+    outer = outer_rings(drawn.lines.take(lines), *traits) if len(rings) > 1 else range(len(rings))
     members: dict[int, list[int]] = {}
     for line, shell in zip(rings, outer):
         members.setdefault(rings[shell], []).extend([line] * (line != rings[shell]))
     return [
         Trace(
-            Form.POLYGON,
+            form,
             [line, *holes],
             parts[line],
             _throughout(parts[line], drawn.throws[[line]]),

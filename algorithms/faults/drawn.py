@@ -78,8 +78,7 @@ class DrawnFaults:
             raise FaultGridError(
                 f"The throw of fault {listing(endless)} is infinite. Give a number, or leave it empty."
             )
-        if len(unclosed := lines.ids[faults.is_polygon & ~lines.is_closed]):
-            raise FaultGridError(f"Fault polygon {listing(unclosed)} is open. Repeat its first vertex at its end.")
+        lines.take(faults.is_polygon).require_closed("Fault polygon")
         return faults
 
     @classmethod

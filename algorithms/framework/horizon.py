@@ -87,7 +87,10 @@ class Horizon:
 
     def sample(self, xy: ArrayLike) -> Floats:
         """Return the height at (n, 2) points on the map, each from its own side of every fault; NaN where none is."""
-        return self.heights_at(self.grid.to_cells(as_places(xy, "The points to sample")))
+        cells = self.grid.to_cells(as_places(xy, "The points to sample"))
+        heights, is_a_place = np.full(len(cells), np.nan), np.isfinite(cells).all(axis=1)
+        heights[is_a_place] = self.heights_at(cells[is_a_place])
+        return heights
 
     def heights_at(self, cells: Floats) -> Floats:
         """Do as `sample` does, in cell units."""

@@ -37,18 +37,23 @@ def contains(polygons: Lines, xy: Floats) -> Mask:
 
 
 def outer_rings(rings: Lines, *traits: np.ndarray) -> Integers:
-    """Return each ring's outer ring. One wholly inside another with the same traits is a hole in it."""
+    """Return each ring's outer ring. One inside another with the same traits is a hole in it, and may touch it."""
     outer = np.arange(len(rings))
     rings = replace(rings, ids=outer.copy())
-    inner, round_it = enclosing(rings, rings.xy[rings.first])
+    middles = (rings.xy + np.roll(rings.xy, -1, axis=0)) / 2  # of segments, as it is at vertices that rings touch
+    inner, round_it = enclosing(rings, middles[rings.first])
     least, greatest = rings.boxes
-    is_boxed = np.all((least[inner] > least[round_it]) & (greatest[inner] < greatest[round_it]), axis=1)
-    is_nested = is_boxed & np.all([trait[inner] == trait[round_it] for trait in traits], axis=0)
+    margins = np.hstack([least[inner] - least[round_it], greatest[round_it] - greatest[inner]])
+    is_nested = (
+        (margins >= 0).all(axis=1)
+        & margins.any(axis=1)
+        & np.all([trait[inner] == trait[round_it] for trait in traits], axis=0)
+    )
     inner, round_it = inner[is_nested], round_it[is_nested]
     depth = np.bincount(inner, minlength=len(rings))
     is_hole = (depth[inner] % 2 == 1) & (depth[inner] == depth[round_it] + 1)
     for hole, shell in zip(inner[is_hole], round_it[is_hole]):
-        if contains(rings.take(np.array([shell])), rings.xy[rings.first[hole] : rings.last[hole]]).all():
+        if contains(rings.take(np.array([shell])), middles[rings.first[hole] : rings.last[hole]]).all():
             outer[hole] = shell
     return outer
 

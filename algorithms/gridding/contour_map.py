@@ -55,6 +55,7 @@ class ContourMap:
         self.contours.require_finite("Contour", with_z=True)
         self.points.require_finite("Point")
         self.boundary.require_finite("Boundary")
+        self.boundary.require_closed("Boundary")
 
     def from_depths(self) -> ContourMap:
         """Return the map whose values were depths, with Z up. A throw keeps its sign: it says which side is lower."""

@@ -53,7 +53,7 @@ def common_grid(maps: Sequence[ContourMap], layout: Layout, progress: Progress) 
             Lines.joined(*(each.contours for each in maps)), Points.joined(*(each.points for each in maps))
         )
         diagonal = np.reshape(_data_extent(together, progress, has_extent=False), (2, 2))
-        detailed = replace(detailed, boundary=Lines.of([diagonal]))
+        detailed = replace(detailed, boundary=Lines.of([[*diagonal, diagonal[0]]]))
     grid = choose_grid(detailed, layout, progress)
     require_at_most(grid, MAX_CELLS_IN_A_MODEL // len(maps), f" for each of {len(maps)} horizons")
     return grid

@@ -56,6 +56,8 @@ class Settings:
     inspect: Callable[[Scene, Sequence[Crossings], Progress], None] | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.method, Method):
+            raise FaultGridError(f"The method is {self.method!r}. Give one of {', '.join(map(str, Method))}.")
         if not 0 <= (self.tension or 0) <= 1:
             raise FaultGridError(f"The tension is {self.tension}. Give one from 0 to 1, or leave it empty.")
         if self.max_distance is not None and not self.max_distance > 0:

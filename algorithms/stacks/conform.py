@@ -111,14 +111,19 @@ def _thickness(leader: MappedHorizon, tops: Points, read: Reader) -> Floats:
 
 def _with_inherited(own: DrawnFaults, leaders: DrawnFaults) -> DrawnFaults:
     """Add the leader's faults that a horizon lacks, unless some of its own lines might be those by another name."""
-    is_particular = ~np.isin(own.lines.ids, leaders.lines.ids)
+    is_particular = ~_is_among(own.lines, leaders.lines)
     if not is_particular.any():
         return leaders
     names, leaders_names = set(own.take(is_particular).fault_names), leaders.fault_names
     if "" in names or not names <= set(leaders_names):
         return own
     is_lacking = np.array([name not in ("", *names) for name in leaders_names], bool)
-    return DrawnFaults.joined(own, leaders.take(is_lacking & ~np.isin(leaders.lines.ids, own.lines.ids)))
+    return DrawnFaults.joined(own, leaders.take(is_lacking & ~_is_among(leaders.lines, own.lines)))
+
+
+def _is_among(lines: Lines, others: Lines) -> Mask:
+    drawn = {line.tobytes() for line in others}
+    return np.array([line.tobytes() in drawn for line in lines], bool)
 
 
 def _both_sheets_moved(

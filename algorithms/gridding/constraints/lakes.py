@@ -27,6 +27,10 @@ class Lakes(Constraint):
 
     rings: Lines
 
+    def __post_init__(self) -> None:
+        self.rings.require_finite("Lake")
+        self.rings.require_closed("Lake")
+
     @property
     def creases(self) -> Lines:
         return self.rings
