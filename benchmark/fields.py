@@ -1,6 +1,5 @@
 """Generated fields of several horizons, as the files that the tools read. Each is written when first asked for."""
 
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -96,5 +95,4 @@ class FieldFiles:
     def _write_partly_labelled(self, path):
         case = self._cases[0]
         contours = case.contour_map.contours
-        heights = np.where(contours.owner % LABELLED, np.nan, contours.z)
-        write_map(case.with_map(contours=replace(contours, z=heights)), path)
+        write_map(case, path, np.where(np.arange(len(contours)) % LABELLED, np.nan, contours.heights))

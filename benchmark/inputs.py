@@ -12,12 +12,12 @@ NO_DATA = -99999
 SAGA_DOUBLE = 10
 
 
-def write_map(case, path):
+def write_map(case, path, heights=None):
     """A GeoPackage as a user would have it, with the layers contours, points and faults."""
     contours, points, faults = case.contour_map.contours, case.contour_map.points, case.contour_map.faults
-    are_polygons = bool(faults.is_polygon.any())
+    are_polygons, heights = bool(faults.is_polygon.any()), contours.heights if heights is None else heights
     with ogr.GetDriverByName("GPKG").CreateDataSource(str(path)) as source:
-        add_layer(source, "contours", encode_lines(contours), "height", contours.heights)
+        add_layer(source, "contours", encode_lines(contours), "height", heights)
         add_layer(source, "points", encode_points(points.xy), "height", points.z)
         add_layer(source, "faults", encode_lines(faults.lines, as_polygons=are_polygons), "name", faults.names)
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.sparse.linalg import splu
 
 from ...core.arrays import Floats, Integers, Mask
@@ -22,9 +22,9 @@ CONVERGED = 1e-10  # fall in the squared residual at which float32 has nothing m
 # Of the diagonal. Rounding to float32 can leave the matrix indefinite where a few nodes hang by one strong term and
 # little else, as in a thin wedge, and conjugate gradients then diverge. This much outweighs the rounding of a row.
 DAMPING = 2e-6
-# Pulls what the data leave free towards one level. The least slope alone would tilt a long block from end to end, to
-# suit two wells that lie aslant across it.
-TO_LEVEL = 1e-7
+# Pulls what the data leave free towards the level of the nearest. The least slope alone would tilt a long block from
+# end to end, to suit two wells that lie aslant across it.
+TO_LEVEL = 3e-8
 
 
 @dataclass(frozen=True)
@@ -200,13 +200,16 @@ def solve_exactly(z: Floats, terms: Sequence[Terms], is_unknown: Mask) -> Mask:
 
     _, component = connected_components(normal, directed=False)
     # Terms that resist lifting all the unknown nodes together are those with data or a held node.
-    lifted, load = design @ np.ones(len(unknown)), design.T @ right_side
-    is_tied = np.isin(component, component[abs(design).T @ np.abs(lifted) > 1e-12])
-    level = np.bincount(component, load) / np.maximum(np.bincount(component, design.T @ lifted), 1e-300)
+    lifted, load, reach = design @ np.ones(len(unknown)), design.T @ right_side, abs(design).T
+    hold = reach @ np.abs(lifted)
+    is_tied, level = np.isin(component, component[hold > 1e-12]), np.zeros(len(unknown))
+    if len(held := np.flatnonzero(hold > 1e-12)):
+        nearest = dijkstra(abs(normal), indices=held, return_predecessors=True, unweighted=True, min_only=True)[2]
+        level[is_tied] = (reach @ (np.sign(lifted) * right_side))[nearest[is_tied]] / hold[nearest[is_tied]]
     pull = np.where(is_tied, TO_LEVEL / _spread(component, np.divmod(unknown, z.shape[1])), 1)
     anchored = normal + sparse.diags(pull + 1e-15 * normal.diagonal())
     factors = splu(anchored.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-    heights[unknown[is_tied]] = factors.solve(load + pull * np.where(is_tied, level[component], 0))[is_tied]
+    heights[unknown[is_tied]] = factors.solve(load + pull * level)[is_tied]
     is_loose = np.zeros(z.shape, bool)
     is_loose.ravel()[unknown[~is_tied]] = True
     return is_loose

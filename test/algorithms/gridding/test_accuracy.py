@@ -9,7 +9,7 @@ from ....algorithms.core.shapes import Lines, Points
 from ....algorithms.faults.drawn import DrawnFaults
 from ....algorithms.gridding.contour_map import ContourMap
 from ....algorithms.gridding.pipeline import Settings, grid_horizon
-from ....algorithms.synthetic import example_field
+from ....algorithms.synthetic import example_field, random_field
 from ...support import grounds
 from ...support.maps import Plane, ring
 from ...support.networks import faulted_plane
@@ -61,6 +61,12 @@ def test_the_example_field_has_the_same_figures_on_every_system():
 def test_a_plane_among_random_faults_has_no_wild_cell(seed):
     case = faulted_plane(seed)
     assert np.nanmax(case.misses(heights(case.contour_map, case.grid))) <= 1
+
+
+def test_a_block_with_one_contour_is_not_tilted_by_far_ground_that_it_barely_joins():
+    field = random_field(1, faults=2000)
+    grid, drawn = field.grid((field.extent[2] - field.extent[0]) / 500), field.contour_map(interval=20)
+    assert rms(heights(drawn, grid) - field.truth(grid)) < 4.1
 
 
 def test_faults_that_cross_sharply_leave_a_plane_a_plane():
