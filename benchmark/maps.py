@@ -109,7 +109,7 @@ def read_raster(path):
     with gdal.Open(str(path)) as raster:
         heights = raster.GetRasterBand(1).ReadAsMaskedArray().astype(np.float32).filled(np.nan)
         west, width, _, north, _, height = raster.GetGeoTransform()
-    return heights, Grid(west, north, width, -height, *heights.shape)
+    return heights, Grid(west, north, width, abs(height), *heights.shape)  # one of the terrains is south-up
 
 
 def _grid_of(field, cells):

@@ -30,7 +30,8 @@ def _row(bench, withheld):
     maps, faults = _with_distinct_faults(cases), case.contour_map.faults
 
     def in_stack(own):
-        members = grid_stack({**maps, withheld: ContourMap(points=tops, faults=own)}, case.grid, Rules(), Progress())
+        stack = {**maps, withheld: ContourMap(points=tops, faults=own)}
+        members = grid_stack(stack, case.grid, Rules(), Settings(), Progress())
         return next(member.heights for member in members if member.name == withheld)
 
     def alone(own):
