@@ -15,6 +15,8 @@ from environment import ENVIRONMENTS, build_once, install_conda_packages, pip_in
 
 PYTHON = "3.12"
 WHEELS = ["numpy==1.26.*", "scipy==1.13.*", "pytest>=8.2,<10", "hypothesis>=6.100", "colorama"]
+# A Windows exit code has 32 bits and Unix keeps the last 8, which are 0 for some crashes.
+PARENT = "import subprocess, sys; sys.exit(subprocess.call([sys.executable, *sys.argv[1:]]) != 0)"
 
 
 def main():
@@ -40,7 +42,7 @@ def main():
         "PYTHONUTF8": "1",
     }
     # Windows Python cannot start unless its standard streams are pipes or a console.
-    command = ["wine", prefix / "python.exe", *sys.argv[1:]]
+    command = ["wine", prefix / "python.exe", "-c", PARENT, *sys.argv[1:]]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, env=os.environ | settings, **pipes) as process:
         while printed := process.stdout.read1():

@@ -71,5 +71,5 @@ def _fault(random, strike, longest, is_polygon):
     if is_polygon:
         width = half * random.uniform(0.005, 0.05) * (1 - place**2)
         place, across = np.append(place, place[-2::-1]), np.append(across + width, (across - width)[-2::-1])
-    line = (half * place + 1j * across) * np.exp(1j * strike) + complex(*random.uniform(0, SIZE, 2))
+    line = (half * place + 1j * across) * complex(np.cos(strike), np.sin(strike)) + complex(*random.uniform(0, SIZE, 2))
     return np.column_stack([line.real, line.imag])

@@ -27,7 +27,8 @@ def lens(gap):
 
 def crescent(degrees):
     along = np.linspace(0, 1, 41)
-    turn, width = np.exp(1j * np.radians(degrees * along + 100)), 3 * np.sin(np.pi * along)
+    angle, width = np.radians(degrees * along + 100), 3 * np.sin(np.pi * along)
+    turn = np.cos(angle) + 1j * np.sin(angle)  # Wine has no complex exp
     ring = np.concatenate([(60 + width) * turn, ((60 - width) * turn)[-2:0:-1], 60 * turn[:1]]) + (100 + 100j)
     return np.column_stack([ring.real, ring.imag])
 
