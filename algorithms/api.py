@@ -71,7 +71,8 @@ def grid(
     Returns
     -------
     horizon
-        Float32 heights at the pixels' centres. They are NaN in fault zones and in blocks with no data.
+        Float32 heights at the pixels' centres. They are NaN in fault zones, in blocks with no data, and outside the
+        mapped ground unless a `Layout` or a `Grid` asks for that.
 
     Examples
     --------
@@ -108,7 +109,7 @@ def grid_in_strips(
     from .gridding.pipeline import MAX_CELLS_IN_MEMORY, grid_strips, horizon_of
 
     network = FaultNetwork(contour_map.faults, _grid_for(contour_map, pixels, progress))
-    strips = grid_strips(contour_map, network, _with_checks(settings), progress)
+    strips = grid_strips(contour_map, network, _completed(settings, pixels, contour_map), progress)
     if np.isnan(contour_map.faults.throws).all():
         return network, strips
     if network.grid.window.size > MAX_CELLS_IN_MEMORY:
@@ -131,6 +132,13 @@ class Check(NamedTuple):
     grid: Grid
     checked: Checked
 
+    @property
+    def caution(self) -> str:
+        """What is to be said if much of the ground is far from data, mistakes or none; else ""."""
+        from .checks.missing_lines import guessed_ground
+
+        return guessed_ground(self.checked.guessed)
+
     def accuracy(self, settings: Settings | None = None, progress: Progress = LOGGED) -> Accuracy | None:
         """Grid without a fifth of the data, and return the misses at both parts; None if too little is left."""
         from .checks.hold_out import measure_accuracy
@@ -151,7 +159,7 @@ def check(
     Parameters
     ----------
     contour_map, pixels, progress
-        As for `grid`. Gaps are judged in pixels.
+        As for `grid`.
     heightless
         Contours and points that have no height, for which one is suggested.
 
@@ -261,7 +269,7 @@ def build_model(
     if not maps:
         raise FaultGridError("A model needs the map of at least one horizon.")
     raster = pixels if isinstance(pixels, Grid) else common_grid(list(maps.values()), _layout(pixels), progress)
-    mapped = grid_stack(dict(maps), raster, rules or Rules(), _with_checks(None), progress)
+    mapped = grid_stack(dict(maps), raster, rules or Rules(), _completed(None, pixels, *maps.values()), progress)
     for each in mapped:
         report_stated_throws(each.horizon, each.contour_map, progress)
     model = Model([each.horizon for each in mapped], progress)
@@ -353,8 +361,12 @@ def _grid_for(contour_map: ContourMap, pixels: Pixels, progress: Progress) -> Gr
     return pixels if isinstance(pixels, Grid) else choose_grid(contour_map, _layout(pixels), progress)
 
 
-def _with_checks(settings: Settings | None) -> Settings:
+def _completed(settings: Settings | None, pixels: Pixels, *maps: ContourMap) -> Settings:
+    """Add the quick checks, and keep unmapped ground only if it was asked for."""
     from .checks.while_gridding import warn_of_mistakes
     from .gridding.pipeline import Settings
+    from .gridding.zones import Unmapped
 
-    return replace(settings or Settings(), inspect=warn_of_mistakes)
+    is_asked_for = isinstance(pixels, Grid) or _layout(pixels).extent is not None or _layout(pixels).extrapolate
+    unmapped = Unmapped.MARK if is_asked_for or any(len(each.boundary) for each in maps) else Unmapped.BLANK
+    return replace(settings or Settings(), unmapped=unmapped, inspect=warn_of_mistakes)

@@ -180,11 +180,11 @@ def depth() -> Parameter:
 
 
 def grid() -> list[Parameter]:
-    """Declare EXTENT and PIXEL_SIZE."""
+    """Declare EXTENT, PIXEL_SIZE and EXTRAPOLATE."""
     return [
         explained(
             QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),
-            "Empty means that of the data. It grows right and down to whole pixels. Data outside it still count.",
+            "Empty means the mapped ground. One that is given is filled, in whole pixels. Data outside it still count.",
         ),
         distance(
             "PIXEL_SIZE",
@@ -192,6 +192,7 @@ def grid() -> list[Parameter]:
             "In the data's map units. Empty chooses it from the spacing of the data.",
             "CONTOURS",
         ),
+        *advanced(flag("EXTRAPOLATE", "Fill unmapped ground", "Fills the data's whole box, as giving an extent does.")),
     ]
 
 

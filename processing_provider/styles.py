@@ -41,6 +41,7 @@ ZONE_CLASSES = [
     (1, "#d9e7c8", "Surface"),
     (2, "#c4483a", "Fault zone"),
     (3, "#f6c66b", "Inferred from throw"),
+    (4, "#c9c3e6", "Extrapolated"),
 ]
 CELLS_SAMPLED = 1_000_000  # for the range of the colours, so that a huge raster opens at once
 

@@ -8,25 +8,30 @@ from scipy.spatial import cKDTree
 from ..core.arrays import Floats, Integers, Mask, dot, key_of_pair, least_in_each, length, unit
 from ..core.shapes import Lines
 from ..faults.fault import Form
-from ..faults.network import SNAP, FaultNetwork, hairpins
+from ..faults.network import FaultNetwork, hairpins
 from ..geometry.polygons import contains
 from ..geometry.segments import Closest, SegmentIndex
 from ..gridding.tidying import Scene
 from ..gridding.zones import MOST_NODES
 from .findings import Finding, Kind
 
-NARROWEST_GAP = 0.25  # cells; a narrower one cannot be seen on the map, and is closed anyway
-WIDEST_GAP = 4 * SNAP  # cells; a fault that ends further from the next is taken to die out
+NARROWEST_GAP = 1 / 8  # of a slip; a narrower one cannot be seen on the map, and is closed anyway
+WIDEST_GAP = 4  # slips; a fault that ends further from the next is taken to die out
 HEADING_FOR = 0.5  # the least cosine between a fault's course and the way across its gap
-CLOSED = "Gridding closes the gap at this pixel size, but not at a much finer one."
+CLOSED = "Gridding closes the gap."
 OPEN = "The surface runs on through the gap. Extend the fault, unless it dies out here."
 NODES_SAMPLED = 250_000
 
 
 def fault_gaps(network: FaultNetwork) -> list[Finding]:
     """Report where a fault stops just short of another."""
-    faults, grid, lines, index = network.drawn, network.grid, network.lines, SegmentIndex(network.lines, WIDEST_GAP)
-    line, tips, heading, is_end = _tips(lines)
+    faults, grid, lines, index = (
+        network.drawn,
+        network.grid,
+        network.lines,
+        SegmentIndex(network.lines, WIDEST_GAP * network.slip),
+    )
+    line, tips, heading, is_end = _tips(lines, network.slip)
     near = index.within_reach(tips)
     fault = np.arange(len(lines))  # the two walls of a pair share a number, as the gap between them is meant
     for trace in (trace for each in network.faults for trace in each.traces if trace.form is Form.PAIR):
@@ -34,14 +39,14 @@ def fault_gaps(network: FaultNetwork) -> list[Finding]:
     near = near.take(fault[lines.owner[near.segment]] != fault[line[near.point]])
     near = near.take(least_in_each(near.point, near.distance))
     ahead = dot(near.xy - tips[near.point], heading[near.point])
-    is_closed = near.distance <= SNAP
-    is_gap = (near.distance > NARROWEST_GAP) & (
+    is_closed = near.distance <= network.slip
+    is_gap = (near.distance > NARROWEST_GAP * network.slip) & (
         (is_closed & is_end[near.point]) | (ahead > HEADING_FOR * near.distance)
     )
 
     own, middles = line[near.point], (tips[near.point] + near.xy) / 2
     findings = []
-    for gap in _narrowest_nearby(np.flatnonzero(is_gap), own, near, middles, lines, fault):
+    for gap in _narrowest_nearby(np.flatnonzero(is_gap), own, near, middles, network, fault):
         width = length((near.xy[gap] - tips[near.point[gap]]) * grid.cell_size)
         feature, outcome = int(lines.ids[own[gap]]), CLOSED if is_closed[gap] else OPEN
         message = f"Fault {faults.names[own[gap]] or feature} stops {width:.3g} short of another. {outcome}"
@@ -50,23 +55,26 @@ def fault_gaps(network: FaultNetwork) -> list[Finding]:
 
 
 def _narrowest_nearby(
-    gaps: Integers, line: Integers, near: Closest, middles: Floats, lines: Lines, fault: Integers
+    gaps: Integers, line: Integers, near: Closest, middles: Floats, network: FaultNetwork, fault: Integers
 ) -> list[int]:
     """Keep the gaps near which their two faults neither meet nor come closer. `line` has each gap's tip."""
-    met = SegmentIndex(lines, NARROWEST_GAP).met_by(lines)  # small bins, so that each segment has few to test
+    lines, widest = network.lines, WIDEST_GAP * network.slip
+    met = SegmentIndex(lines, NARROWEST_GAP * network.slip).met_by(
+        lines
+    )  # small bins, so that each segment has few to test
     joints = lines.xy[met.query] + met.query_fraction[:, None] * (lines.xy[met.query + 1] - lines.xy[met.query])
     one = fault[np.append(line, lines.owner[met.query])]
     other = fault[lines.owner[np.append(near.segment, met.segment)]]
     couple = key_of_pair(np.minimum(one, other), np.maximum(one, other), len(lines))
     rank = np.argsort(np.argsort(np.append(near.distance, np.zeros(len(joints))), kind="stable"))
     # Each couple of faults lies on a plane of its own, out of the others' reach.
-    rivals = cKDTree(np.column_stack([np.vstack([middles, joints]), couple * 2.0 * WIDEST_GAP]))
-    return [gap for gap in gaps if rank[gap] == rank[rivals.query_ball_point(rivals.data[gap], WIDEST_GAP)].min()]
+    rivals = cKDTree(np.column_stack([np.vstack([middles, joints]), couple * 2.0 * widest]))
+    return [gap for gap in gaps if rank[gap] == rank[rivals.query_ball_point(rivals.data[gap], widest)].min()]
 
 
-def _tips(lines: Lines) -> tuple[Integers, Floats, Floats, Mask]:
+def _tips(lines: Lines, run_up: float) -> tuple[Integers, Floats, Floats, Mask]:
     """Return the line, place and heading of each end and of each hairpin bend, and which are ends."""
-    line, xy, heading = lines.ends(SNAP)
+    line, xy, heading = lines.ends(run_up)
     bends = hairpins(lines)
     onward = unit(lines.xy[bends] - lines.xy[bends - 1])
     is_end = np.arange(len(line) + len(bends)) < len(line)

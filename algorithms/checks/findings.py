@@ -14,13 +14,18 @@ class Kind(Enum):
     CROSSING = "crossing contours"
     POINT_DISAGREES = "point disagrees"
     MISSING_HEIGHT = "missing height"
+    MISSING_LINES = "missing lines"
     THROUGH_FAULT = "contour through fault"
     FAULT_GAP = "fault gap"
     EMPTY_BLOCK = "block with no data"
 
 
 COLOURS = dict(
-    zip(Kind, ("#000000", "#d7191c", "#f08c00", "#c51b8a", "#7b4fc9", "#1f78d1", "#12a19a", "#5c940d"), strict=True)
+    zip(
+        Kind,
+        ("#000000", "#d7191c", "#f08c00", "#c51b8a", "#7b4fc9", "#8c510a", "#1f78d1", "#12a19a", "#5c940d"),
+        strict=True,
+    )
 )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..contours.adjacency import BARRIER, Walk, facing, find_neighbours, walk
+from ..contours.adjacency import BARRIER, Walk, facing, find_neighbours, usual_interval, walk
 from ..core.arrays import Floats, Integers, least_in_each, ranges
 from ..core.grid import Grid
 from ..core.messages import place, significant
@@ -15,6 +15,7 @@ from ..geometry.crossings import Crossings
 from ..gridding.tidying import Scene
 from .crossing_contours import crossing_contours, through_faults
 from .findings import Finding
+from .missing_lines import guessed_ground, missing_lines, not_far_apart, unexplained
 from .wrong_heights import apart_from, wrong_heights
 
 CROSSINGS_SAMPLED = (8_000, 100_000)  # along each axis, for the smallest and the largest rasters
@@ -40,7 +41,13 @@ def warn_of_mistakes(scene: Scene, crossings: Sequence[Crossings], progress: Pro
     _warn(tangles, progress)
     neighbours = find_neighbours(walks, len(scene.contours))
     # Two contours on their own may just belong to a block that is drawn at a wider interval.
-    _warn(apart_from(tangles, wrong_heights(scene, neighbours.take(~neighbours.is_lone), rounds=2)), progress)
+    wanting = missing_lines(scene, crossings, usual_interval(scene.contours.heights, neighbours).widest)
+    neighbours = not_far_apart(neighbours, wanting.far_apart)
+    wrong = apart_from(tangles, wrong_heights(scene, neighbours.take(~neighbours.is_lone), rounds=2))
+    _warn(wrong, progress)
+    _warn(unexplained(wanting.findings, tangles + wrong), progress)
+    if remark := guessed_ground(wanting.guessed):
+        progress.info(remark)
     _warn(through_faults(scene), progress)
     if message := coarse_pixel(scene.grid, scene.contours.heights, walks):
         progress.warn(message)

@@ -9,12 +9,13 @@ import numpy as np
 
 from ..contours.adjacency import Neighbours, find_neighbours, usual_interval, walk_every_line
 from ..contours.assign_heights import fill_between
-from ..contours.trimming import cut_at_barriers
+from ..contours.trimming import contour_slip, cut_at_barriers
 from ..core.arrays import Floats
 from ..core.grid import Grid
 from ..core.progress import Progress
 from ..core.shapes import Lines, Points
 from ..faults.network import SNAP, FaultNetwork
+from ..geometry.crossings import AXES, find_crossings
 from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
 from ..gridding.contour_map import ContourMap
@@ -24,6 +25,7 @@ from ..gridding.tidying import Scene, tidy
 from .crossing_contours import crossing_contours, through_faults
 from .faults import empty_blocks, fault_gaps
 from .findings import Finding, Kind, height_text
+from .missing_lines import missing_lines, not_far_apart, unexplained
 from .points import disagreeing_points, spikes
 from .while_gridding import coarse_pixel
 from .wrong_heights import apart_from, wrong_heights
@@ -37,6 +39,7 @@ class Checked(NamedTuple):
     findings: list[Finding]
     sheets: list[Scene]
     from_above: ContourMap  # the map of the first sheet
+    guessed: float  # the share of its mapped ground that is far from data
 
 
 def check_map(contour_map: ContourMap, heightless: tuple[Lines, Points], grid: Grid, progress: Progress) -> Checked:
@@ -51,40 +54,49 @@ def check_map(contour_map: ContourMap, heightless: tuple[Lines, Points], grid: G
         contour_map = replace(contour_map, contours=contours)
         findings += in_zones + fault_gaps(network)
     maps = split_sheets(contour_map, network, draft, progress)[:2] if network.overlaps else (contour_map,)
-    progress, sheets = progress.without_repeats(), []
+    progress, sheets, shares = progress.without_repeats(), [], []
     for number, (sheet_map, unknown) in enumerate(zip(maps, (grid.in_cells(unknown_lines), Lines()))):
         part = progress.part(number / len(maps), (number + 1) / len(maps))
         faults = FaultNetwork(sheet_map.faults, grid) if network.overlaps else network
         sheets.append(tidy(sheet_map, faults, part.part(0.1, 0.4)))
-        found = check_sheet(sheets[-1].as_given(), unknown, part.part(0.4, 1))
+        found, guessed = check_sheet(sheets[-1].as_given(), unknown, part.part(0.4, 1))
+        shares.append(guessed)
         found += empty_blocks(sheets[-1], grid.in_cells(contour_map.boundary))
         # Outside the overlaps, the lower sheet's mistakes are the upper's over again.
         known = {(each.kind, each.feature, each.other_feature) for each in findings} if number else set()
         findings += [each for each in found if (each.kind, each.feature, each.other_feature) not in known]
-    return Checked(findings, sheets, maps[0])
+    return Checked(findings, sheets, maps[0], shares[0])
 
 
-def check_sheet(scene: Scene, heightless: Lines, progress: Progress) -> list[Finding]:
-    """Check the contours and points of one sheet: ground that does not overlap itself."""
+def check_sheet(scene: Scene, heightless: Lines, progress: Progress) -> tuple[list[Finding], float]:
+    """Check one sheet, which is ground that does not overlap itself. Also return the share that is far from data."""
     contours = scene.contours
     tangles = crossing_contours(scene, contours.segments)
     findings = tangles + through_faults(scene) + spikes(scene)
     progress.reach(0.4)
-    lines = Lines.joined(contours, cut_at_barriers(heightless, scene.barriers).pieces) if len(heightless) else contours
+    lines = (
+        Lines.joined(contours, cut_at_barriers(heightless, scene.barriers, scene.slip).pieces)
+        if len(heightless)
+        else contours
+    )
     if not len(lines):
-        return findings
+        return findings, 0.0
     heights = np.append(contours.heights, np.full(len(lines) - len(contours), np.nan))
     walks = walk_every_line(lines, scene.barriers, scene.domain)
     neighbours = find_neighbours(walks, len(lines))
     progress.reach(0.8)
     with_heights = neighbours.take(np.maximum(neighbours.line, neighbours.other) < len(contours))
-    wrong = apart_from(tangles, wrong_heights(scene, with_heights, ROUNDS))
+    crossings = [find_crossings(contours, scene.domain, axis) for axis in AXES]
+    wanting = missing_lines(scene, crossings, usual_interval(heights, with_heights).widest)
+    wrong = apart_from(tangles, wrong_heights(scene, not_far_apart(with_heights, wanting.far_apart), ROUNDS))
+    if not len(heightless):  # or they are the missing lines, and are reported
+        findings += unexplained(wanting.findings, tangles + wrong)
     if message := coarse_pixel(scene.grid, heights, walks[:2]):
         progress.warn(message)
     for finding in wrong:  # so that its victims are not reported too
         heights[np.flatnonzero(contours.ids == finding.feature)] = finding.likely_height
     findings += wrong + _missing_heights(lines, heights, neighbours, scene.grid)
-    return findings + disagreeing_points(scene, heights, walks[:2], neighbours)
+    return findings + disagreeing_points(scene, heights, walks[:2], neighbours), wanting.guessed
 
 
 def _outside_zones(contours: Lines, network: FaultNetwork) -> tuple[Lines, list[Finding]]:
@@ -92,7 +104,8 @@ def _outside_zones(contours: Lines, network: FaultNetwork) -> tuple[Lines, list[
     grid, zones = network.grid, network.zones(loops=Lines())
     if not len(zones) or not len(contours):
         return contours, []
-    pieces = cut_at_barriers(grid.in_cells(contours), zones).pieces
+    pieces = grid.in_cells(contours)
+    pieces = cut_at_barriers(pieces, zones, contour_slip(pieces, network)).pieces
     middles = pieces.midpoints()
     is_inside = contains(zones, middles.xy)
     inside = middles.take(is_inside)

@@ -19,8 +19,9 @@ from ..faults.drawn import DrawnFaults
 from ..faults.network import FaultNetwork
 from ..geometry.segments import SegmentIndex
 from .adjacency import SAME_LEVEL, Neighbours, find_neighbours, uphill_sides, usual_interval, walk_every_line
-from .labels import agreed, carried, claim_labels, typical_spacing
-from .trimming import cut_at_barriers
+from .gaps import typical_spacing
+from .labels import agreed, carried, claim_labels
+from .trimming import contour_slip, cut_at_barriers
 
 LANES_BETWEEN_LINES = 6  # as for a default grid, so that the same gaps between faults count as closed
 LANES_ACROSS = (500, 4000)
@@ -129,8 +130,9 @@ def _neighbours(lines: Lines, faults: DrawnFaults) -> tuple[Integers, Neighbours
     grid = Grid.around(corners, span / np.clip(span / typical_spacing(lines) * LANES_BETWEEN_LINES, *LANES_ACROSS))
     pieces, barriers = grid.in_cells(lines), Lines()
     if len(faults):
-        barriers = FaultNetwork(faults, grid).barriers(grid.window)
-        pieces = cut_at_barriers(pieces, barriers).pieces
+        network = FaultNetwork(faults, grid)
+        barriers = network.barriers(grid.window)
+        pieces = cut_at_barriers(pieces, barriers, contour_slip(pieces, network)).pieces
     return pieces.ids, find_neighbours(walk_every_line(pieces, barriers, grid.window), len(pieces))
 
 

@@ -37,6 +37,13 @@ def least_in_each(group: Integers, value: Floats) -> Integers:
     return order[np.diff(group[order], prepend=-1) != 0]
 
 
+def greatest_in_group(values: Floats, group: Integers) -> Floats:
+    """Give each of some items the greatest value in its group."""
+    greatest = np.full(group.max(initial=0) + 1, -np.inf)
+    np.fmax.at(greatest, group, values)
+    return greatest[group]
+
+
 def distinct(values: Integers) -> Integers:
     """Return each value once, in order. Sorting is several times quicker than np.unique, which hashes."""
     ordered = np.sort(values, axis=None)

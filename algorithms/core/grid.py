@@ -167,6 +167,7 @@ class Zone(IntEnum):
     SURFACE = 1
     FAULT = 2
     INFERRED = 3
+    EXTRAPOLATED = 4
 
 
 def metres_per_degree(latitude: float) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ from ..geometry.polygons import outer_rings
 from .drawn import DrawnFaults, FaultName
 from .fault import Fault, Form, Strand, Trace
 
+SLIP, LEAST_SLIP = 0.025, 0.0005  # of a usual fault's length; and at least, of the size of them all
+MOST_PIECES = 4  # count towards one fault's length, as a whole field's may share a name
 RUN_UP = 0.1  # of a piece's length, over which its heading is taken; less would follow a last wobble
 ENDS_COMPARED = 8
 FACING = np.cos(np.radians(50))  # two pieces face each other if both head into their gap within this angle
@@ -53,14 +56,28 @@ class Chain(NamedTuple):
         return [pieces[piece][::way] for piece, way in self.links]
 
 
+def slip_of(drawn: DrawnFaults) -> float:
+    """Return the slip of some faults. It comes from them alone, so that no pixel size changes which of them join."""
+    lines = drawn.lines
+    spans = np.where(lines.is_closed, lines.lengths / 2, lines.lengths).tolist()
+    pieces = ([spans[line] for line in lines] for lines in _by_fault(drawn))
+    usual = median(min(sum(each), MOST_PIECES * median(each)) for each in pieces)
+    return max(SLIP * usual, LEAST_SLIP * math.sqrt(np.ptp(lines.xy, axis=0).prod()))
+
+
+def _by_fault(drawn: DrawnFaults) -> list[list[int]]:
+    groups = defaultdict(list)
+    for line, (name, feature) in enumerate(zip(drawn.names, drawn.lines.ids.tolist())):
+        groups[FaultName.parse(name).fault or feature].append(line)
+    return list(groups.values())
+
+
 def assemble(drawn: DrawnFaults, slip: float) -> list[Fault]:
     """Group lines into faults, and each fault's into traces."""
-    names, parts, groups = list(map(FaultName.parse, drawn.names)), list(drawn.lines), defaultdict(list)
+    names, parts = list(map(FaultName.parse, drawn.names)), list(drawn.lines)
     features, is_polygon, is_closed = drawn.lines.ids.tolist(), drawn.is_polygon.tolist(), drawn.lines.is_closed
-    for line, name in enumerate(names):
-        groups[name.fault or features[line]].append(line)
     faults = []
-    for lines in groups.values():
+    for lines in _by_fault(drawn):
         loose = [line for line in lines if not is_polygon[line]]
         walls = [[line for line in loose if names[line].wall == wall] for wall in (1, 2)]
         lone_wall = None if all(walls) else next((names[line] for line in loose if names[line].wall), None)

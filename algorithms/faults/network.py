@@ -15,13 +15,12 @@ from ..core.arrays import Floats, Integers, Mask, dot, key_of_pair, least_in_eac
 from ..core.grid import Grid, Window
 from ..core.shapes import Lines
 from ..geometry.paths import without_repeats
-from ..geometry.polygons import contains
 from ..geometry.segments import SegmentIndex
-from .assembly import assemble, in_line
+from .assembly import assemble, in_line, slip_of
 from .drawn import DrawnFaults
 from .fault import LEFT, Fault, Form, Strand, Trace
 
-SNAP = 2.0  # cells; a gap or an overshoot up to this is taken for a slip of the hand
+SNAP = 2.0  # cells; the raster cannot tell a place this near to a line or an edge from one on it
 TOUCH = 0.01  # cells; nearer than this, lines meet and there is nothing to report
 HAIRPIN = -0.9  # the cosine of a turn so sharp that the line is doubling back from a tip
 # Moves faults off the nodes and lanes that round coordinates put them on, in no direction that anyone would draw.
@@ -43,7 +42,8 @@ class FaultNetwork:
         self.drawn, self.grid = drawn, grid
         lines = drawn.in_cells(grid).lines if len(drawn) else Lines()
         self.lines = replace(lines, xy=lines.xy + NUDGE)
-        self.faults = assemble(replace(drawn, lines=self.lines), SNAP)
+        self.slip = max(slip_of(replace(drawn, lines=self.lines)), TOUCH) if len(drawn) else SNAP
+        self.faults = assemble(replace(drawn, lines=self.lines), self.slip)
         self.overlaps: list[Overlap] = []
         self._traces: dict[Form, list[tuple[Fault, Trace]]] = {form: [] for form in Form}  # less the overlaps
         self._is_plain = np.ones(len(drawn), bool)
@@ -76,9 +76,9 @@ class FaultNetwork:
         kinds = self.outlines(Form.POLYGON), self.outlines(Form.PAIR), loops
         return Lines.joined(*(replace(rings, ids=rings.ids * len(kinds) + kind) for kind, rings in enumerate(kinds)))
 
-    def barriers(self, domain: Window) -> Lines:
+    def barriers(self, domain: Window, *seals: Lines) -> Lines:
         """Return the faults with their small gaps closed, and carried on past a domain's edge if they reach it."""
-        barriers = Lines.joined(*map(self.outlines, Form), self.overlap_walls, _overshooting(self.bridges))
+        barriers = Lines.joined(*map(self.outlines, Form), self.overlap_walls, _overshooting(self.bridges), *seals)
         return Lines.joined(barriers, edge_extensions(barriers, domain))
 
     @cached_property
@@ -91,7 +91,7 @@ class FaultNetwork:
         first_ring = len(parts)
         parts += [(trace, ring) for _, trace in self.traces(Form.POLYGON) for ring in (trace.outline, *trace.holes)]
         lines = Lines.of((line for _, line in parts), ids=[trace.lines[0] for trace, _ in parts])
-        return _bridges(lines, np.arange(len(lines)) >= first_ring) if len(lines) else lines
+        return _bridges(lines, np.arange(len(lines)) >= first_ring, self.slip) if len(lines) else lines
 
     def strands(self, fault: Fault, zone_loops: Lines, like: Floats | None = None) -> list[Strand]:
         """Return a fault's strands from end to end, the longest first. `like` has its tips on another horizon."""
@@ -102,7 +102,7 @@ class FaultNetwork:
                 found.append(Strand(ring := without_repeats(trace.outline), ring))
             else:
                 found += trace.strands if like is None else trace.strands_like(like)
-        found = [self._bridged(each) for each in in_line(found, SNAP) if not (fault.is_reverse and each.is_lens)]
+        found = [self._bridged(each) for each in in_line(found, self.slip) if not (fault.is_reverse and each.is_lens)]
         return sorted(found, key=lambda strand: (strand.is_lens, -strand.length))
 
     def _bridged(self, strand: Strand) -> Strand:
@@ -152,9 +152,9 @@ def hairpins(lines: Lines) -> Integers:
     return inner[dot(unit(arriving), unit(leaving)) < HAIRPIN]
 
 
-def _bridges(lines: Lines, is_polygon: Mask) -> Lines:
-    """Join each loose end, hairpin and polygon to every other line within SNAP."""
-    index, ends = SegmentIndex(lines, SNAP), lines.open_ends
+def _bridges(lines: Lines, is_polygon: Mask, slip: float) -> Lines:
+    """Join each loose end, hairpin and polygon to every other line within a slip."""
+    index, ends = SegmentIndex(lines, slip), lines.open_ends
     corners = np.setdiff1d(np.append(np.flatnonzero(is_polygon[lines.owner]), hairpins(lines)), ends)
     return Lines.joined(_from_ends(index, ends), _from_corners(index, corners))
 
@@ -176,12 +176,12 @@ def _from_ends(index: SegmentIndex, ends: Integers) -> Lines:
     other = lines.owner[near.segment]
     walked = lines.travel[lines.first[other]] + lines.distance_to(near.segment, near.fraction)
     is_own_end = (lines.owner[ends[near.point]] == other) & (
-        np.abs(walked - lines.travel[ends[near.point]]) <= 4 * SNAP
+        np.abs(walked - lines.travel[ends[near.point]]) <= 4 * index.reach
     )
     near = near.take(~is_own_end)
     near = near.take(least_in_each(key_of_pair(near.point, lines.owner[near.segment], len(lines)), near.distance))
     end, other = ends[near.point], lines.owner[near.segment]
-    start, stop, reach = lines.xy[end], near.xy, 2 * SNAP * lines.heading_at(end, SNAP)
+    start, stop, reach = lines.xy[end], near.xy, 2 * index.reach * lines.heading_at(end, index.reach)
     hits = index.meetings(start - reach, start + reach)
     is_target = (lines.owner[hits.segment] == other[hits.query]) & (lines.owner[end] != other)[hits.query]
     bridge, ahead = hits.query[is_target], 2 * hits.query_fraction[is_target] - 1
@@ -195,15 +195,6 @@ def _overshooting(bridges: Lines) -> Lines:
     start, stop = bridges.xy[bridges.first], bridges.xy[bridges.last]
     hair = (stop - start) / np.maximum(bridges.lengths, 1e-12)[:, None] * 1e-7
     return Lines.between(start, stop + hair, bridges.ids)
-
-
-def boundary_extensions(faults: Lines, boundary: Lines, domain: Window) -> Lines:
-    """Run faults that end at the boundary, or outside it, straight on, so that no surface reaches round them there."""
-    line, start, heading = faults.ends(4 * SNAP)
-    outside, stop = start + SNAP * heading, start + 2 * max(domain.shape) * heading
-    is_wanted = ~contains(boundary, outside)
-    is_wanted[SegmentIndex(boundary, SNAP).meetings(outside, stop).query] = False  # it would come back into view
-    return Lines.between(start, stop, faults.ids[line]).take(is_wanted)
 
 
 def edge_extensions(barriers: Lines, domain: Window) -> Lines:

@@ -18,7 +18,7 @@ from ..core.shapes import Lines, Points
 from ..geometry.paths import subdivided, travel, without_repeats
 from ..geometry.segments import SegmentIndex
 from .fault import Fault, Form, Trace
-from .network import SNAP, FaultNetwork
+from .network import FaultNetwork
 
 TAPER_PIECES = 32
 HULL_VERTICES = 20_000  # sampled; enough to place the data's outline within a pixel or two
@@ -32,11 +32,11 @@ class Tapered(NamedTuple):
     throw: float  # signed as the walls run
 
 
-def tapered_throws(network: FaultNetwork, contours: Lines, points: Points) -> list[Tapered]:
+def tapered_throws(network: FaultNetwork, contours: Lines, points: Points, seals: Lines | None = None) -> list[Tapered]:
     """Return the stretches that have a throw, tapered to nothing at each tip that lies free among the data."""
     if np.isnan(network.drawn.throws).all():
         return []
-    tips, found = _Tips(network.lines, contours, points), []
+    tips, found = _Tips(Lines.joined(network.lines, seals or Lines()), contours, points, network.slip), []
     for fault in network.faults:
         for trace in (trace for trace in fault.traces if not np.isnan(trace.throws).all()):
             for walls, throw, is_end in _stretches(trace):
@@ -68,10 +68,10 @@ def _tapered(wall: Floats, throw: float, is_free: Mask) -> Lines:
 
 
 class _Tips:
-    """Tells where a fault dies out: inside the data's convex hull, and not on another fault."""
+    """Tells where a fault dies out: inside the data's convex hull, and not on another fault or a seal."""
 
-    def __init__(self, faults: Lines, contours: Lines, points: Points) -> None:
-        self._index = SegmentIndex(faults, SNAP)
+    def __init__(self, faults: Lines, contours: Lines, points: Points, slip: float) -> None:
+        self._index = SegmentIndex(faults, slip)
         stride = (len(contours.xy) + len(points)) // HULL_VERTICES + 1
         data = [contours.xy[::stride], contours.xy[contours.first], contours.xy[contours.last], points.xy[::stride]]
         try:
@@ -80,7 +80,7 @@ class _Tips:
             self._sides = np.zeros((1, 3))
 
     def are_free(self, tips: Floats, own_lines: list[int]) -> Mask:
-        is_free = (tips @ self._sides[:, :2].T + self._sides[:, 2]).max(axis=1) < -SNAP
+        is_free = (tips @ self._sides[:, :2].T + self._sides[:, 2]).max(axis=1) < -self._index.reach
         near = self._index.within_reach(tips)
         is_free[near.point[~np.isin(self._index.lines.owner[near.segment], own_lines)]] = False
         return is_free

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -213,6 +214,11 @@ def faults_near(faults: DrawnFaults, grid: Grid, name: str, progress: Progress) 
     """Leave out, with a warning, the lines that lie further from a raster than its own size."""
     if not len(faults):
         return faults
+    if grid.ground_scale != (1, 1) and grid.extent.east > 180:  # a raster across 180° runs on to 360
+        faults = replace(
+            faults,
+            lines=replace(faults.lines, xy=np.column_stack([faults.lines.xy[:, 0] % 360, faults.lines.xy[:, 1]])),
+        )
     (least, greatest), (start, stop) = faults.lines.boxes, np.reshape(grid.extent, (2, 2))
     is_near = np.all((greatest >= 2 * start - stop) & (least <= 2 * stop - start), axis=1)
     if not is_near.all():

@@ -99,9 +99,12 @@ class Crossings:
         """Return the crossings on evenly spaced lanes, about `most` of them at most."""
         if len(self.keys) <= most:
             return self
-        lanes, nodes = lanes_and_nodes(self.window, self.axis)
-        every = len(self.keys) // most + 1
-        lane = np.arange(lanes.start + every // 2, lanes.stop, every)
+        lanes, every = lanes_and_nodes(self.window, self.axis)[0], len(self.keys) // most + 1
+        return self.on_lanes(np.arange(lanes.start + every // 2, lanes.stop, every))
+
+    def on_lanes(self, lane: Integers) -> Crossings:
+        """Return the crossings on some of the lanes."""
+        nodes = lanes_and_nodes(self.window, self.axis)[1]
         first, stop = (np.searchsorted(self.keys, self.key_of(lane + step, nodes.start - 1)) for step in (0, 1))
         return self.take(ranges(first, stop - first)[1])
 

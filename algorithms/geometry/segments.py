@@ -56,7 +56,9 @@ class SegmentIndex:
 
         owner, middles, _, _ = self._chop(starts, ends)
         around = np.array([y * self._shape[0] + x for x in (-1, 0, 1) for y in (-1, 0, 1)])
-        listed = distinct((self._bin_of(middles)[:, None] + around) * len(lines.xy) + segments[owner][:, None])
+        own = distinct(self._bin_of(middles) * len(lines.xy) + segments[owner])
+        listed = np.sort(own + around[:, None] * len(lines.xy), axis=None, kind="stable")  # merges the sorted rows
+        listed = listed[np.diff(listed, prepend=-1) != 0]
         bins, self._listed = np.divmod(listed, max(len(lines.xy), 1))
         self._offsets = offsets_of(np.bincount(bins, minlength=int(self._shape.prod())))
 

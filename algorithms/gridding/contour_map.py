@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.grid import extent_of
 from ..core.messages import FaultGridError
 from ..core.shapes import Lines, Points
 from ..faults.drawn import DrawnFaults
 
 if TYPE_CHECKING:
     from .constraints.interface import Constraint
+    from .mapped_ground import MappedGround
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,16 @@ class ContourMap:
         contours, points = replace(self.contours, z=-self.contours.z), replace(self.points, z=-self.points.z)
         constraints = [constraint.negated() for constraint in self.constraints]
         return replace(self, contours=contours, points=points, constraints=constraints, z_scale=-self.z_scale)
+
+    @cached_property
+    def mapped_ground(self) -> MappedGround:
+        """The ground that the data cover."""
+        from .mapped_ground import mapped_ground  # loads scipy, which reading a map does not need
+
+        creases = Lines.joined(*(each.creases for each in self.constraints if len(each.corners)))
+        corners = np.reshape(extent_of(self.data_corners), (2, 2))
+        spots = creases.resampled(float(np.ptp(corners, axis=0).max()) / 1000 or 1).vertices()
+        return mapped_ground(self.contours, Points.joined(self.points, spots), self.faults.lines, corners)
 
     @cached_property
     def data_corners(self) -> Floats:

@@ -13,6 +13,7 @@ from ..core.grid import Extent, Grid, extent_of, metres_per_degree
 from ..core.messages import FaultGridError, listing, place
 from ..core.progress import Progress
 from ..core.shapes import Lines, Points
+from ..geometry.crossings import AXES, find_crossings
 from .contour_map import ContourMap
 
 MAX_CELLS = 2_000_000_000
@@ -20,6 +21,7 @@ MAX_CELLS_IN_A_MODEL = 500_000_000  # in all its horizons, which are held in mem
 MAX_CELLS_ACROSS = 1 << 20  # of the raster and the data together; keeps the crossings' keys within 64 bits
 MAX_VERTICES = 100_000_000
 PIXELS_BETWEEN_DATA = 6  # by default: enough to round a summit, and more would only make the file larger
+PIXELS_BETWEEN_FAULTS, NARROW, LANES = 16, 0.1, 200  # by default, across the narrowest tenth of the ground
 DEFAULT_CELLS = (250_000, 25_000_000)  # the fewest, so that faults look sharp, and the most
 ROUND_NUMBERS = (1, 2, 2.5, 5, 10)
 STRAY_FACTOR = 10  # a vertex this many times further out than all the rest is a mistake
@@ -31,12 +33,14 @@ class Layout:
     """What is asked of a grid. What is None comes from the data.
 
     Square pixels of exactly `pixel_size` are laid from the top left corner of `extent`, which is west, south, east and
-    north. `in_degrees` says that the map is in longitude and latitude.
+    north. `in_degrees` says that the map is in longitude and latitude. Ground outside the data's outline is left
+    empty, unless there is an extent or a boundary, or `extrapolate` asks for it.
     """
 
     pixel_size: float | None = None
     extent: Sequence[float] | None = None
     in_degrees: bool = False
+    extrapolate: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= (self.pixel_size or 0) < math.inf:
@@ -64,6 +68,8 @@ def choose_grid(contour_map: ContourMap, layout: Layout, progress: Progress) -> 
     extent = None if layout.extent is None else Extent(*layout.extent)
     pixel_size, in_degrees = layout.pixel_size, layout.in_degrees
     data = _data_extent(contour_map, progress, has_extent=extent is not None)
+    if extent and in_degrees and data.east > 180 and extent.west < 0:  # a map across 180° runs on to 360
+        extent = extent._replace(west=extent.west + 360, east=extent.east + 360)
     if extent is None:
         extent = extent_of(contour_map.boundary.xy) if len(contour_map.boundary) else data
     width, height = extent.east - extent.west, extent.north - extent.south
@@ -155,9 +161,22 @@ def _default_pixel_size(contour_map: ContourMap, data: Extent, area: float) -> f
     between_contours = data_area / contour_length if contour_length else math.inf
     between_points = math.sqrt(data_area / len(contour_map.points)) if len(contour_map.points) else math.inf
     coarsest, finest = (math.sqrt(area / cells) for cells in DEFAULT_CELLS)
-    wanted = min(max(min(between_contours / PIXELS_BETWEEN_DATA, between_points / 2), finest), coarsest)
+    across_blocks = _narrow_block(contour_map.faults.lines, data) / PIXELS_BETWEEN_FAULTS
+    wanted = min(max(min(between_contours / PIXELS_BETWEEN_DATA, between_points / 2, across_blocks), finest), coarsest)
     power = 10.0 ** math.floor(math.log10(wanted))
     return float(f"{min(ROUND_NUMBERS, key=lambda number: abs(math.log(number * power / wanted))) * power:.3g}")
+
+
+def _narrow_block(faults: Lines, data: Extent) -> float:
+    """Return the width that the narrowest tenth of the ground between faults is under."""
+    if not len(faults):
+        return math.inf
+    corners = np.reshape(data, (2, 2))
+    lanes = Grid.around(corners, float(np.ptp(corners, axis=0).max()) / LANES or 1.0)
+    found = (find_crossings(lanes.in_cells(faults), lanes.window, axis) for axis in AXES)
+    widths = np.sort(np.concatenate([each.take(each.are_inside).gaps_ahead for each in found]))
+    narrow = np.searchsorted(np.cumsum(widths), NARROW * len(AXES) * lanes.window.size)
+    return float(np.append(widths, math.inf)[narrow]) * lanes.pixel_width
 
 
 def _rounded_up(size: float) -> float:

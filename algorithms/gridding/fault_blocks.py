@@ -20,6 +20,8 @@ from ..geometry.crossings import AXES, FRACTION_BITS, Crossings, find_crossings
 if TYPE_CHECKING:
     from .tidying import Scene
 
+ONE_LEVEL = 0.8  # of a block's contours by length; scraps of other heights in its corners say little of its tilt
+IN_A_ROW = 0.1  # points that spread less than this share as far across as along are a row
 NO_BLOCK = -1  # of a datum in a sliver that holds no node
 
 # A throw link holds as firmly as a plate that spans this share of the fault's length. So data much nearer the
@@ -45,6 +47,8 @@ class Blocks:
             self.of_contours = block[: len(scene.contours)]
         self.is_inferred: Mask = self._tied_to_data(scene) & ~self.has_data
         self.is_live: Mask = self.has_data | self.is_inferred
+        self.has_contours: Mask = np.isin(np.arange(len(self.sizes)), self.of_contours)
+        self.is_weak: Mask = self._with_free_tilt() if self.has_data.sum() > 1 else np.zeros_like(self.has_data)
 
     def at(self, column: Integers, row: Integers) -> Integers:
         """Return the block of each of some nodes of the domain."""
@@ -66,6 +70,26 @@ class Blocks:
         block = np.full(len(data), NO_BLOCK)
         block[found] = self.at(*nodes[found].T)
         return data, block
+
+    def _with_free_tilt(self) -> Mask:
+        """Find the blocks whose data do not set their tilt: contours of one height, or points in a row."""
+        scene, (data, block), count = self._scene, self._data, len(self.sizes)
+        weight = np.append(
+            scene.contours.lengths, np.full(len(data) - len(scene.contours), float(max(self.domain.shape)))
+        )
+        data, weight, block = data.take(block != NO_BLOCK), weight[block != NO_BLOCK], block[block != NO_BLOCK]
+
+        def from_mean(values: Floats) -> Floats:
+            return values - (np.bincount(block, values, count) / np.bincount(block, minlength=count).clip(1))[block]
+
+        x, y = map(from_mean, data.xy.T)
+        xx, xy, yy = (np.bincount(block, products, count) for products in (x * x, x * y, y * y))
+        is_in_a_row = xx * yy - xy**2 <= (IN_A_ROW * (xx + yy)) ** 2
+        levels, level = np.unique(block + 1j * data.z, return_inverse=True)
+        commonest = np.zeros(count)
+        np.maximum.at(commonest, levels.real.astype(np.int64), np.bincount(level, weight))
+        is_level = commonest > ONE_LEVEL * np.bincount(block, weight, count)
+        return self.has_data & np.where(self.has_contours, is_level, is_in_a_row)
 
     def _tied_to_data(self, scene: Scene) -> Mask:
         """Find the blocks that faults with a stated throw tie to a block with data."""

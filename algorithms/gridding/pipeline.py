@@ -29,7 +29,7 @@ from .reverse_faults import Overlay, split_sheets
 from .solver.solve import contour_crossings, smooth_strips
 from .tidying import Scene, tidy
 from .voids import fill_voids
-from .zones import Strip, classified, within_blocks
+from .zones import Strip, Unmapped, classified, within_blocks
 
 MAX_CELLS_IN_MEMORY = 400_000_000  # for the options that need the whole raster at once
 
@@ -52,6 +52,7 @@ class Settings:
     max_distance: float | None = None  # on the ground
     with_distance: bool = False
     use_bands: bool = True  # off only to measure what the bands gain
+    unmapped: Unmapped = Unmapped.FILL  # the API chooses this from the layout
     # Shown each tidied map, with its contours' crossings along rows and columns, before that is gridded.
     inspect: Callable[[Scene, Sequence[Crossings], Progress], None] | None = None
 
@@ -110,7 +111,9 @@ def grid_strips(
         strips = in_strips(heights)
     for constraint in constraints:
         strips = constraint.finish(strips, scene)
-    yield from classified(strips, contour_map, grid, scene.blocks, zones, to_data, settings.max_distance, progress)
+    yield from classified(
+        strips, contour_map, scene, zones, to_data, settings.max_distance, settings.unmapped, progress
+    )
 
 
 def _both_sheets(
@@ -122,7 +125,7 @@ def _both_sheets(
     footwall: Floats = np.empty((0, 0))
     if overlay.window.size:
         require_at_most(overlay.grid, MAX_CELLS_IN_MEMORY, " round the reverse faults")
-        lower, plain = replace(lower, boundary=Lines()), replace(settings, with_distance=False)
+        lower, plain = replace(lower, boundary=Lines()), replace(settings, with_distance=False, unmapped=Unmapped.FILL)
         footwall = grid_horizon(lower, overlay.grid, plain, progress.part(0, share)).heights
     for strip in grid_strips(upper, FaultNetwork(upper.faults, grid), settings, progress.part(share, 1)):
         yield strip._replace(lower_sheet=overlay.join(strip.window, strip.heights, footwall))

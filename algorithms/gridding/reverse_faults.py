@@ -19,7 +19,7 @@ from ..core.messages import FaultGridError, counted, listing
 from ..core.progress import Progress
 from ..core.shapes import Lines, Points
 from ..faults.fault import LEFT, RIGHT
-from ..faults.network import SNAP, TOUCH, FaultNetwork
+from ..faults.network import TOUCH, FaultNetwork
 from ..framework.horizon import Horizon
 from ..geometry.polygons import Cover, enclosing
 from ..geometry.segments import SegmentIndex
@@ -109,7 +109,7 @@ def _cut(contours: Lines, network: FaultNetwork) -> Lines:
     left_corners, right_corners = (walls.xy[np.append(walls.first, walls.last)] for walls in (left, right))
     ends = Lines.between(left_corners, right_corners, np.tile(left.ids, 2))
     for walls in (left, right, ends.take(ends.lengths > TOUCH)):
-        contours = cut_at_barriers(contours, walls).pieces
+        contours = cut_at_barriers(contours, walls, network.slip).pieces
     return contours
 
 
@@ -121,10 +121,11 @@ def _by_course(pieces: Lines, inner: Integers, overlap: Integers, network: Fault
     own, entry = ends[inner].ravel(), np.repeat(np.arange(len(inner)), 2)
     wall = _wall_at(pieces.xy[own], overlap[entry], network)
     # Heights are set far apart along a third axis, so that only ends of one height are near each other.
-    level = np.unique(pieces.z[ends.ravel()], return_inverse=True)[1] * 2 * LONGEST_STUB
+    stub = LONGEST_STUB * network.slip
+    level = np.unique(pieces.z[ends.ravel()], return_inverse=True)[1] * 2 * stub
     places = np.column_stack([pieces.xy[ends.ravel()], level])
     own_places = places.reshape(-1, 2, 3)[inner].reshape(-1, 3)
-    near = KDTree(own_places).sparse_distance_matrix(KDTree(places), LONGEST_STUB, output_type="ndarray")
+    near = KDTree(own_places).sparse_distance_matrix(KDTree(places), stub, output_type="ndarray")
     end, other, gap = near["i"], near["j"], near["v"]  # every end of an inner piece, with each end near it
     is_outside = ~np.isin(
         other // 2 * len(network.overlaps) + overlap[entry[end]], inner * len(network.overlaps) + overlap
@@ -145,16 +146,16 @@ def _contours_among(ends: Floats, loose: Integers, overlap: Integers, network: F
 
     `ends` has the x, y and level of both ends of each piece in turn.
     """
-    others = SegmentIndex(network.grid.in_cells(network.apart_from_overlaps.lines), SNAP)
+    others = SegmentIndex(network.grid.in_cells(network.apart_from_overlaps.lines), network.slip)
     loose = np.delete(loose, others.nearest(ends[loose, :2]).point)
-    links = loose[KDTree(ends[loose]).query_pairs(LONGEST_STUB, output_type="ndarray")] // 2
+    links = loose[KDTree(ends[loose]).query_pairs(LONGEST_STUB * network.slip, output_type="ndarray")] // 2
     return components(len(overlap), links[overlap[links[:, 0]] == overlap[links[:, 1]]])
 
 
 def _wall_at(xy: Floats, overlap: Integers, network: FaultNetwork) -> Integers:
     """Return whether each place is at the LEFT or the RIGHT wall of its overlap, or 0 at neither."""
     walls = network.overlap_walls
-    near = SegmentIndex(walls, SNAP + TOUCH).within_reach(xy)
+    near = SegmentIndex(walls, network.slip + TOUCH).within_reach(xy)
     near = near.take(walls.owner[near.segment] // 2 == overlap[near.point])
     near = near.take(least_in_each(near.point, near.distance))
     sides = np.zeros(len(xy), np.int64)

@@ -3,25 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Floats, Integers, Mask
+from ..core.arrays import Floats, Integers, Mask, distinct
 from ..core.grid import Grid, Window, Zone
 from ..core.messages import FaultGridError, counted, listing, place
 from ..core.progress import Progress
+from ..core.shapes import Lines
 from ..faults.sampling import sample_side
-from ..geometry.polygons import Cover
+from ..geometry.polygons import Cover, contains, enclosing, outer_rings
 from ..geometry.segments import SegmentIndex
 from .constraints.interface import Strips
 from .contour_map import ContourMap
 from .fault_blocks import Blocks
+from .sealing import are_mapped
 from .tidying import Scene
 
 MOST_NODES = 16  # a larger group without data is a block of its own
 REACH, ROUNDS = 4, 8  # cells; each round works from the nodes that the last one filled
 SLIVER_NODES, ON_THE_FAULT = 2, 0.4  # at most so many nodes, within so many cells of the ground beside them
+
+
+class Unmapped(Enum):
+    """What becomes of the ground that the map does not cover."""
+
+    FILL = "it is gridded like the rest, as for a draft"
+    MARK = "it is gridded, and marked and reported as extrapolated"
+    BLANK = "it is NoData"
 
 
 class Strip(NamedTuple):
@@ -34,43 +46,92 @@ class Strip(NamedTuple):
     lower_sheet: Floats | None = None  # if there are reverse faults
 
 
+class MappedNodes:
+    """The nodes of a scene's grid that its map speaks for."""
+
+    def __init__(self, contour_map: ContourMap, scene: Scene) -> None:
+        self._scene, self._cover = scene, Cover(scene.mapped, scene.grid.window)
+        if sealed := scene.sealed_blocks:
+            self._is_lost = ~sealed.is_live & are_mapped(sealed, contour_map.mapped_ground, scene.grid)
+
+    def masks(self, window: Window) -> tuple[Mask, Mask]:
+        """Return the mapped nodes of a window, and those of them that got heights only through a seal left open."""
+        blocks, is_mapped, is_lost = self._scene.blocks, self._cover.mask(window), np.zeros(window.shape, bool)
+        if sealed := self._scene.sealed_blocks:
+            is_lost = is_mapped & sealed.paint(self._is_lost, window)
+            is_mapped &= sealed.paint(sealed.is_live | self._is_lost, window) | ~blocks.paint(blocks.is_live, window)
+        if blocks.is_inferred.any():  # a stated throw maps its block
+            is_mapped |= blocks.paint(blocks.is_inferred, window)
+        return is_mapped, is_lost
+
+
 def classified(
     strips: Strips,
     contour_map: ContourMap,
-    grid: Grid,
-    blocks: Blocks,
+    scene: Scene,
     zones: Cover,
     to_data: Floats | None,
     max_distance: float | None,
+    unmapped: Unmapped,
     progress: Progress,
 ) -> Iterator[Strip]:
     """Blank what lies outside the boundary or too far from data, tell the zones apart, and report empty blocks."""
-    boundary = Cover(grid.in_cells(contour_map.boundary), grid.window) if len(contour_map.boundary) else None
+    grid, blocks = scene.grid, scene.blocks
+    boundary = (
+        Cover(grid.in_cells(_with_data(contour_map, progress)), grid.window) if len(contour_map.boundary) else None
+    )
+    ground = None if unmapped is Unmapped.FILL else MappedNodes(contour_map, scene)
     kind_of_block = np.where(blocks.is_inferred, Zone.INFERRED, Zone.SURFACE).astype(np.uint8)
     empty_blocks: dict[int, str] = {}
-    has_surface = False
+    with_heights = extrapolated = 0
     for window, heights in strips:
         is_wanted = np.ones(window.shape, bool) if boundary is None else boundary.mask(window)
         in_zone, is_blank, kinds = zones.mask(window), np.isnan(heights), blocks.paint(kind_of_block, window)
-        _note_empty_blocks(empty_blocks, is_blank & is_wanted & ~in_zone, window, blocks, grid)
+        if ground:
+            is_mapped, is_lost = ground.masks(window)
+            is_blank |= is_lost
+            kinds[~is_mapped] = Zone.EXTRAPOLATED
+            if unmapped is Unmapped.BLANK:
+                is_wanted &= is_mapped
+        _note_empty_blocks(empty_blocks, is_blank & is_wanted & ~in_zone, window, scene.sealed_blocks or blocks, grid)
         reach = None if to_data is None else to_data[window.within(grid.window)]
         if reach is not None and max_distance is not None:
             is_wanted &= (reach <= max_distance) | in_zone
-        heights[~is_wanted] = np.nan
+        heights[~is_wanted | is_blank] = np.nan
         kinds *= is_wanted & ~is_blank
-        has_surface = has_surface or bool(kinds.any())
+        with_heights += int(np.count_nonzero(kinds))
+        extrapolated += int(np.count_nonzero(kinds == Zone.EXTRAPOLATED))
         kinds[in_zone & is_wanted] = Zone.FAULT
         yield Strip(window, heights, kinds, reach)
-    if not has_surface:
+    if not with_heights:
         raise FaultGridError(
             "No cell gets a height. Check that the extent, boundary and maximum distance reach the data."
         )
+    if (share := extrapolated / with_heights) >= 0.005:
+        progress.info(f"{share:.0%} of the surface lies outside the mapped ground, and is extrapolated (4 in ZONES).")
     if empty_blocks:
         count, where = counted(len(empty_blocks), "fault block"), listing(empty_blocks.values())
         progress.warn(
             f"Left {count} with no data as NoData, at {where}. To grid such a block, add a contour or a point to it, "
             "or state the throw of its fault."
         )
+
+
+def _with_data(contour_map: ContourMap, progress: Progress) -> Lines:
+    """Return the boundary's polygons that hold data or lie between contours, and name the others."""
+    boundary, contours = contour_map.boundary, contour_map.contours
+    shells = replace(boundary, ids=outer_rings(boundary, boundary.ids))
+    if len(distinct(shells.ids)) == 1:  # then it is the ground that the user asked for
+        return boundary
+    creases = [constraint.creases.xy for constraint in contour_map.constraints]
+    held = enclosing(shells, np.concatenate([contours.midpoints().xy, contour_map.points.xy, *creases]))[1]
+    is_among_contours = contains(contour_map.mapped_ground.outline, shells.xy) & bool(len(contours))
+    has_data = np.isin(shells.ids, np.append(held, shells.ids[shells.owner[is_among_contours]]))
+    if not has_data.all():
+        empty = np.unique(shells.ids[~has_data])
+        where = listing(f"{boundary.ids[ring]} at {place(boundary.xy[boundary.first[ring]])}" for ring in empty)
+        progress.warn(f"Left {counted(len(empty), 'boundary polygon')} with no data as NoData: {where}.")
+    return boundary.take(has_data)
 
 
 def _note_empty_blocks(notes: dict[int, str], is_empty: Mask, window: Window, blocks: Blocks, grid: Grid) -> None:

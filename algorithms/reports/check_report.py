@@ -25,7 +25,13 @@ FINE = 4  # steps of the drawing to a screen pixel
 
 
 def write_report(
-    path: Path, name: str, contour_map: ContourMap, grid: Grid, findings: Sequence[Finding], accuracy: Accuracy | None
+    path: Path,
+    name: str,
+    contour_map: ContourMap,
+    grid: Grid,
+    findings: Sequence[Finding],
+    accuracy: Accuracy | None,
+    caution: str = "",
 ) -> None:
     """Write the counts, a map of the findings, the accuracy, and the first findings in full."""
     shapes = {
@@ -42,7 +48,8 @@ def write_report(
         path,
         f"Check of {name}",
         element("p", f"{inputs}; pixel size {grid.pixel_width:g}.", class_="note"),
-        element("h2", counted(len(findings), "finding") if findings else "No mistakes found"),
+        element("h2", counted(len(findings), "finding") if findings or caution else "No mistakes found"),
+        *([element("p", caution)] if caution else []),
         element(
             "div", table(["Kind", "Found"], kinds, numeric=[1]), _map(contour_map, grid, findings), class_="beside"
         ),

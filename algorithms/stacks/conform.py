@@ -79,7 +79,12 @@ def follow(
         f"Follows {leader.name}, which is {least:.4g} to {greatest:.4g} away in {counted(len(wells), 'well')}."
     )
     lower = None if guide.lower_sheet is None else guide.lower_sheet + apart
-    member = MappedHorizon(Horizon(name, grid, guide.heights + apart, network, lower), contour_map, evidence)
+    member = MappedHorizon(
+        Horizon(name, grid, guide.heights + apart, network, lower),
+        contour_map,
+        evidence,
+        (leader.contour_map, *leader.leaders),
+    )
     if not known.all():
         _fill_from_own_tops(member, tops.take(~known), leader.name, progress.part(1, 1))
     return member

@@ -59,6 +59,7 @@ class MappedHorizon:
     horizon: Horizon
     contour_map: ContourMap
     evidence: Evidence
+    leaders: tuple[ContourMap, ...] = ()  # the maps of the horizons whose shape it takes
 
     @property
     def name(self) -> str:

@@ -7,13 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Mask
 from ..core.grid import Grid
 from ..core.messages import FaultGridError
 from ..core.progress import Progress
 from ..core.shapes import Points
+from ..faults.network import FaultNetwork
+from ..geometry.polygons import nodes_within
 from ..gridding.contour_map import ContourMap
 from ..gridding.pipeline import Settings, grid_horizon
+from ..gridding.tidying import tidy
+from ..gridding.zones import MappedNodes, Unmapped
 from .conform import choose_leader, follow, may_follow
 from .mapped_horizon import Evidence, MappedHorizon
 from .ordering import keep_in_order
@@ -39,9 +43,24 @@ def grid_stack(
     maps: dict[str, ContourMap], grid: Grid, rules: Rules, settings: Settings, progress: Progress
 ) -> list[MappedHorizon]:
     """Grid the horizons, and list them from the top down. Every message names its horizon."""
-    members = _Builder(maps, grid, rules, settings, progress.part(0, 0.85)).build()
+    # Horizons are placed, and follow one another, on whole surfaces.
+    whole = replace(settings, unmapped=Unmapped.FILL) if settings.unmapped is Unmapped.BLANK else settings
+    members = _Builder(maps, grid, rules, whole, progress.part(0, 0.85)).build()
+    for member in members if settings.unmapped is Unmapped.BLANK else []:
+        *followers, source = member.contour_map, *member.leaders  # the last was gridded from its own data
+        is_mapped = _is_mapped(source, grid, progress.unseen())
+        for other in followers:
+            is_mapped |= nodes_within(other.mapped_ground.on(grid), grid.window)
+        member.heights[~is_mapped] = np.nan
+    members = [member.refreshed() for member in members]
     keep_in_order(members, rules.min_thickness, progress.part(0.85, 1), may_move=rules.keep_order)
     return [member.refreshed() for member in members]
+
+
+def _is_mapped(contour_map: ContourMap, grid: Grid, progress: Progress) -> Mask:
+    scene = tidy(contour_map, FaultNetwork(contour_map.faults, grid), progress)
+    is_mapped, is_lost = MappedNodes(contour_map, scene).masks(grid.window)
+    return is_mapped & ~is_lost
 
 
 def misties(members: list[MappedHorizon]) -> tuple[Points, Floats, np.ndarray]:

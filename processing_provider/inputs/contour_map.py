@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeatureSource, QgsWkbTypes
 
-from ...algorithms.core.arrays import Mask
+from ...algorithms.contours.filled import Filled, Unfilled
+from ...algorithms.core.arrays import Floats, Mask
 from ...algorithms.core.grid import Shapes
 from ...algorithms.core.messages import FaultGridError, counted, listing, place
 from ...algorithms.core.shapes import Lines, Points
@@ -28,6 +30,7 @@ DXF_FIELDS = {"Layer", "SubClasses", "Linetype"}  # GDAL gives these to every DX
 USE_IMPORT_DXF = (
     'Read the drawing with "Import contours and faults from DXF" (faultgrid:importdxf), and use its outputs.'
 )
+BAND_FIELDS = {"min|low|from": 0.0, "mid|mean|av": 0.5, "max|high|upper": 1.0}  # where in its band a height lies
 FAULT_TYPES = ("", "normal", "reverse")
 MOST_WELL_TOPS = 50_000  # a larger set of points is a survey, and not worth sorting to look for stacked tops
 
@@ -94,6 +97,8 @@ def read_horizons(
     if (source := call.features("CONTOURS")) is not None:
         table, height_field, horizon_field = _read_heights(call, source, "HEIGHT_FIELD", "HORIZON_FIELD", crs)
         contours = _with_heights(call, table, table.lines, height_field, "HEIGHT_FIELD", "contour")
+        if len(contours) and table.is_ring.all():
+            contours, boundary = _from_polygons(call, Filled(contours), height_field)
         contours, contour_horizons = table.by_feature_id(contours), table.texts(horizon_field)[contours.ids]
     if (source := call.features("POINTS")) is not None:
         table, height_field, horizon_field = _read_heights(
@@ -124,7 +129,40 @@ def read_horizons(
         if len(names) > 1
         else {"".join(names): ContourMap(contours, points, faults, boundary, constraints)}
     )
+    if crs.isGeographic() and _straddles_180(np.concatenate([contours.xy[:, 0], points.xy[:, 0]])):
+        call.progress.info("The map lies across 180°, so its western longitudes run on from 180 to 360.")
+        maps = {name: _east_of_180(each) for name, each in maps.items()}
     return {name: each.from_depths() if call.is_depth else each for name, each in maps.items()}
+
+
+def _from_polygons(call: Call, polygons: Filled, field: str) -> Unfilled:
+    """Return the contours that some polygons stand for."""
+    if not polygons.are_bands:
+        return polygons.as_levels()
+    shares = [share for words, share in BAND_FIELDS.items() if re.search(words, field, re.IGNORECASE)]
+    if len(shares) != 1:
+        raise FaultGridError(
+            f'The contours are bands that lie side by side, but "{field}" does not say which height of a band it is. '
+            f'In {call.title("HEIGHT_FIELD")}, choose a field with "min", "mid" or "max" in its name, or rename it.'
+        )
+    call.progress.info("The polygons are bands, so the edges between them are used as the contours.")
+    return polygons.as_bands(shares[0])
+
+
+def _straddles_180(longitudes: Floats) -> bool:
+    """Return whether some longitudes span less than half the Earth only if they are counted from 0 to 360."""
+    return bool(len(longitudes) and np.ptp(longitudes) > 180 > np.ptp(longitudes % 360))
+
+
+def _east_of_180(value: Any) -> Any:
+    """Return a map, or any part of one, with its longitudes from 0 to 360."""
+    if isinstance(value, (Lines, Points)):
+        return replace(value, xy=np.column_stack([value.xy[:, 0] % 360, value.xy[:, 1]]))
+    if isinstance(value, list):
+        return list(map(_east_of_180, value))
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{name: _east_of_180(getattr(value, name)) for name in value.__dataclass_fields__})
+    return value
 
 
 def read_faults(
@@ -180,19 +218,19 @@ def _is_reverse(call: Call, table: Table, field: str, layer_name: str) -> Mask:
 
 
 def read_layout(call: Call, crs: QgsCoordinateReferenceSystem) -> Layout:
-    """Read EXTENT and PIXEL_SIZE."""
+    """Read EXTENT, PIXEL_SIZE and EXTRAPOLATE."""
     extent = None
     if call.is_given("EXTENT"):
         box = call.algorithm.parameterAsExtent(call.parameters, "EXTENT", call.context, crs)
         extent = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
-    return Layout(call.number("PIXEL_SIZE"), extent, crs.isGeographic())
+    return Layout(call.number("PIXEL_SIZE"), extent, crs.isGeographic(), call.flag("EXTRAPOLATE"))
 
 
 def _read_boundary(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> Lines:
     table = read_table(call, source, [], crs)
     if not table.is_ring.any():
         raise FaultGridError(f"{call.title('BOUNDARY')} holds no polygon. Draw one, or leave it empty.")
-    return table.lines.take(table.is_ring)
+    return table.by_feature_id(table.lines.take(table.is_ring))
 
 
 def _read_heights(

@@ -120,10 +120,12 @@ class BuildModel(Tool):
         rules = Rules(call.flag("CONFORM"), call.flag("KEEP_ORDER"), call.number("MIN_THICKNESS") or 0)
         mesh, tolerance, crs = mesh_file(call, "MESH"), call.number("TOLERANCE"), map_crs(call)
         maps = _read_maps(call, crs)
-        grid = common_grid(list(maps.values()), read_layout(call, crs), call.progress)
+        layout = read_layout(call, crs)
         if mesh:
-            require_meshable([grid.window.size] * len(maps), tolerance)
-        model = call.progress.part(0.05, 0.6).run(build_model, maps, grid, rules)
+            require_meshable(
+                [common_grid(list(maps.values()), layout, call.progress.unseen()).window.size] * len(maps), tolerance
+            )
+        model = call.progress.part(0.05, 0.6).run(build_model, maps, layout, rules)
         write_horizons(call, model.mapped, crs)
         write_thickness(call, model.mapped, crs)
         write_misties(call, model.mapped, crs)

@@ -33,7 +33,7 @@ FIELDS = {
     "feature": QMetaType.Type.LongLong,
     "likely": QMetaType.Type.Double,
 }
-WITHOUT_EFFECT = ("MAX_DISTANCE", "FILL_FAULT_ZONES")  # accepted, so that one set of inputs serves both tools
+WITHOUT_EFFECT = ("MAX_DISTANCE", "FILL_FAULT_ZONES", "EXTRAPOLATE")  # so that one set of inputs serves both tools
 RARELY_NEEDED = ("BOUNDARY", "EXTENT", "METHOD")
 
 
@@ -81,7 +81,7 @@ class CheckContours(Tool):
         contour_map = read_map(call, crs)
         with_heightless = partial(check, heightless=_heightless(call, contour_map, crs))
         found = call.progress.part(0.1, 0.6).run(with_heightless, contour_map, read_layout(call, crs))
-        _log(call, found.findings)
+        _log(call, found.findings, found.caution)
         _write(call, found.findings, crs)
         if report:
             settings = Settings(Method(call.choice("METHOD")), call.number("TENSION"))
@@ -89,7 +89,7 @@ class CheckContours(Tool):
             name = next(
                 source.sourceName() for key in ("CONTOURS", "POINTS") if (source := call.features(key)) is not None
             )
-            write_report(report, name, found.contour_map, found.grid, found.findings, accuracy)
+            write_report(report, name, found.contour_map, found.grid, found.findings, accuracy, found.caution)
 
 
 def _heightless(call: Call, contour_map: ContourMap, crs: QgsCoordinateReferenceSystem) -> tuple[Lines, Points]:
@@ -108,9 +108,12 @@ def _heightless(call: Call, contour_map: ContourMap, crs: QgsCoordinateReference
     return left_out("CONTOURS", "lines", contour_map.contours), left_out("POINTS", "points", contour_map.points)
 
 
-def _log(call: Call, findings: list[Finding]) -> None:
-    if not findings:
+def _log(call: Call, findings: list[Finding], caution: str) -> None:
+    if caution:
+        call.progress.warn(caution)
+    elif not findings:
         call.progress.info("No mistakes found.")
+    if not findings:
         return
     counts = ", ".join(f"{kind.value}: {count:,}" for kind, count in Counter(each.kind for each in findings).items())
     call.progress.warn(f"{counted(len(findings), 'finding')} ({counts}).")

@@ -39,13 +39,14 @@ class ContoursToDem(Tool):
 
         A fault line is a barrier that may end anywhere; draw cliffs as faults too. A fault polygon is a fault zone,
         and so is the ground between lines named FAULTAGE_x1 and FAULTAGE_x2, or inside a closed line that holds no
-        data. Fault zones, and blocks with no data, are NoData.
+        data. Fault zones, and blocks with no data, are NoData. So is ground outside the outline of the data, unless
+        you give an extent or a boundary.
 
         A pair or polygon of the type "reverse" has both walls' contours inside it. The DEM then holds the upper sheet,
         and the lower sheet is a further output.
 
-        Fault ends within two pixels of another fault are joined to it, and contours that run up to two pixels past a
-        fault are trimmed. The log reports both.
+        Fault ends just short of another fault are joined to it, contours that run just past a fault are trimmed, and a
+        shaky hand is smoothed out. The log reports each.
         """
 
     def declare(self) -> list[Parameter]:
@@ -91,7 +92,10 @@ class ContoursToDem(Tool):
             ),
             raster_output("OUTPUT", "DEM", "Float32 heights at pixel centres, in any format that GDAL writes."),
             raster_output(
-                "ZONES", "Zones", "0 undefined, 1 surface, 2 fault zone, 3 inferred from a throw.", optional=True
+                "ZONES",
+                "Zones",
+                "0 undefined, 1 surface, 2 fault zone, 3 inferred from a throw, 4 extrapolated.",
+                optional=True,
             ),
             raster_output("DISTANCE", "Distance to data", "The shortest way round faults.", optional=True),
             raster_output(

@@ -74,6 +74,6 @@ def _read_zones(call: Call, dem: QgsRasterLayer, grid: Grid) -> Integers:
             f"{call.title('FAULTS')} instead."
         )
     kinds = np.nan_to_num(zones)
-    if kinds.min() < 0 or kinds.max() > 3:
-        raise FaultGridError(f"{layer.name()} holds values other than 0 to 3. Choose the Zones output of gridding.")
+    if kinds.min() < 0 or kinds.max() > 4:
+        raise FaultGridError(f"{layer.name()} holds values other than 0 to 4. Choose the Zones output of gridding.")
     return kinds.astype(np.uint8)

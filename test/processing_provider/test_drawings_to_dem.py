@@ -57,7 +57,7 @@ def sheet(top, west, east):
     edges = Lines.of([[(x, SOUTH - 1), (x, NORTH + 1)] for x in (west, east)])
 
     def clipped(lines):
-        pieces = Lines.joined(*cut_at_barriers(lines, edges))
+        pieces = Lines.joined(*cut_at_barriers(lines, edges, 2))
         x = pieces.midpoints().xy[:, 0]
         return pieces.take((x > west) & (x < east))
 

@@ -73,7 +73,7 @@ def test_a_model_is_built_again_onto_its_loaded_outputs(run_in_project, contours
     run_in_project("buildmodel", **inputs, PIXEL_SIZE=2, THROW_FIELD="throw")
     assert run_in_project.refusals >= 2
     assert raster.width() == 100
-    assert raster.dataProvider().block(1, raster.extent(), 100, 100).value(9, 9) == read_raster(file).values[9, 9]
+    assert raster.dataProvider().block(1, raster.extent(), 100, 100).value(40, 30) == read_raster(file).values[40, 30]
     assert before < len(features_of(sections)) == sections.featureCount() == len(features_of(inputs["SECTIONS"]))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.gpkg", "horizon.tif"]
 

@@ -146,7 +146,7 @@ def test_a_block_with_a_well_but_no_neighbour_is_not_lost(build):
     wells = tops(Base=([*WELLS, (805, 305)], lambda x, y: y / 10 - 30 - 40 * (x > 503)))
     rasters, _ = build(**planes(("Top", 0, 503, 0, 0.1, 50)), **wells, FAULTS=northwards(503))
     assert np.isnan(rasters["Top"][X > 503]).all()
-    assert rasters["Base"] == pytest.approx(np.where(X > 503, -39.5, Y / 10 - 30), abs=0.5)
+    assert rasters["Base"] == pytest.approx(Y / 10 - 30 - 40 * (X > 503), abs=0.5)
 
 
 def test_wells_outside_the_extent_still_count(build):

@@ -84,7 +84,7 @@ class Field:
         """Return a line for each contour, whole from its wall's own ground to its cutoff."""
         upper, lower = self._traced(True), self._traced(False)
         fronts = Lines.of(thrust.wall(True) for thrust in self.thrusts)
-        hidden = cut_at_barriers(lower, fronts).pieces
+        hidden = cut_at_barriers(lower, fronts, 2).pieces
         hidden = hidden.take(self.in_overlap(*hidden.midpoints().xy.T))
         parts = [(line, z) for lines in (upper, hidden) for line, z in zip(lines, lines.heights)]
         levels = sorted({z for _, z in parts})

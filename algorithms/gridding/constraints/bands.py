@@ -22,6 +22,7 @@ from ...core.progress import Progress
 from ...core.shapes import Lines, Points
 from ...faults.network import TOUCH
 from ...geometry.crossings import Crossings
+from ...geometry.polygons import Cover
 from ..solver.lattice import Lattice
 from ..solver.least_squares import Springs
 from ..solver.links import Links
@@ -37,9 +38,10 @@ LEAST_DISTANCE, LEAST_SPACING = 0.3, 0.6  # cells; nothing finer is resolved
 SPACING_ROUNDS = 2  # cells over which distance is averaged into the spacing of the contours
 CREDIBLE = 0.02  # the spread, in band widths, below which the plate is believed before an unproved band
 FADING = 0.5  # the push dies away as a bell curve inside an edge; a longer tail would terrace even slopes
-SLIGHT = 0.03  # of a band's width
+SLIGHT, FAR_OUTSIDE = 0.03, 1.0  # of a band's width
 DIVIDED_SPREAD = 0.5  # half-interval contours leave the ground half the room
 
+MOST = 2 / 3  # of what a side faces is at most its usual step away; the rest may be seen through gaps
 UNSEEN, DISPUTED = 0, 1  # regions without a band: no contour is in line of sight, or those in sight disagree
 SKIPS_A_LEVEL = 1.5  # times a side's usual step to its neighbours
 STRAY_RUNS = 2  # so few between sides at odds are rounding, where contours all but touch
@@ -57,24 +59,27 @@ class Regions:
     is_complete: Mask  # nor has any contour in its fault block, so all of the block has been mapped
     is_proved: Mask  # it is sealed, and no further contour can have been left undrawn in it
     is_divided: Mask  # half-interval contours run through part of it
+    intervals: Floats  # the usual one in each fault block; NaN for a block without contours
 
     def of_runs(self, runs: Runs) -> Integers:
-        """Return each run's region, negated where the run may lead out into unmapped ground."""
-        at_start, at_stop = self.of_side[runs.at_start], self.of_side[runs.at_stop]
-        region = at_start.copy()
-        differ = np.flatnonzero(at_start != at_stop)
-        seen, other = np.maximum(at_start[differ], at_stop[differ]), np.minimum(at_start[differ], at_stop[differ])
-        signed = np.where(self.is_complete[seen], seen, -seen)
-        region[differ] = np.where((other == UNSEEN) & self.is_sealed[seen], signed, DISPUTED)
+        """Return each run's region. One that ends on a fault may pass a contour that stops short of it."""
+        region = self.either(self.of_side[runs.at_start], self.of_side[runs.at_stop])
+        before = runs.crossings.runs_before
+        before = before[runs.at_stop[before] == NO_SIDE]
+        by_fault = np.append(before, before + 1)
+        region[by_fault[~self.is_sealed[region[by_fault]]]] = DISPUTED
         return region
 
-    def of_nodes(self, along_rows: Integers, along_columns: Integers) -> Integers:
-        """Return each node's region: that of both its runs, or of a sure one if the other sees no contour."""
-        region = np.abs(along_rows)
-        differ = np.flatnonzero(region != np.abs(along_columns))
-        first, second = along_rows.flat[differ], along_columns.flat[differ]
-        seen = np.maximum(first, second)
-        region.flat[differ] = np.where((np.minimum(first, second) == UNSEEN) & self.is_sealed[seen], seen, DISPUTED)
+    def either(self, first: Integers, second: Integers) -> Integers:
+        """Return the region of ground that two are seen from: the one whose band holds the other's."""
+        region = first.copy()
+        differ = np.flatnonzero(first != second)
+        one, other = first.flat[differ], second.flat[differ]
+
+        def holds(outer: Integers, inner: Integers) -> Mask:
+            return (inner == UNSEEN) | ((self.low[outer] <= self.low[inner]) & (self.high[inner] <= self.high[outer]))
+
+        region.flat[differ] = np.where(holds(one, other), one, np.where(holds(other, one), other, DISPUTED))
         return region
 
 
@@ -88,10 +93,16 @@ def find_regions(scene: Scene, block_of_contour: Integers, runs: Sequence[Runs])
     def any_side(sides: Mask | Integers) -> Mask:
         return np.bincount(region[sides], minlength=count) > 0
 
-    low, high, usual_step = np.full(count, np.inf), np.full(count, -np.inf), np.zeros(count)
+    seen = np.bincount(facing.side, facing.runs, len(height)).astype(np.int64) * (step > 0)
+    usual_step, intervals = (
+        _usual(region, step, seen, count),
+        _usual(block, step, seen, len(scene.blocks.sizes) + 1)[1:],
+    )
+    intervals[intervals == 0] = _usual(0 * block, step, seen, 1)[0] or np.nan
+    intervals[~scene.blocks.has_contours] = np.nan
+    low, high = np.full(count, np.inf), np.full(count, -np.inf)
     np.minimum.at(low, region[upward > 0], height[upward > 0])
     np.maximum.at(high, region[upward < 0], height[upward < 0])
-    np.maximum.at(usual_step, region, step)
     is_summit, is_hollow = np.isinf(high) & ~np.isinf(low), np.isinf(low) & ~np.isinf(high)
     its_block = np.zeros(count, np.int64)
     its_block[region] = block
@@ -110,6 +121,7 @@ def find_regions(scene: Scene, block_of_contour: Integers, runs: Sequence[Runs])
         is_complete=~np.isin(its_block, block[has_loose_end]),
         is_proved=is_sealed & ~is_open,
         is_divided=any_side((height > low[region]) & (height < high[region])),
+        intervals=intervals,
     )
     has_no_band = ~(low < high)
     has_no_band[_contradicted(regions, scene, runs[0])] = True
@@ -125,7 +137,12 @@ def _group_sides(facing: Facing, height: Floats, block: Integers) -> tuple[Integ
     agrees = np.where(rise == 0, upward[side] == upward[other], (rise * upward[side] > 0) & (rise * upward[other] < 0))
     step = _usual_steps(side, count * (agrees & (rise != 0)), np.abs(rise), block)
     agrees &= (upward[side] != 0) & (np.abs(rise) <= SKIPS_A_LEVEL * np.minimum(step[side], step[other]))
-    group = components(len(height), np.column_stack([side, other])[agrees])
+    is_blind = np.bincount(side, count * (agrees & (rise != 0)), len(height)) == 0
+    alike = np.isclose(step[side], step[other], rtol=0.1) & (
+        (rise == 0) | np.isclose(np.abs(rise), step[side], rtol=0.1)
+    )
+    alike |= (rise == 0) & (is_blind[side] | is_blind[other])
+    group = components(len(height), np.column_stack([side, other])[agrees & alike])
     region = np.where(upward == 0, DISPUTED, DISPUTED + 1 + group)
     is_disputed = np.isin(np.arange(len(height)), side[~agrees & (count > STRAY_RUNS)])
     return region.astype(np.int32), upward, step, is_disputed
@@ -144,11 +161,21 @@ def _upward(side: Integers, other: Integers, count: Integers, rise: Floats, side
 
 
 def _usual_steps(side: Integers, count: Integers, step: Floats, block: Integers) -> Floats:
-    """Return each side's mean step in height to its neighbours; without any, its other side's, or else its block's."""
-    total, seen = np.bincount(side, count * step, len(block)), np.bincount(side, count, len(block))
-    in_block = np.bincount(block, total) / np.maximum(np.bincount(block, seen), 1)
-    own, opposite = total / np.maximum(seen, 1), np.arange(len(block)) ^ 1
-    return np.where(seen > 0, own, np.where(seen[opposite] > 0, own[opposite], in_block[block]))
+    """Return each side's usual step in height to its neighbours; without any, its other side's, or else its block's."""
+    own = _usual(side, step, count, len(block))
+    opposite = own[np.arange(len(block)) ^ 1]
+    return np.where(
+        own > 0, own, np.where(opposite > 0, opposite, _usual(block[side], step, count, block.max() + 1)[block])
+    )
+
+
+def _usual(group: Integers, step: Floats, weight: Integers, count: int) -> Floats:
+    """Return the step that most of each group's weight is at or below; 0 for a group with none."""
+    counted = np.flatnonzero(weight)
+    order = counted[np.lexsort((step[counted], group[counted]))]
+    total = np.bincount(group, weight, count)
+    reached = np.searchsorted(np.cumsum(weight[order]), np.cumsum(total) - (1 - MOST) * total)
+    return np.where(total > 0, np.append(step[order], 0)[reached], 0)
 
 
 def _next_level(levels: Floats, level_blocks: Integers, height: Floats, block: Integers, step: Floats) -> Floats:
@@ -219,14 +246,19 @@ class BandMap:
     limits: Floats  # the regions' Limits, stacked
     crossings: Sequence[Crossings]
     run_regions: Sequence[Integers]
-    mapped: Window
+    box: Window  # round the contours
+    mapped: Cover
+
+    def is_mapped(self, tile: Window) -> Mask:
+        """Return whether a contour would have been drawn at each node of a tile, had there been one."""
+        is_mapped, inside = np.zeros(tile.shape, bool), self.box.clipped(tile).within(tile)
+        is_mapped[inside] = self.mapped.mask(tile)[inside]
+        return is_mapped
 
     def of_nodes(self, tile: Window) -> Limits:
         """Return the band of each node of a tile."""
         painted = (lanes.paint(region, tile) for lanes, region in zip(self.crossings, self.run_regions))
-        region, inside = np.full(tile.shape, DISPUTED), self.mapped.clipped(tile).within(tile)
-        region[inside] = self.regions.of_nodes(*painted)[inside]
-        return Limits(*self.limits.take(region, axis=1, mode="clip"))
+        return Limits(*self.limits.take(self.regions.either(*painted) * self.is_mapped(tile), axis=1, mode="clip"))
 
 
 def band_maps(
@@ -251,6 +283,7 @@ def band_maps(
             [run.crossings for run in runs[2 * number : 2 * number + 2]],
             run_regions[2 * number : 2 * number + 2],
             Window(*(-(-int(edge) // step) for edge in (top, left, bottom, right))),
+            lattices[number].mapped,
         )
         for number, step in enumerate(steps)
     ]
@@ -271,6 +304,8 @@ def _limits(regions: Regions, datum: float) -> Limits:
 class Bands(Bound):
     """The push of a tile's bands, given each node's distance from data in cells."""
 
+    creases = False
+
     def __init__(self, limits: Limits, links: Links, distance: Floats) -> None:
         self._limits, self._links, self._distance, self._belief = limits, links, distance, limits.is_proved
 
@@ -285,17 +320,22 @@ class Bands(Bound):
     def confine(self, z: Floats) -> None:
         self._limits.confine(z, self._belief)
 
+    def vouches_for(self, z: Floats) -> Mask:
+        return (self._limits.has_band > 0) & (np.abs((z - self._limits.low) / self._limits.width - 0.5) < 0.5 + SLIGHT)
+
     def springs(self, z: Floats, roughness: Floats) -> Springs:
         """Return the push of both edges of each node's band."""
         limits, (distance, spacing, leverage, full_strength) = self._limits, self._scales
         spread_a_cell = leverage * np.sqrt(roughness)
         # An unproved band may hide an undrawn contour, so it must not bend ground that is smooth enough to trust.
         doubt = np.square(np.square(spread_a_cell * spacing))
-        self._belief = np.maximum(limits.is_proved, limits.has_band * doubt / (doubt + CREDIBLE**4))
+        place = (z - limits.low) / limits.width
+        # Nor is it believed where the plate is far outside it: the row and the column have both seen past a loose end.
+        is_near = np.abs(place - 0.5) < 0.5 + FAR_OUTSIDE
+        self._belief = np.maximum(limits.is_proved, limits.has_band * is_near * doubt / (doubt + CREDIBLE**4))
         spread = spread_a_cell * distance * limits.room
         spread /= np.sqrt(1 + np.square(spread / MOST_SPREAD))
         spread += CLEARANCE
-        place = (z - limits.low) / limits.width
         (up, firmness_below), (down, firmness_above) = _edge(place / spread), _edge((1 - place) / spread)
         strength = full_strength * self._belief
         force = (up - down) * spread * limits.width * strength

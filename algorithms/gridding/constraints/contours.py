@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from ...core.grid import Window
 from ...core.progress import Progress
 from ...core.shapes import Lines, Points
 from ...geometry.crossings import AXES, FRACTION_BITS, WHOLE_LINK, Crossings
+from ..solver.envelope import CLEARANCE, Intervals, Levels
 from ..solver.lattice import Lattice
 from ..solver.least_squares import Terms
 from ..solver.links import Links
@@ -43,10 +44,12 @@ class Contours(Constraint):
         crossings = list(zip(*progress.part(0, 0.2).map(partial(_on_every_lattice, scene, stages), self.crossings)))
         bands = band_maps(scene, lattices, crossings, progress.part(0.2, 1)) if self.use_bands else [None] * len(stages)
         heights = (scene.contours.z - lattices[0].datum).astype(np.float32)
+        of_contours = scene.blocks.of_contours, heights[scene.contours.first]
+        levels = Intervals(bands[0].regions.intervals, *of_contours) if bands[0] else None
         specks = (
             thinned(each.placed(_specks(scene.contours, each.corner, each.step)), each.stage) for each in lattices
         )
-        return [_Fit(*parts, heights) for parts in zip(lattices, crossings, specks, bands)]
+        return [_Fit(*parts, heights, levels) for parts in zip(lattices, crossings, specks, bands)]
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,16 @@ class _Fit(Fit):
     specks: Points
     bands: BandMap | None
     heights: Floats  # of each vertex
+    intervals: Intervals | None
+
+    @property
+    def least_interval(self) -> float:
+        return float(np.fmin.reduce(self.intervals.usual, initial=np.inf)) if self.intervals else np.inf
+
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        room = CLEARANCE * self.least_interval
+        return float(self.heights.min()) - room, float(self.heights.max()) + room
 
     def terms(self, tile: Window, links: Links) -> list[Terms]:
         # A scrap of contour in a corner between faults would bend it more than it tells.
@@ -64,6 +77,20 @@ class _Fit(Fit):
 
     def bound(self, tile: Window, links: Links, distance: Floats) -> Bound | None:
         return None if self.bands is None else Bands(self.bands.of_nodes(tile), links, distance)
+
+    def levels(self, tile: Window) -> Levels | None:
+        if self.intervals is None or self.bands is None:
+            return None
+        crossings = []
+        for lanes in self.crossings:
+            found, node, fraction = lanes.on_links(tile)
+            crossings.append((node, fraction, self.heights[lanes.segments[found]]))
+        return Levels(
+            crossings,
+            self.lattice.blocks_of(tile),
+            self.intervals,
+            self.bands.is_mapped(tile),
+        )
 
     def _on_links(self, tile: Window, links: Links, axis: int) -> Terms:
         """Fit each contour where it crosses a link. On a cut link, extend the last whole link on the contour's side."""

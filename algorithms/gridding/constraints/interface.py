@@ -13,6 +13,7 @@ from ...core.progress import Progress
 from ...core.shapes import Lines, Points
 from ...framework.horizon import Horizon
 from ..contour_map import ContourMap
+from ..solver.envelope import Levels
 from ..solver.lattice import Lattice
 from ..solver.least_squares import Springs, Terms
 from ..solver.links import Links
@@ -68,6 +69,16 @@ class Constraint:
 class Fit:
     """A constraint on one lattice. Threads share it, so a tile must change nothing in it."""
 
+    @property
+    def least_interval(self) -> float:
+        """The smallest usual step between its contours."""
+        return np.inf
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The heights beyond which the ground is about to pass a level that its contours lack."""
+        return -np.inf, np.inf
+
     def terms(self, tile: Window, links: Links) -> list[Terms]:
         """Return the terms that tie a tile to the data."""
         return []
@@ -75,6 +86,10 @@ class Fit:
     def across_faults(self, tile: Window, links: Links, is_live: Mask, distance: Floats | None) -> list[Terms]:
         """Return terms that join fault blocks. `distance` is each node's from data, or None where there are none."""
         return []
+
+    def levels(self, tile: Window) -> Levels | None:
+        """Return the contours that a tile must stay within an interval of."""
+        return None
 
     def bound(self, tile: Window, links: Links, distance: Floats) -> Bound | None:
         """Return what keeps a tile above or below something."""
@@ -84,9 +99,15 @@ class Fit:
 class Bound:
     """A one-sided limit on a tile's heights."""
 
+    creases: ClassVar[bool] = True  # the ground where that meets it, which then has no steady bend
+
     def springs(self, z: Floats, roughness: Floats) -> Springs:
         """Return its push on the surface as that stands, before each round of iterations."""
         raise NotImplementedError
 
     def confine(self, z: Floats) -> None:
         """Put heights back within it, in place, after each round."""
+
+    def vouches_for(self, z: Floats) -> Mask:
+        """Return which heights it knows to be within an interval of their contours."""
+        return np.zeros(z.shape, bool)

@@ -13,6 +13,7 @@ from ...core.grid import Grid
 from ...core.messages import FaultGridError, listing
 from ...core.progress import Progress
 from ...core.shapes import Lines, Points
+from ...faults.network import TOUCH
 from ...geometry.polygons import Cover
 from ..contour_map import ContourMap
 from ..tidying import Scene, lie_outside
@@ -68,7 +69,7 @@ class Lakes(Constraint):
     def screen(self, contours: Lines, points: Points, grid: Grid, progress: Progress) -> tuple[Lines, Points]:
         if not len(lakes := grid.in_cells(self.rings)):
             return contours, points
-        contours = cut_at_barriers(contours, lakes).pieces
+        contours = cut_at_barriers(contours, lakes, TOUCH).pieces
         is_dry = lie_outside(lakes, contours.midpoints(), "contour", progress, "lakes")
         return contours.take(is_dry), points.take(lie_outside(lakes, points, "point", progress, "lakes"))
 

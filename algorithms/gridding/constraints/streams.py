@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.sparse.linalg import spsolve
 
-from ...core.arrays import Floats, Integers, components, least_in_each
+from ...core.arrays import Floats, Integers, components, greatest_in_group, least_in_each
 from ...core.grid import Window
 from ...core.progress import Progress
 from ...core.shapes import Lines, Points
@@ -30,6 +30,8 @@ STREAM_WEIGHT = 30.0  # presses a bed down firmly, yet gives way to contours
 CROSSING_WEIGHT = 1e4  # of a contour's height on a stream, against the evenness of its fall
 LEVEL_REACH = 1e-6  # of the relief, over a cell; a reach that falls less lies beyond the last contour
 CLEAR_FALL = 0.02  # of the streams' relief; a line that falls less takes its direction from its network
+DRAWN_ONE_WAY = 5  # if at least so many lines fall clearly, and all as drawn, the rest are drawn downstream too
+UNCLEAR_FALL = 0.25  # of an interval; past its network's last contour, nothing tells the way of a line that falls less
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Streams(Constraint):
 
     def finish(self, strips: Strips, scene: Scene) -> Strips:
         heights = np.vstack([heights for _, heights in strips])
-        self._pixels(scene).carve(heights, water_of(scene).heights(scene.grid.window))
+        self._pixels(scene).carve(heights, water_of(scene).heights(scene.grid.window), scene.contours)
         return in_strips(heights)
 
     def _pixels(self, scene: Scene) -> _Pixels:
@@ -104,7 +106,7 @@ class _Pixels:
         falls = self._steps[np.abs(np.diff(height)[self._steps]) > LEVEL_REACH * np.ptp(contours.heights)]
         return Points(self._xy, height, self._line).take(np.union1d(falls, falls + 1))
 
-    def carve(self, heights: Floats, water: Floats) -> None:
+    def carve(self, heights: Floats, water: Floats, contours: Lines) -> None:
         """Make the raster, in place, never rise downstream nor stand above a stream's banks, except in lakes."""
         row, column = self._nodes.T
         on_raster = (row >= 0) & (row < heights.shape[0]) & (column >= 0) & (column < heights.shape[1])
@@ -115,7 +117,7 @@ class _Pixels:
         steps = self._steps[known[self._pixel[self._steps]] & known[self._pixel[self._steps + 1]]]
         if not len(steps):
             return
-        downstream = self._downstream(steps, bed)
+        downstream = self._downstream(steps, bed, contours)
         # Half-way between cutting every rise and filling every hollow moves the ground least.
         bed = (_least_upstream(downstream, bed) - _least_upstream(downstream.T, -bed)) / 2
         bed = _least_upstream(downstream, np.fmin(bed, self._lowest_bank(heights, row[known], column[known])))
@@ -146,18 +148,24 @@ class _Pixels:
         entries = np.tile(np.arange(len(steps)), 2), self._pixel[np.concatenate([steps, steps + 1])]
         return sparse.csr_matrix((np.concatenate([here, next_]), entries), shape=(len(steps), len(self._nodes)))
 
-    def _downstream(self, steps: Integers, bed: Floats) -> sparse.csr_matrix:
-        """Link each pixel to the next downstream: the way that its line falls, or else towards its network's outlet."""
+    def _downstream(self, steps: Integers, bed: Floats, contours: Lines) -> sparse.csr_matrix:
+        """Link each pixel to the next downstream. Where nothing tells which that is, link both ways: it is level."""
         ends, shape = np.array([self._pixel[steps], self._pixel[steps + 1]]), (len(bed), len(bed))
         either_way = sparse.csr_matrix((np.ones(len(steps)), tuple(ends)), shape=shape)
-        outlets = least_in_each(components(len(bed), ends.T), np.nan_to_num(bed, nan=np.inf))
+        network, line = components(len(bed), ends.T), self._line[steps]
+        outlets = least_in_each(network, np.nan_to_num(bed, nan=np.inf))
         to_outlet = dijkstra(either_way, directed=False, indices=outlets, unweighted=True, min_only=True)
-        fall, nearing = (
-            np.bincount(self._line[steps], values[ends[0]] - values[ends[1]]) for values in (bed, to_outlet)
-        )
+        fall, nearing = (np.bincount(line, values[ends[0]] - values[ends[1]]) for values in (bed, to_outlet))
         is_clear = np.abs(fall) > CLEAR_FALL * (np.nanmax(bed) - np.nanmin(bed))
-        is_as_drawn = np.where(is_clear | (nearing == 0), fall, nearing)[self._line[steps]] > 0
-        return sparse.csr_matrix((np.ones(len(steps)), tuple(np.where(is_as_drawn, ends, ends[::-1]))), shape=shape)
+        is_as_drawn, is_untold = np.where(is_clear | (nearing == 0), fall, nearing) > 0, np.zeros_like(is_clear)
+        if is_clear.sum() >= DRAWN_ONE_WAY and (fall[is_clear] > 0).all():
+            is_as_drawn[:] = True
+        elif len(levels := np.unique(contours.heights)) > 1:
+            last_contour = -greatest_in_group(np.nan_to_num(-self._even_fall(contours), nan=-np.inf), network)
+            is_past = np.bincount(line, (bed > last_contour)[ends].any(axis=0)) == 0
+            is_untold = is_past & ~is_clear & (np.abs(fall) < UNCLEAR_FALL * np.median(np.diff(levels)))
+        links = np.hstack([ends[:, (is_as_drawn | is_untold)[line]], ends[::-1, (~is_as_drawn | is_untold)[line]]])
+        return sparse.csr_matrix((np.ones(links.shape[1]), tuple(links)), shape=shape)
 
     def _lowest_bank(self, heights: Floats, row: Integers, column: Integers) -> Floats:
         """Return the lower of the two pixels beside each stream pixel, where those are not in a stream themselves."""

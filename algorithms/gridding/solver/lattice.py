@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 
-from ...core.arrays import Floats, Integers
+from ...core.arrays import Floats, Integers, Mask, quarter_turned, unit
 from ...core.grid import Window
 from ...core.shapes import Lines, Points
 from ...geometry.crossings import AXES, Crossings, find_crossings
+from ...geometry.polygons import Cover
 from ...geometry.segments import SegmentIndex
 from ..fault_blocks import Blocks
 from ..tidying import Scene
@@ -38,16 +40,25 @@ class Lattice:
     cuts: Sequence[Crossings]  # of barriers and creases
     cut_index: SegmentIndex  # in the scene's cell units
     ground: Integers  # of each run between cuts along the rows
+    blocks: Integers  # likewise
+    domain: Window  # the nodes that lie in it; the lattice reaches a little further
+    mapped: Cover
+    bounded: Cover | None
 
     @classmethod
     def of(cls, scene: Scene, stage: Stage, datum: float) -> Lattice:
         def crossed(lines: Lines) -> list[Crossings]:
             return [find_crossings(lines, stage.reach, axis, stage.step, scene.domain.origin) for axis in AXES]
 
+        def covered(polygons: Lines) -> Cover:
+            return Cover(replace(polygons, xy=(polygons.xy - scene.domain.origin) / stage.step), stage.reach)
+
         barriers = crossed(scene.barriers)
         cuts = crossed(scene.cuts) if len(scene.creases) else barriers
-        ground = _ground(cuts[0], stage.step, scene.blocks)
-        return cls(stage, scene.domain.origin, datum, barriers, cuts, scene.cut_index, ground)
+        ground, blocks = _ground(cuts[0], stage.step, scene.blocks)
+        domain = Window(0, 0, *(math.ceil(side / stage.step) for side in scene.domain.shape))
+        covers = covered(scene.mapped), covered(scene.boundary) if len(scene.boundary) else None
+        return cls(stage, scene.domain.origin, datum, barriers, cuts, scene.cut_index, ground, blocks, domain, *covers)
 
     @property
     def step(self) -> int:
@@ -58,6 +69,27 @@ class Lattice:
         ground = self.cuts[0].paint(self.ground, tile)
         east, south = (crossings.open_links(tile) & (ground > 0) for crossings in self.cuts)
         return Links(east, south, aspect), ground
+
+    def fault_links(self, axis: int) -> tuple[Integers, Floats]:
+        """Return the node before each link that a barrier cuts, and the barrier's unit normal there."""
+        found, node, _ = self.barriers[axis].on_links(self.stage.whole)
+        node, first = np.unique(node, return_index=True)
+        segment, xy = self.barriers[axis].segments[found[first]], self.cut_index.lines.xy
+        return node, quarter_turned(unit(xy[segment + 1] - xy[segment]))
+
+    def is_wanted(self, tile: Window) -> Mask:
+        """Return whether each node of a tile lies in the domain, and in any boundary."""
+        is_inside = np.zeros(tile.shape, bool)
+        is_inside[self.domain.clipped(tile).within(tile)] = True
+        return is_inside & self.bounded.mask(tile) if self.bounded else is_inside
+
+    def blocks_of(self, tile: Window) -> Integers:
+        """Return the block of each node of a tile."""
+        return self.cuts[0].paint(self.blocks, tile)
+
+    def by_block(self, values: np.ndarray, tile: Window) -> np.ndarray:
+        """Give each node of a tile its block's value."""
+        return self.cuts[0].paint(values[self.blocks], tile)
 
     def placed(self, points: Points) -> Points:
         """Return points of the scene as counted from the corner and the datum, and sorted by y."""
@@ -72,11 +104,11 @@ class Lattice:
         return points.take(first + np.flatnonzero((x >= left) & (x < right)))
 
 
-def _ground(rows: Crossings, step: int, blocks: Blocks) -> Integers:
+def _ground(rows: Crossings, step: int, blocks: Blocks) -> tuple[Integers, Integers]:
     row, column, _ = rows.runs()
     top, left, bottom, right = blocks.domain
     nodes = np.column_stack([column, row]) * step + (left, top)
     block = blocks.at(*np.minimum(nodes, (right - 1, bottom - 1)).T)
     is_fringe = ~blocks.domain.covers(nodes)  # beyond the domain, where the nearest block may be the wrong one
     ground = np.where(blocks.has_data[block] | is_fringe, Ground.DATA, Ground.NOTHING)
-    return np.where(blocks.is_inferred[block], Ground.THROW, ground).astype(np.uint8)
+    return np.where(blocks.is_inferred[block], Ground.THROW, ground).astype(np.uint8), block

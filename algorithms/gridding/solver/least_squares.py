@@ -1,18 +1,20 @@
 """Least squares on a rectangle of nodes: minimise a sum of weighted, squared terms, each over a few near neighbours.
 
-Nodes go by flat index. A term couples nodes at most two apart, so the normal matrix has 13 diagonals.
+Nodes go by flat index. A term that is iterated on couples nodes at most two apart, which gives 13 diagonals.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import iadd
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import solveh_banded
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.sparse.linalg import splu
 
@@ -25,6 +27,7 @@ DAMPING = 2e-6
 # Pulls what the data leave free towards the level of the nearest. The least slope alone would tilt a long block from
 # end to end, to suit two wells that lie aslant across it.
 TO_LEVEL = 3e-8
+STAYING = 1e-7  # holds what a banded solve leaves free
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,24 @@ class Terms:
         target = np.zeros(len(which)) if self.target is None else self.target[which]
         return nodes[:, None] + self.offsets, coefficients * root[:, None], target * root
 
+    def values(self, z: Floats) -> Floats:
+        """Return each term's misfit at its first node, and 0 where none applies."""
+        values = np.zeros_like(z)
+        values.ravel()[self.places(0)] = self.misfit(z.ravel()) * (self._trimmed(self.weight) > 0)
+        return values
+
+    def shares(self, z: Floats) -> Floats:
+        """Return how large a part each node has in the listed terms that apply."""
+        total = np.zeros_like(z)
+        for offset, share in zip(self.offsets, self.coefficients):
+            np.add.at(total.ravel(), self.places(offset), (self.weight > 0) * np.abs(share))
+        return total
+
+    def ties(self) -> tuple[Integers, Floats]:
+        """Return, for listed terms that tie the surface to heights, the node nearest to each, and that height."""
+        nearest = self.places(0) + np.array(self.offsets)[np.argmax(self.coefficients, axis=0)]
+        return nearest[self.weight > 0], np.asarray(self.target)[self.weight > 0]
+
     def places(self, offset: int) -> Any:
         """Return the node at one of the offsets for every term, as a slice or as indices."""
         return slice(offset, offset - self.offsets[-1] or None) if self.nodes is None else self.nodes + offset
@@ -124,11 +145,21 @@ class Parts:
         self._starts, self._part, self._lengths = starts, part, np.diff(starts, append=size)
         self._is_one = not part.any()
 
+    @property
+    def labels(self) -> Integers:
+        """Each node's part."""
+        return np.repeat(self._part, self._lengths)
+
     def dot(self, first: Floats, second: Floats) -> Floats:
         """Return the scalar product over each part."""
         if self._is_one:
             return np.array([first @ second], float)
         return np.bincount(self._part, np.add.reduceat(first * second, self._starts))
+
+    def totals(self, values: Floats | Mask) -> Floats:
+        """Give each node the sum of some values over its part."""
+        sums = np.bincount(self._part, np.add.reduceat(values.ravel(), self._starts, dtype=float))
+        return np.repeat(sums[self._part], self._lengths).reshape(values.shape)
 
     def spread(self, values: Floats | Mask) -> Floats:
         """Give each node its part's value."""
@@ -213,6 +244,28 @@ def solve_exactly(z: Floats, terms: Sequence[Terms], is_unknown: Mask) -> Mask:
     is_loose = np.zeros(z.shape, bool)
     is_loose.ravel()[unknown[~is_tied]] = True
     return is_loose
+
+
+def solve_banded(z: Floats, terms: Sequence[Terms]) -> Floats:
+    """Return the exact solution on a small rectangle. What the terms leave free stays as it is in `z`."""
+    shape, size = z.shape, z.size
+    diagonals: dict[int, Floats] = defaultdict(lambda: np.zeros(size))
+    for family in terms:
+        replace(family, coefficients=np.array(family.coefficients, float)).add_couplings(diagonals)
+    # Nodes are numbered along the shorter side, which keeps the band narrow.
+    order: Literal["C", "F"] = "C" if shape[0] >= shape[1] else "F"
+    number = np.arange(size).reshape(shape, order=order).ravel()
+    entries = [
+        (later - offset, later, each[later]) for offset, each in diagonals.items() for later in [np.flatnonzero(each)]
+    ]
+    first, second, value = map(np.concatenate, zip(*entries))
+    apart = np.abs(number[first] - number[second])
+    bands = np.zeros((apart.max(initial=0) + 1, size), order="F")
+    bands[apart, np.minimum(number[first], number[second])] = value
+    bands[0] += STAYING * (1 + bands[0] / 1e3)
+    force = total_force(terms, z.astype(float)).ravel(order)
+    change = solveh_banded(bands, force, overwrite_ab=True, lower=True, check_finite=False)
+    return z + change.reshape(shape, order=order).astype(np.float32)
 
 
 def _spread(group: Integers, places: Sequence[Integers]) -> Floats:

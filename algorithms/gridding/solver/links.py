@@ -69,6 +69,16 @@ class Links:
         """Return whether each node, by a flat index that may be negative, is linked to the next along an axis."""
         return (nodes >= 0) & self.along(axis).ravel()[nodes]
 
+    def are_extremes(self, z: Floats, nodes: Integers) -> Mask:
+        """Return whether each of some nodes lacks a higher linked neighbour, or a lower one."""
+        rises = [
+            (z.take(nodes + way * self.stride(axis), mode="clip") - z.take(nodes))
+            * self.has(axis, nodes + min(way, 0) * self.stride(axis))
+            for axis in AXES
+            for way in (-1, 1)
+        ]
+        return (np.max(rises, axis=0) <= 0) | (np.min(rises, axis=0) >= 0)
+
     def ties(self, axis: int, nodes: Integers, fraction: Floats, weight: Floats, heights: Floats) -> Terms:
         """Return terms that tie the surface to heights, each a fraction of the way from a node to the next."""
         shares = np.stack([1 - fraction, fraction]).astype(np.float32)
@@ -80,9 +90,14 @@ class Links:
         return Links(east, south, self.aspect)
 
     def parts(self, are_coupled: bool) -> Parts:
-        """Return the groups of nodes that links hold together; or one for all, if something else couples them."""
-        if are_coupled or self.is_whole:
-            return Parts(np.zeros(1, np.int64), np.zeros(1, np.int64), self.east.size)
+        """Return the blocks; or one part for all, if something else couples them."""
+        return Parts(np.zeros(1, np.int64), np.zeros(1, np.int64), self.east.size) if are_coupled else self.blocks
+
+    @cached_property
+    def blocks(self) -> Parts:
+        """The groups of nodes that links hold together."""
+        if self.is_whole:
+            return self.parts(are_coupled=True)
         east, south, down = self.east.ravel(), self.south.ravel(), self.stride(1)
         is_alone = ~(east | south | np.roll(east, 1) | np.roll(south, down))
         is_start = ~np.roll(east, 1) & ~(is_alone & np.roll(is_alone, 1))
@@ -106,6 +121,31 @@ class Links:
         )
         return [
             Terms(offsets, coefficients, is_whole.ravel() * np.float32(scale * stiffness))
+            for offsets, coefficients, is_whole, scale in shapes
+        ]
+
+    def twisting(self) -> list[Terms]:
+        """Return the squares of the third derivatives, which a dome or a saddle has none of."""
+        down, squares = self.stride(1), self.squares
+        east, south = (
+            self.along(axis)
+            & _next(self.along(axis), self.stride(axis))
+            & _next(self.along(axis), 2 * self.stride(axis))
+            for axis in AXES
+        )
+        shapes = (
+            ((0, 1, 2, 3), (-1, 3, -3, 1), east, self.length(0) ** -6),
+            ((0, down, 2 * down, 3 * down), (-1, 3, -3, 1), south, self.length(1) ** -6),
+            ((0, 1, 2, down, down + 1, down + 2), (-1, 2, -1, 1, -2, 1), squares & _next(squares, 1), 3 / self.aspect),
+            (
+                (0, 1, down, down + 1, 2 * down, 2 * down + 1),
+                (-1, 1, 2, -2, -1, 1),
+                squares & _next(squares, down),
+                3 * self.aspect,
+            ),
+        )
+        return [
+            Terms(offsets, coefficients, is_whole.ravel() * np.float32(scale))
             for offsets, coefficients, is_whole, scale in shapes
         ]
 

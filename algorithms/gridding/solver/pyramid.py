@@ -9,6 +9,7 @@ from itertools import pairwise
 from ...core.grid import Window
 
 COARSEST_NODES = 1500  # solved directly, at a cost that grows faster than the count
+SHAPE_NODES = 17_000  # at most, in the lattice that gives the rest shape; its cost grows as the square of this
 TILE_SIDE = 400  # larger tiles waste less on overlap; smaller ones stay in the processor's cache
 # Conjugate-gradient iterations: at least this many on the finest lattice and twice as many on each coarser one,
 # and more on any lattice small enough for them to be cheap.
@@ -29,11 +30,17 @@ class Stage:
     tile_rows: list[list[Window]]
     iterations: int
     overlap: int
+    finds_shape: bool
 
     @property
     def is_brief(self) -> bool:
         """Whether its iterations are too few to reach beyond the nearest nodes."""
         return self.iterations <= 2 * FEWEST_ITERATIONS
+
+    @property
+    def is_one_tile(self) -> bool:
+        """Whether the whole lattice is solved at once."""
+        return self.whole.size <= TILE_SIDE**2
 
     @property
     def tiles(self) -> list[Window]:
@@ -75,7 +82,17 @@ def plan(domain: Window, raster: Window) -> list[Stage]:
             [Window(top, left, bottom, right) for left, right in _spans(whole.right, wanted.left, wanted.right)]
             for top, bottom in _spans(whole.bottom, wanted.top, wanted.bottom)
         ]
-        stages.append(Stage(2 ** len(stages), whole, tile_rows, iterations, overlap))
+        finds_shape = whole.size <= SHAPE_NODES and not any(stage.finds_shape for stage in stages)
+        stages.append(
+            Stage(
+                2 ** len(stages),
+                whole,
+                tile_rows if whole.size > TILE_SIDE**2 else [[whole]],
+                iterations,
+                overlap,
+                finds_shape,
+            )
+        )
         wanted = halved(stages[-1].reach)
         rows, columns = halved(whole).shape
     return stages

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
-from ...core.arrays import Floats
 from ...core.grid import Extent, Window, extent_of
 from ...core.progress import Progress
 from ...geometry.crossings import AXES, Crossings
@@ -16,7 +16,7 @@ from ..tidying import Scene
 from .lattice import Lattice
 from .pyramid import Stage, plan
 from .tension import Tension
-from .tile import FIELDS, Solution, TileSolver
+from .tile import Solution, TileSolver
 
 SETTING_UP = 0.1  # the share of the progress bar before the first tile
 ITERATIONS_TO_ASSEMBLE = 40  # what preparing a tile costs, for the progress bar
@@ -52,12 +52,13 @@ def smooth_strips(scene: Scene, constraints: Sequence[Constraint], tension: floa
     for row in stage.tile_rows:
         strip = Window(row[0].top, row[0].left, row[0].bottom, row[-1].right)
         part = strip.clipped(wanted)
-        heights = np.hstack([next(results)[0] for _ in row])[part.within(strip)] + np.float32(datum)
+        heights = np.hstack([next(results).fields[0] for _ in row])[part.within(strip)] + np.float32(datum)
         yield Window(part.top + domain.top, 0, part.bottom + domain.top, grid.columns), heights
 
 
-def _gathered(stage: Stage, results: Iterator[Floats]) -> Solution:
-    fields = np.empty((FIELDS, *stage.solved.shape), np.float32)
-    for tile, result in zip(stage.tiles, results):
-        fields[(slice(None), *tile.within(stage.solved))] = result
-    return Solution(stage.solved, fields)
+def _gathered(stage: Stage, results: Iterator[Solution]) -> Solution:
+    first = next(results)
+    fields = np.empty((len(first.fields), *stage.solved.shape), np.float32)
+    for result in chain([first], results):
+        fields[(slice(None), *result.window.within(stage.solved))] = result.fields
+    return Solution(stage.solved, fields, first.shape)

@@ -4,21 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import Floats, Mask, greatest_in_group
 from ...core.grid import Window
 from ..constraints.interface import Bound, Fit
 from ..fault_blocks import Blocks
+from .envelope import Envelope
 from .lattice import Ground, Lattice
-from .least_squares import Parts, Relaxation, Terms, solve_exactly, total_force
+from .least_squares import Relaxation, Terms, solve_exactly, total_force
 from .links import Links, refine
-from .pyramid import halved
+from .pyramid import SHAPE_NODES, halved
+from .rest_shape import Footing, RestShape, find_rest_shape
 from .tension import Tension
 
-FIELDS = 3  # handed from each lattice to the next: height, distance to data, and the logarithm of roughness
+# Each lattice hands the next its heights, distances to data and logarithms of roughness, and one that is a single tile
+# its envelope's membranes too.
+FIELDS, MEMBRANES = 3, 2
+STIRRED = 0.1  # of an interval; a tile that moves less from its start stays near enough to its contours
 UNKNOWN_DISTANCE = 50.0  # cells; for nodes that the coarser lattice says nothing about
 ROUGHNESS_HANDED_DOWN = 0.16  # halving the cell leaves about this much, on natural ground
 DISTANCE_ROUNDS, ROUGHNESS_ROUNDS = 2, 3  # cells that each looks round; coarser lattices see further
@@ -27,10 +33,11 @@ SMOOTHEST = np.float32(1e-24)  # keeps the logarithm finite on a plane
 
 
 class Solution(NamedTuple):
-    """The FIELDS over a window of a lattice."""
+    """The FIELDS over a window of a lattice, and the plate's rest shape once that is known."""
 
     window: Window
     fields: Floats
+    shape: RestShape | None
 
 
 @dataclass(frozen=True)
@@ -44,13 +51,14 @@ class TileSolver:
     aspect: float
     tension: Tension
 
-    def __call__(self, core: Window) -> Floats:
-        """Return the FIELDS of a tile. On the finest lattice, heights that nothing settles are NaN."""
+    def __call__(self, core: Window) -> Solution:
+        """Solve a tile. On the finest lattice, heights that nothing settles are NaN."""
         tile = _Tile(self, self.lattice.stage.padded(core))
         tile.fit_data()
         tile.hang_the_rest()
+        tile.keep_near_contours()
         tile.settle_loose_nodes()
-        return tile.fields[(slice(None), *core.within(tile.window))]
+        return Solution(core, tile.fields[(slice(None), *core.within(tile.window))], tile.shape)
 
 
 class _Tile:
@@ -60,14 +68,20 @@ class _Tile:
         self.solver, self.lattice, self.window = solver, solver.lattice, window
         self.links, self.ground = self.lattice.links(window, solver.aspect)
         self.is_live = self.ground != Ground.NOTHING
+        count = FIELDS + MEMBRANES * self.lattice.stage.is_one_tile
+        self.shape = solver.coarse and solver.coarse.shape
         if solver.coarse is None:
-            self.fields = np.full((FIELDS, *window.shape), np.nan, np.float32)
+            self.fields = np.full((count, *window.shape), np.nan, np.float32)
         else:
             parents = halved(window).within(solver.coarse.window)
-            self.fields = refine(solver.coarse.fields[(slice(None), *parents)], self.links)
-        self.z, self.distance, self.log_roughness = self.fields
+            self.fields = refine(solver.coarse.fields[(slice(count), *parents)], self.links)
+        self.z, self.distance, self.log_roughness = self.fields[:FIELDS]
+        self.data: list[list[Terms]] = []  # by fit
+        self.across: list[Terms] = []
+        self.bounds: list[Bound] = []
         self.is_new = np.isnan(self.z) & self.is_live  # the coarser lattice says nothing about these
         self.z[self.is_new | ~self.is_live] = 0
+        self.start = self.z.copy()
         self.is_loose = self.is_new.copy()  # and nothing has settled these yet
         self.is_free = np.zeros(window.shape, bool)
         self.is_free[self.lattice.stage.movable(window).within(window)] = True
@@ -82,18 +96,45 @@ class _Tile:
             return
         fits, window = self.solver.fits, self.window
         links = self.links.within(is_near) if self.levelling.any() else self.links
-        data = [terms for fit in fits for terms in fit.terms(window, links) if len(terms.weight)]
+        self.data = [[terms for terms in fit.terms(window, links) if len(terms.weight)] for fit in fits]
+        data = [terms for families in self.data for terms in families]
         self._measure_distance(data, links)
-        across = [terms for fit in fits for terms in fit.across_faults(window, links, is_near, self.distance)]
-        bounds = [bound for fit in fits if (bound := fit.bound(window, links, self.distance))]
-        if self.lattice.stage.is_brief and not (data or across or self.is_new.any()):
+        self.across = [terms for fit in fits for terms in fit.across_faults(window, links, is_near, self.distance)]
+        self.bounds = bounds = [bound for fit in fits if (bound := fit.bound(window, links, self.distance))]
+        if self.lattice.stage.is_brief and not (data or self.across or self.is_new.any()):
             self._keep_start(bounds)
             return
-        bending = links.bending(self.solver.tension.stiffness(self.lattice.step)) + across
-        if self.is_new.any():
-            self.is_new |= self._in_small_blocks_with_new_data(links) & self.is_free
-            self._solve_new([*bending, *links.stretching(self.tension), *data], is_near)
-        self._relax(links, bending, data, bounds, self.is_free & is_near & ~self.is_loose, links.parts(bool(across)))
+        self._fit(links, is_near, data, bounds)
+        if self.lattice.stage.finds_shape and (shape := self._find_shape(links, data, bounds)):
+            self.shape, self.is_new = shape, self.is_loose.copy()
+            self._fit(links, is_near, data, bounds)
+
+    def _fit(self, links: Links, is_near: Mask, data: list[Terms], bounds: list[Bound]) -> None:
+        window, step, blocks = self.window, self.lattice.step, self.solver.blocks
+        bending, is_doubtful = links.bending(self.solver.tension.stiffness(step)), self.is_new & (self.distance < 1)
+        if self.shape and self.shape.is_bent and not self.lattice.stage.is_brief:
+            bending = self.shape.bending(bending, window, step)
+        if self.shape and blocks.is_weak.any() and (is_weak := self.lattice.by_block(blocks.is_weak, window)).any():
+            sizes = self.lattice.by_block(np.where(blocks.is_weak, blocks.sizes, np.inf), window)
+            data = data + self.shape.dipping(links, sizes, window, step)
+            self.is_new |= is_weak & self.is_free & self.lattice.stage.finds_shape
+        if is_doubtful.any():  # the coarser lattice missed these data, and iterating cannot turn a whole block
+            is_small = links.blocks.totals(self.is_live) <= SMALL_BLOCK
+            self.is_new |= is_small & (links.blocks.totals(is_doubtful) > 0) & self.is_free
+        self._solve_new([*bending, *self.across, *links.stretching(self.tension), *data], is_near)
+        self._relax(links, bending + self.across, data, bounds, self.is_free & is_near & ~self.is_loose)
+
+    def _find_shape(self, links: Links, data: list[Terms], bounds: list[Bound]) -> RestShape | None:
+        may_be_smooth = self.solver.tension.chosen is None and not any(bound.creases for bound in bounds)
+        blocks, is_settled = self.solver.blocks, self.is_live & ~self.is_loose
+        kinds = (
+            blocks.has_data & ~blocks.is_weak,
+            blocks.is_weak,
+            blocks.has_contours & may_be_smooth,
+        )
+        is_sound, is_weak, may_steady = (self.lattice.by_block(kind, self.window) & is_settled for kind in kinds)
+        footing = Footing(is_sound, is_weak, may_steady, self.distance, bool(blocks.is_weak.any()))
+        return find_rest_shape(self.z, self.lattice, links, data + self.across, footing, self.keep_near_contours)
 
     def hang_the_rest(self) -> None:
         """Hang ground without data, far out or across a stated throw, from the fitted ground, which does not give."""
@@ -108,6 +149,63 @@ class _Tile:
         relaxation = Relaxation(terms, self.z, self.is_free & hangs & ~self.is_loose, self.links.parts(bool(across)))
         relaxation.improve(self.z, self.lattice.stage.iterations)
 
+    def keep_near_contours(self) -> None:
+        """Keep the ground within an interval of the contours that bound it, unless the user has chosen a tension."""
+        if self.solver.tension.chosen is not None or not any(self.data):
+            return
+        is_coarse = self.lattice.stage.whole.size <= SHAPE_NODES
+        if not (is_coarse or (is_adrift := self._adrift()).any() or self._has_moved()) or not self._envelope:
+            return
+        if self.lattice.stage.is_one_tile:
+            self._envelope.ease(self.z, np.where(self.is_new, self.z, self.start), self.is_free & ~self.is_loose)
+            self.start = self.z.copy()
+            return
+        if is_adrift.any():
+            self._envelope.ease_new(self.z, is_adrift)
+        self._envelope.restrain(self.z, np.where(self.is_new, self.z, self.start), self.is_free)
+
+    def _adrift(self) -> Mask:
+        """Find the patches of new ground that span more than an interval, and so may be as far from their bounds."""
+        is_adrift = self.is_new & ~self.is_loose
+        if is_adrift.any() and (is_adrift & ~self._is_vouched_for).any():
+            patch, heights = self.links.within(is_adrift).blocks.labels[is_adrift.ravel()], self.z[is_adrift]
+            relief = greatest_in_group(heights, patch) + greatest_in_group(-heights, patch)
+            is_unsure = greatest_in_group(1.0 * ~self._is_vouched_for[is_adrift], patch) > 0
+            is_adrift[is_adrift] = is_unsure & (relief > self._least_interval)
+            return is_adrift
+        return np.zeros_like(is_adrift)
+
+    def _has_moved(self) -> bool:
+        """Return whether any top or bottom has moved far from its start, or at all near the limits of the whole map."""
+        has_moved = np.abs(self.z - self.start) > STIRRED * self._least_interval
+        for lowest, highest in (fit.limits for fit in self.solver.fits):
+            has_moved |= ((self.z < lowest) | (self.z > highest)) & self.is_live
+        nodes = np.flatnonzero(has_moved & ~(self.is_new | self._is_vouched_for))
+        return bool(self.links.are_extremes(self.z, nodes).any())
+
+    @property
+    def _least_interval(self) -> float:
+        return min(fit.least_interval for fit in self.solver.fits)
+
+    @cached_property
+    def _is_vouched_for(self) -> Mask:
+        return np.logical_or.reduce([np.zeros_like(self.is_new), *(bound.vouches_for(self.z) for bound in self.bounds)])
+
+    @cached_property
+    def _envelope(self) -> Envelope | None:
+        found = [fit.levels(self.window) for fit in self.solver.fits]
+        others = [terms for levels, data in zip(found, self.data) if not levels for terms in data]
+        pins = [terms.ties() for terms in others if terms.target is not None]
+        thrown = (terms.places(0)[terms.weight > 0, None] + terms.offsets for terms in self.across)
+        pins += [(nodes.ravel(), self.z.flat[nodes.ravel()]) for nodes in thrown]
+        envelope = next(
+            (Envelope(levels, pins, self.links, self.lattice.is_wanted(self.window)) for levels in found if levels),
+            None,
+        )
+        if envelope and self.lattice.stage.is_one_tile:
+            envelope.narrow(self.fields[FIELDS:])
+        return envelope
+
     def settle_loose_nodes(self) -> None:
         """Start ground that this lattice cuts off from its block's data at the height of those data."""
         if self.lattice.step == 1:
@@ -116,13 +214,6 @@ class _Tile:
             blocks = self.solver.blocks
             nodes = (np.argwhere(self.is_loose) + self.window[:2]) * self.lattice.step + blocks.domain[:2]
             self.z[self.is_loose] = blocks.nearest_height(nodes[:, ::-1]) - self.lattice.datum
-
-    def _in_small_blocks_with_new_data(self, links: Links) -> Mask:
-        """The coarser lattice tilted these without some of their data, and iterating cannot turn a whole block."""
-        parts, ones = links.parts(are_coupled=False), np.ones(self.window.size, np.float32)
-        has_new_data = parts.dot(ones, (self.is_new & (self.distance < 1)).ravel().astype(np.float32)) > 0
-        chosen = parts.spread(has_new_data & (parts.dot(ones, ones) <= SMALL_BLOCK))
-        return (ones * chosen > 0).reshape(self.window.shape)
 
     def _solve_new(self, terms: list[Terms], among: Mask) -> None:
         if (unknown := self.is_new & among).any():
@@ -134,16 +225,14 @@ class _Tile:
         for bound in bounds:
             bound.confine(self.z)
 
-    def _relax(
-        self, links: Links, bending: list[Terms], data: list[Terms], bounds: list[Bound], is_free: Mask, parts: Parts
-    ) -> None:
+    def _relax(self, links: Links, bending: list[Terms], data: list[Terms], bounds: list[Bound], is_free: Mask) -> None:
         """Iterate in two rounds: with the coarser lattice's roughness, and then with this one's mixed in."""
         z = self.z
         roughness = np.exp(np.clip(self.log_roughness, -60, 30)) * ROUGHNESS_HANDED_DOWN
         if (is_unknown := np.isnan(roughness)).any():
             roughness[is_unknown] = _roughness(z, bending, links)[is_unknown]
         stretching = links.stretching(self.tension + self.solver.tension.for_ground(roughness, links, z))
-        relaxation = Relaxation([*bending, *stretching, *data], z, is_free, parts)
+        relaxation = Relaxation([*bending, *stretching, *data], z, is_free, links.parts(bool(self.across)))
         for is_second in (False, True):
             if is_second:
                 roughness = (roughness + _roughness(z, bending, links)) / 2

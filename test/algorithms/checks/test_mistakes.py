@@ -80,16 +80,22 @@ def test_several_wrong_labels_are_all_found():
     [
         lambda contours: contours,
         lambda contours: with_label_gaps(contours, 100)[0],
-        lambda contours: contours.take(contours.heights != np.quantile(contours.heights, 0.5, method="lower")),
         lambda contours: contours.take((contours.heights % 20 == 0) | (contours.heights < np.median(contours.heights))),
         lambda contours: Lines.joined(contours, replace(contours, ids=contours.ids + len(contours))),
     ],
-    ids=["clean", "label gaps", "a level left out", "two intervals", "drawn twice"],
+    ids=["clean", "label gaps", "two intervals", "drawn twice"],
 )
 def test_a_right_map_raises_no_alarm(untidy):
     drawn = replace(field_map(), contours=untidy(field_map().contours))
     assert [each for each in findings_for(drawn) if each.kind is not Kind.EMPTY_BLOCK] == []
     assert warnings_for(drawn) == []
+
+
+def test_a_level_left_out_is_missing_and_no_line_is_blamed_for_it():
+    contours = field_map().contours
+    level = np.quantile(contours.heights, 0.5, method="lower")
+    findings = findings_for(replace(field_map(), contours=contours.take(contours.heights != level)))
+    assert {each.kind for each in findings} - {Kind.EMPTY_BLOCK} == {Kind.MISSING_LINES}
 
 
 def test_a_crater_and_an_irregular_series_are_no_mistakes():

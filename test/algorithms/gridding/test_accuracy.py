@@ -29,14 +29,14 @@ PINNED = {
     "rugged": (grounds.rugged, 0.9899),
     "mesas": (grounds.mesas, 1.937),
     "knolls": (grounds.knolls, 2.108),
-    "label gaps": (grounds.with_label_gaps, 1.33),
+    "label gaps": (grounds.with_label_gaps, 1.27),
     "a level left out": (grounds.with_a_level_left_out, 1.219),
-    "half levels": (grounds.with_half_levels, 0.9917),
-    "steep, with label gaps": (grounds.steep_with_label_gaps, 1.183),
+    "half levels": (grounds.with_half_levels, 0.91),
+    "steep, with label gaps": (grounds.steep_with_label_gaps, 1.167),
     "valleys with streams": (grounds.valleys, 1.904),
-    "faulted": (grounds.faulted, 0.1256),
-    "crowded faults": (grounds.crowded, 0.8383),
-    "faulted, with gaps": (grounds.faulted_with_gaps, 0.1636),
+    "faulted": (grounds.faulted, 0.0468),
+    "crowded faults": (grounds.crowded, 0.685),
+    "faulted, with gaps": (grounds.faulted_with_gaps, 0.139),
 }
 
 
@@ -51,8 +51,8 @@ def test_the_example_field_has_the_same_figures_on_every_system():
     grid = field.grid(5)  # large enough for its crossings' keys to pass 32 bits many times over
     dem = heights(field.contour_map(), grid)
     figures = np.isnan(dem).sum(), np.nanmin(dem), np.nanmax(dem), np.nanmean(dem, dtype=float)
-    assert figures == pytest.approx((9896, -1478.368, -1163.053, -1338.929), abs=0.005)
-    assert rms(dem - field.truth(grid)) == pytest.approx(0.3536, abs=0.001)
+    assert figures == pytest.approx((9896, -1478.303, -1162.611, -1338.914), abs=0.005)
+    assert rms(dem - field.truth(grid)) == pytest.approx(0.2429, abs=0.001)
 
 
 # The further seeds have two wells aslant across a long block, wells in a corridor, or a wedge's well that only the

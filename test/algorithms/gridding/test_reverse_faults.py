@@ -85,7 +85,7 @@ def test_the_footwall_has_no_seam_where_it_passes_under():
 @pytest.mark.parametrize("slip", [0, -12, 12])
 def test_contours_may_be_drawn_in_pieces_that_end_short_or_past(slip):
     field = Field()
-    pieces = cut_at_barriers(field.contours(), field.faults().lines).pieces
+    pieces = cut_at_barriers(field.contours(), field.faults().lines, 2).pieces
     pieces = pieces.take(np.random.default_rng(0).permutation(np.flatnonzero(pieces.lengths > 60)))
     if slip < 0:
         pieces = pieces.stretches(np.arange(len(pieces)), np.full(len(pieces), -slip), pieces.lengths + slip)

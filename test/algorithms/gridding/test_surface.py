@@ -153,7 +153,7 @@ def test_a_block_whose_only_contour_is_in_a_thin_tip_starts_from_its_own_height(
     ]
     contours = Lines.of([*outer[0][0], *outer[1][0], [(100, 25), (102.3, 25)]], [*outer[0][1], *outer[1][1], 500])
     dem = heights(ContourMap(contours, faults=DrawnFaults.of(Lines.of(walls))), Grid(0, SIZE, 0.5, 0.5, 400, 400))
-    assert np.abs(dem[:100, 205:235] - 500).max() < 0.5
+    assert 500 < dem[:100, 205:235].min() < dem[:100, 205:235].max() < 510  # it rises north, as its neighbours do
 
 
 def test_rugged_ground_stays_in_its_bands_and_gains_from_them():

@@ -169,7 +169,7 @@ def test_boundary_and_maximum_distance_leave_the_bend_of_a_strip_empty(grid, tmp
     assert np.abs(bounded.z - TILTED(bounded.x, bounded.y))[in_arms].max() < 0.01
     assert np.isnan(limited.z[(limited.x > 56) & (limited.y > 56)]).all()
     assert np.array_equal(np.isfinite(limited.z), read_raster(outputs["DISTANCE"]).values <= 15)
-    assert np.array_equal(np.isfinite(limited.z), read_raster(outputs["ZONES"]).values)
+    assert np.array_equal(np.isfinite(limited.z), read_raster(outputs["ZONES"]).values > 0)
 
 
 def test_a_large_easting_changes_nothing(grid):

@@ -65,3 +65,17 @@ def test_a_tributary_falls_to_its_junction(grid):
 def test_a_closed_hollow_is_kept(grid):
     dem = grid([ring(80), ring(55), ring(25)], [120, 110, 100])
     assert dem.z[100, 100] < 99
+
+
+@pytest.mark.parametrize("others", [0, 5])
+def test_a_reach_that_crosses_no_contour_is_level_unless_the_streams_are_all_drawn_downstream(grid, others):
+    contours = [[(0, y), (200, y)] for y in (0, 100, 200)]
+    streams = [
+        [(20.5, 49.5), (20.5, 50.5), (30.5, 50.5)],
+        *([(x, 190), (x, 10)] for x in np.arange(others) * 20 + 90.5),
+    ]
+    streams += [] if others else [[(90.5, 190), (90.5, 10)]]
+    dem = grid(contours, [100, 110, 120], STREAMS=line_layer(streams))
+    reach = dem.z[[150, *[149] * 11], [20, *range(20, 31)]]
+    assert (np.diff(reach) <= 0).all()
+    assert others or np.ptp(reach) == 0
