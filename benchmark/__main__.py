@@ -57,8 +57,8 @@ def parse(arguments):
     parser = argparse.ArgumentParser("python -m faultgrid.benchmark", description=__doc__)
     add = parser.add_argument
     add("filters", nargs="*", help=f"sections ({', '.join(SECTIONS)}), or parts of case names; by default, all")
-    add("--data", type=Path, metavar="FOLDER", help="holds the public data, in terrain/ and drogon/")
-    add("--peers", help=f"'none', or some of {','.join(PEERS)}; by default all, but speed skips grass and gmt-tension")
+    add("--data", type=Path, metavar="FOLDER", help="holds the public data, in terrain/, drogon/ and volve/")
+    add("--peers", help=f"'none', or some of {','.join(PEERS)}; by default all, but speed skips the slow ones")
     add("--time-limit", type=float, default=300, metavar="SECONDS", help="stops a slow peer (default %(default)s)")
     add("--repeats", type=int, default=3, help="a short run's time is the best of this many (default %(default)s)")
     options = parser.parse_intermixed_args(arguments)
@@ -66,8 +66,8 @@ def parse(arguments):
     options.peers = [name for name in options.peers.split(",") if name != "none"] if options.peers else list(PEERS)
     if unknown := [name for name in options.peers if name not in PEERS]:
         parser.error(f"there is no peer called {unknown[0]}; choose from {', '.join(PEERS)}")
-    if options.data and not all((options.data / name).is_dir() for name in ("terrain", "drogon")):
-        parser.error(f"{options.data} must hold the folders terrain and drogon")
+    if options.data and not all((options.data / name).is_dir() for name in ("terrain", "drogon", "volve")):
+        parser.error(f"{options.data} must hold the folders terrain, drogon and volve")
     return options
 
 

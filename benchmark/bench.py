@@ -98,6 +98,7 @@ class Bench:
     def _kept_heights(self, peer, name, case):
         recipe = f"{peer.version(self.scratch)} {peer.command(case, self.cases.folder(name))} {case.grid}"
         digest = hashlib.sha256(recipe.encode() + Path(inputs.__file__).read_bytes() + inputs.xyz_of(case).tobytes())
+        digest.update(case.contour_map.faults.lines.xy.tobytes())
         path = self.cases.cache / "peers" / f"{name}-{digest.hexdigest()[:16]}.npy"
         if not path.exists():
             heights = self._run_peer(peer, name, case, self.time_limit, **ONE_THREAD).heights

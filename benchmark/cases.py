@@ -8,7 +8,7 @@ import sys
 from functools import cache, partial
 from pathlib import Path
 
-from . import flaws, inputs, maps
+from . import flaws, inputs, maps, wear
 
 PACKAGE = __package__.partition(".")[0]
 CACHE = Path(__file__).resolve().parents[1] / "build" / "benchmark"
@@ -27,7 +27,7 @@ class Cases:
 
     def __init__(self, data=None, cache=CACHE):
         self.cache, self.data = cache, data and Path(data).resolve()
-        self.terrain, self.drogon = {}, {}
+        self.terrain, self.drogon, self.volve = {}, {}, {}
         self.faulted = {f"faulted-{seed}": partial(maps.generated, seed, 1e6) for seed in (1, 2, 3, 4)}
         self.faulted["faulted-pairs"] = partial(maps.generated, 5, 1e6, paired=0.5)
         self.faulted["faulted-crowded"] = partial(maps.generated, 6, 1e6, faults=30)
@@ -50,6 +50,8 @@ class Cases:
         }
         if data:
             self._add_real(self.data)
+        self.worn_faulted = _worn(self.faulted)
+        self.worn_terrain = _worn(dict(list(self.terrain.items())[::2]))  # at the usual intervals
 
     def _add_real(self, data):
         for name, (pixel_size, intervals) in TERRAINS.items():
@@ -59,7 +61,10 @@ class Cases:
             if name in ("jacksboro", "carrizo"):
                 self.untidy.update(_untidy(name, tidy, intervals[0], flaws.ANYWHERE))
         self.drogon = {
-            f"drogon-{name[3:]}": partial(maps.drogon, data / "drogon" / f"{name}.tif", 10) for name in DROGON
+            f"drogon-{name[3:]}": partial(maps.horizon, data / "drogon" / f"{name}.tif", 10) for name in DROGON
+        }
+        self.volve = {
+            f"volve-{name}": partial(maps.horizon, data / "volve" / f"{name}.tif", 20) for name in ("top", "base")
         }
         mountains = partial(maps.terrain, data / "terrain" / "spain_dem25.tif", 25, 20, zoom=7)
         self.speed["mountains-12m"] = self.scale["mountains-12m"] = mountains
@@ -70,7 +75,8 @@ class Cases:
 
     @property
     def builders(self):
-        return self.terrain | self.faulted | self.drogon | self.untidy | self.speed | self.scale | self.contouring
+        accuracy = self.worn_terrain | self.worn_faulted | self.terrain | self.faulted | self.drogon | self.volve
+        return accuracy | self.untidy | self.speed | self.scale | self.contouring
 
     def folder(self, name, maker=__name__):
         """Where a case's files are kept. It is emptied when the module that makes them, or its imports, change."""
@@ -100,6 +106,10 @@ def kept(path, write):
         write(draft)
         draft.replace(path)
     return path
+
+
+def _worn(group):
+    return {f"worn-{name}": partial(wear.worn, tidy, seed) for seed, (name, tidy) in enumerate(group.items())}
 
 
 def _untidy(name, tidy, interval, chosen):

@@ -5,7 +5,7 @@ import numpy as np
 from .report import figure, percent
 from .scores import geometric_mean, score
 
-RATIO = "FaultGrid / best peer"
+RATIO, OVER_SURFIT = "FaultGrid / best other peer", "FaultGrid / surfit"
 
 
 def compare(bench, names):
@@ -30,14 +30,17 @@ def compare(bench, names):
 
 
 def _errors(scores, error):
-    rows, ratios = [], []
+    rows, ratios = [], {RATIO: [], OVER_SURFIT: []}
     for name, row in scores.items():
         rows.append({"Case": name, **_cells(row, lambda found: figure(error(found)))})
-        own, *others = (error(found) for found in row.values() if found)
-        if others:
-            ratios.append(own / min(others))
-            rows[-1][RATIO] = figure(ratios[-1])
-    return [*rows, {"Case": "Geometric mean", RATIO: figure(geometric_mean(ratios))}] if len(ratios) > 1 else rows
+        errors = {title: error(found) for title, found in row.items() if found}
+        own, surfit = errors.pop("FaultGrid"), errors.pop("surfit", None)
+        for column, other in ((RATIO, min(errors.values(), default=None)), (OVER_SURFIT, surfit)):
+            if other is not None:
+                ratios[column].append(own / other)
+                rows[-1][column] = figure(own / other)
+    means = {column: figure(geometric_mean(values)) for column, values in ratios.items() if len(values) > 1}
+    return [*rows, {"Case": "Geometric mean", **means}] if means else rows
 
 
 def _cells(row, text):

@@ -49,6 +49,16 @@ def write_vertices(case, path):
         add_layer(source, "vertices", encode_lines(line, with_z=True), "height", line.heights)
 
 
+def write_line_files(case, path):
+    """A folder with a text file for each contour and each fault."""
+    path.mkdir()
+    contours = case.contour_map.contours
+    for number, (line, height) in enumerate(zip(contours, contours.heights)):
+        np.savetxt(path / f"contour{number}", np.column_stack([line, np.full(len(line), height)]), "%.12g")
+    for number, line in enumerate(case.contour_map.faults.lines):
+        np.savetxt(path / f"fault{number}", line, "%.12g")
+
+
 def write_burnt(case, path, map_path):
     """A raster with heights only in the cells that hold data."""
     grid = case.grid

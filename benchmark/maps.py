@@ -61,13 +61,13 @@ def terrain(path, pixel_size, interval, zoom=1, shape=None):
     return Case(ContourMap(contours_of(truth, grid, interval)), grid, truth, interval, LEVEL_OFFSET)
 
 
-def drogon(path, interval):
+def horizon(path, interval):
     """A horizon with its fault polygons, inside which nothing is contoured or scored."""
     truth, grid = read_raster(path)
     with ogr.Open(str(path.with_name(f"{path.stem}_faults.gpkg"))) as source:
         features = list(source.GetLayer())
         rings = decode([feature.geometry().ExportToIsoWkb(ogr.wkbNDR) for feature in features]).lines
-        names = [features[number]["fault"] for number in rings.ids]
+        names = [features[number].items().get("fault", "") for number in rings.ids]
     contours = contours_of(truth, grid, interval).resampled(grid.pixel_width / 4)
     contours = keep_vertices(contours, ~contains(rings, contours.xy))
     truth[Cover(grid.in_cells(rings), grid.window).mask(grid.window)] = np.nan

@@ -1,4 +1,4 @@
-"""The other gridders. None takes faults. Each gets the same data, the same grid and every core."""
+"""The other gridders. Only surfit takes faults. Each gets the same data, the same grid and every core."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from .cases import kept
 from .maps import read_raster
 
 GMT_HEADER_BYTES = 892
+SURFIT_NO_DATA = 1e30
 
 
 class Peer(NamedTuple):
@@ -30,10 +31,11 @@ class Peer(NamedTuple):
     takes_points: bool = True
     is_timed: bool = True  # by default; those left out are much slower, or much like another
     uses_openmp: bool = False
+    library: str = ""  # the environment variable that names a library which its program must load
 
     @property
     def is_installed(self):
-        return shutil.which(self.program) is not None
+        return shutil.which(self.program) is not None and (not self.library or self.library in os.environ)
 
     def environment(self, home):
         """A program from outside QGIS's conda environment must not be handed that one's libraries."""
@@ -44,6 +46,8 @@ class Peer(NamedTuple):
         return {**{key: value for key, value in variables.items() if sys.prefix not in value}, "PATH": path}
 
     def version(self, home):
+        if self.library:  # surfit is built from source, and states no version
+            return "from source"
         printed = subprocess.check_output(
             [self.program, "--version"], env=self.environment(home), stderr=subprocess.STDOUT, text=True
         )
@@ -52,6 +56,9 @@ class Peer(NamedTuple):
     def read(self, folder, grid):
         if self.program == "gmt":
             return np.fromfile(folder / self.output, np.float32, offset=GMT_HEADER_BYTES).reshape(grid.window.shape)
+        if self.library:
+            heights = np.fromfile(folder / self.output, np.float32).reshape(grid.window.shape)
+            return np.where(np.abs(heights) < SURFIT_NO_DATA, heights, np.nan)
         heights, found = read_raster(folder / self.output)
         if not np.allclose(found.extent, grid.extent, rtol=0, atol=grid.pixel_width / 100):
             raise ValueError(f"{self.title} made {found}, not {grid}.")
@@ -93,6 +100,27 @@ def tin(case, folder):
     )
 
 
+def surfit(case, folder):
+    (west, north), (east, south) = _corner_nodes(case.grid)
+    grid, step = case.grid, case.grid.pixel_width
+    lines = _input(folder / "surfit", inputs.write_line_files, case)
+    script = f"""
+        load $env(SURFIT); clear_data; set map_name dem; set_solver cg; set tol 1e-6
+        foreach path [glob {lines}/contour*] {{ cntr_read $path [file tail $path] }}
+        foreach path [glob -nocomplain {lines}/fault*] {{ curv_read $path [file tail $path] }}
+        grid_get {west} {east} {step} {south} {north} {step}
+        fault *; completer 1 1000; smooth_contour_add 200 *; surfit
+        set out [open out.f4 wb]
+        for {{set row {grid.rows - 1}}} {{$row >= 0}} {{incr row -1}} {{
+            for {{set column 0}} {{$column < {grid.columns}}} {{incr column}} {{
+                puts -nonewline $out [binary format f [surf_getValueIJ $column $row dem]]
+            }}
+        }}
+        close $out
+    """
+    return f"echo {quote(script)} > job.tcl; tclsh job.tcl > log.txt; test -s out.f4"  # it ends with status 46
+
+
 def _corner_nodes(grid):
     return grid.to_map(np.array([[0, 0], [grid.columns - 1, grid.rows - 1]]))
 
@@ -107,4 +135,5 @@ PEERS = {
     "saga": Peer("SAGA", "saga_cmd", saga, "out.sdat", uses_openmp=True),
     "grass": Peer("GRASS", "grass", grass, "out.tif", takes_points=False, is_timed=False),
     "tin": Peer("TIN", "gdal_grid", tin, "out.tif"),
+    "surfit": Peer("surfit", "tclsh", surfit, "out.f4", takes_points=False, is_timed=False, library="SURFIT"),
 }

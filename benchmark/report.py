@@ -44,7 +44,7 @@ def setting(bench):
         "numpy": np.__version__,
         "scipy": scipy.__version__,
         "GDAL": gdal.__version__,
-        **{peer.program: peer.version(bench.scratch) for peer in bench.peers},
+        **{peer.title if peer.library else peer.program: peer.version(bench.scratch) for peer in bench.peers},
     }
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9

@@ -51,7 +51,7 @@ def bench(tmp_path):
 @pytest.mark.parametrize("peer", PEERS.values(), ids=PEERS)
 def test_each_peer_is_on_the_same_grid_as_the_truth(bench, peer):
     if not peer.is_installed:
-        pytest.skip(f"{peer.program} is not installed")
+        pytest.skip(f"{peer.title} is not installed")
     bench.peers, case = [peer], plane()
     error = (bench.peer_heights("plane", case)[peer.title] - case.truth)[5:-5, 5:-5]
     assert abs(error.mean()) < 0.2  # half a cell out would give 0.5 or more
