@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from qgis.gui import QgisInterface
 
 _API = {
-    "api": ["Model", "build_model", "check", "contour", "grid", "grid_in_strips", "measure_throw"],
+    "api": ["Model", "build_model", "check", "contour", "grid", "grid_in_strips", "measure_throw", "tie_to_wells"],
     "core.grid": ["Grid"],
     "core.messages": ["FaultGridError"],
     "core.progress": ["Progress"],
     "core.shapes": ["Lines", "Points"],
     "faults.drawn": ["DrawnFaults"],
     "framework.horizon": ["Horizon"],
+    "gridding.constraints.bounds": ["Bounds"],
     "gridding.constraints.breaklines": ["Breaklines"],
     "gridding.constraints.lakes": ["Lakes"],
     "gridding.constraints.streams": ["Streams"],

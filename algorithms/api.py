@@ -96,7 +96,7 @@ def grid_in_strips(
     network
         The faults as they were understood, with the raster's `grid`.
     strips
-        Whole rows from north to south, each with its `window`, `heights` and `zones`.
+        Whole rows from north to south, each with its `window`, `heights` and `zones`, and any `distance` and `error`.
 
     Examples
     --------
@@ -234,7 +234,13 @@ class Model:
 
 
 def build_model(
-    maps: Mapping[str, ContourMap], pixels: Pixels = None, rules: Rules | None = None, *, progress: Progress = LOGGED
+    maps: Mapping[str, ContourMap],
+    pixels: Pixels = None,
+    rules: Rules | None = None,
+    settings: Settings | None = None,
+    *,
+    rasters: Sequence[Horizon] = (),
+    progress: Progress = LOGGED,
 ) -> Model:
     """Grid several horizons on one grid, and keep them in order.
 
@@ -245,10 +251,12 @@ def build_model(
     ----------
     maps
         Each horizon's data by its name, in any order.
-    pixels, progress
+    pixels, settings, progress
         As for `grid`.
     rules
         How the horizons bear on each other.
+    rasters
+        Horizons that are already gridded. One that has a map of its name takes the faults, and is tied to the wells.
 
     Returns
     -------
@@ -266,15 +274,44 @@ def build_model(
     from .checks.achieved_throw import report_stated_throws
     from .stacks.stack import Rules, grid_stack
 
+    maps = {each.name: ContourMap(faults=each.network.drawn) for each in rasters} | dict(maps)
     if not maps:
         raise FaultGridError("A model needs the map of at least one horizon.")
-    raster = pixels if isinstance(pixels, Grid) else common_grid(list(maps.values()), _layout(pixels), progress)
-    mapped = grid_stack(dict(maps), raster, rules or Rules(), _completed(None, pixels, *maps.values()), progress)
+    settings = _completed(settings, pixels, *maps.values())
+    if not isinstance(pixels, Grid):
+        pixels = common_grid(list(maps.values()), _layout(pixels), progress, [each.grid for each in rasters])
+    mapped = grid_stack(maps, pixels, rules or Rules(), settings, progress, rasters)
     for each in mapped:
         report_stated_throws(each.horizon, each.contour_map, progress)
     model = Model([each.horizon for each in mapped], progress)
     model.mapped = mapped
     return model
+
+
+def tie_to_wells(
+    horizon: Horizon, wells: Points, radius: float | None = None, *, progress: Progress = LOGGED
+) -> Horizon:
+    """Move a surface to meet some wells, by a broad and smooth correction that does not cross faults.
+
+    Parameters
+    ----------
+    horizon
+        Its blocks without a well stay as they are.
+    wells
+        The horizon's tops, with Z up.
+    radius
+        How far each well bears. By default the correction levels off, and does not die out.
+
+    Examples
+    --------
+    >>> flat = Horizon("Top", Grid(0, 100, 10, 10, 10, 10), np.full((10, 10), -50.0))
+    >>> tie_to_wells(flat, Points([(20, 20)], [-42])).sample([(80, 80)]).round(2)
+    array([-42.])
+    """
+    from .stacks.well_ties import tied
+
+    wells.require_finite("Well")
+    return horizon.with_heights(tied(horizon, wells, radius, progress))
 
 
 class Throw(NamedTuple):

@@ -136,6 +136,44 @@ def points() -> list[Parameter]:
     ]
 
 
+def point_error() -> Parameter:
+    """Declare POINT_ERROR."""
+    help_text = "How far a point may be out, as a standard deviation. 0 honours every point. Empty finds it from them."
+    return number("POINT_ERROR", "Point error", help_text, minValue=0)
+
+
+def bounds() -> list[Parameter]:
+    """Declare MINIMUM and MAXIMUM."""
+    return [
+        number("MINIMUM", "Minimum value", "A floor that the surface comes to rest on, such as 0 for a thickness."),
+        number("MAXIMUM", "Maximum value", "Likewise a ceiling, such as sea level over soundings."),
+    ]
+
+
+def boundary() -> Parameter:
+    """Declare BOUNDARY."""
+    return features("BOUNDARY", "Boundary", "Ground outside these polygons is NoData.", [POLYGONS])
+
+
+def max_distance() -> Parameter:
+    """Declare MAX_DISTANCE."""
+    help_text = "Ground further than this, going round faults, is NoData. In map units; metres for degrees."
+    return distance("MAX_DISTANCE", "Maximum distance from data", help_text, "CONTOURS")
+
+
+def well_name() -> Parameter:
+    """Declare WELL_FIELD."""
+    return field(
+        "WELL_FIELD", "Well name field", 'For misties. Empty means the field "name" or "well", if any.', "POINTS"
+    )
+
+
+def rasters(key: str, label: str, help_text: str, *, optional: bool = False) -> Parameter:
+    """Declare a list of raster inputs."""
+    parameter = QgsProcessingParameterMultipleLayers(key, label, Qgis.ProcessingSourceType.Raster, optional=optional)
+    return explained(parameter, help_text)
+
+
 def faults() -> list[Parameter]:
     """Declare FAULTS, FAULT_NAME_FIELD and FAULT_TYPE_FIELD."""
     return [
@@ -200,8 +238,9 @@ def stack(*, needs_faults: bool = True) -> list[Parameter]:
     """Declare DEMS, FAULTS and its fields, DEPTH and LOWER_SHEETS."""
     kinds = Qgis.ProcessingSourceType
     return [
-        explained(
-            QgsProcessingParameterMultipleLayers("DEMS", "Horizons", kinds.Raster),
+        rasters(
+            "DEMS",
+            "Horizons",
             "One raster for each horizon, in any order and on any grids. Results are in the CRS of the first.",
         ),
         explained(
@@ -226,9 +265,11 @@ def stack(*, needs_faults: bool = True) -> list[Parameter]:
         fault_type(),
         depth(),
         *advanced(
-            explained(
-                QgsProcessingParameterMultipleLayers("LOWER_SHEETS", "Lower sheets", kinds.Raster, optional=True),
+            rasters(
+                "LOWER_SHEETS",
+                "Lower sheets",
                 "One for each horizon with reverse faults, in order. Empty means those made with the horizons.",
+                optional=True,
             )
         ),
     ]

@@ -23,10 +23,12 @@ from .tools.import_ded import ImportDed
 from .tools.import_dxf import ImportDxf
 from .tools.import_lines import ImportLines
 from .tools.normal_map import NormalMap
+from .tools.tie_wells import TieWells
 
 TOOLS = [
     ContoursToDem,
     DemToContours,
+    TieWells,
     ExampleData,
     AssignHeights,
     CheckContours,

@@ -137,6 +137,12 @@ def misties(layer: QgsVectorLayer) -> None:
     note(layer, "horizon || ' ' || format_number(residual, 2)")
 
 
+def misties_before(layer: QgsVectorLayer) -> None:
+    """Draw wells, with the mistie that a tie took out beside each."""
+    wells(layer)
+    note(layer, 'format_number("before", 2)')
+
+
 def note(layer: QgsVectorLayer, expression: str) -> None:
     """Write the value of an expression beside each point, clear of its symbol."""
     _label(layer, expression, WELL_COLOUR, 9, Qgis.LabelPlacement.OrderedPositionsAroundPoint)

@@ -22,7 +22,9 @@ TINY = 2.0  # cells; a contour smaller than this may lie unseen between the lane
 SPIKE = 4.0  # times its own base, its line's mean segment, and a cell; a sharp valley is drawn with more vertices
 
 
-def disagreeing_points(scene: Scene, heights: Floats, walks: Sequence[Walk], neighbours: Neighbours) -> list[Finding]:
+def disagreeing_points(
+    scene: Scene, heights: Floats, walks: Sequence[Walk], neighbours: Neighbours, tolerance: float = TOLERANCE
+) -> list[Finding]:
     """Report such points, given the height of each line of the walks along the rows and the columns."""
     points, interval = scene.points, usual_interval(heights, neighbours).widest
     if not len(points) or not interval:
@@ -41,7 +43,7 @@ def disagreeing_points(scene: Scene, heights: Floats, walks: Sequence[Walk], nei
         level = np.append(heights[tiny], np.nan)[np.where(np.isfinite(distance), nearest, -1)]
         low, high = np.fmin(low, level - interval), np.fmax(high, level + interval)
     excess = np.maximum(low - points.z, points.z - high)
-    wrong = np.flatnonzero(np.any(are_enclosed, axis=0) & (excess > TOLERANCE * interval))
+    wrong = np.flatnonzero(np.any(are_enclosed, axis=0) & (excess > tolerance * interval))
     return [
         Finding(
             Kind.POINT_DISAGREES,

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ..contours.adjacency import BARRIER, Walk, facing, find_neighbours, usual_interval, walk
-from ..core.arrays import Floats, Integers, least_in_each, ranges
+from ..contours.adjacency import BARRIER, Neighbours, Walk, facing, find_neighbours, usual_interval, walk
+from ..core.arrays import Floats, Integers, distinct, least_in_each, ranges
 from ..core.grid import Grid
 from ..core.messages import place, significant
 from ..core.progress import Progress
@@ -16,6 +17,7 @@ from ..gridding.tidying import Scene
 from .crossing_contours import crossing_contours, through_faults
 from .findings import Finding
 from .missing_lines import guessed_ground, missing_lines, not_far_apart, unexplained
+from .points import disagreeing_points
 from .wrong_heights import apart_from, wrong_heights
 
 CROSSINGS_SAMPLED = (8_000, 100_000)  # along each axis, for the smallest and the largest rasters
@@ -23,6 +25,8 @@ CELLS_PER_CROSSING = 16
 MANY_LINES = 20_000  # with more, nearly every crossing brings a new pair of neighbours to weigh
 SEGMENTS_TESTED = 3_000  # exactly, for contours that cross; a map with no more is tested whole
 SUSPECTS = 60
+POINTS_TESTED = 5_000
+FAR_OFF = 1.0  # intervals outside its band, and so up to two from its contours
 LEVELS_IN_A_CELL = 5
 COARSE_SHARE = 0.01  # of the crossings; below it, crowded levels are a cliff and not a fault of the pixel size
 WARNINGS_OF_A_KIND = 3
@@ -46,11 +50,23 @@ def warn_of_mistakes(scene: Scene, crossings: Sequence[Crossings], progress: Pro
     wrong = apart_from(tangles, wrong_heights(scene, neighbours.take(~neighbours.is_lone), rounds=2))
     _warn(wrong, progress)
     _warn(unexplained(wanting.findings, tangles + wrong), progress)
+    _warn(_far_off_points(scene, crossings, neighbours), progress)
     if remark := guessed_ground(wanting.guessed):
         progress.info(remark)
     _warn(through_faults(scene), progress)
     if message := coarse_pixel(scene.grid, scene.contours.heights, walks):
         progress.warn(message)
+
+
+def _far_off_points(scene: Scene, crossings: Sequence[Crossings], neighbours: Neighbours) -> list[Finding]:
+    if not len(scene.points):
+        return []
+    points = scene.points.take(np.arange(0, len(scene.points), len(scene.points) // POINTS_TESTED + 1))
+    walks = []
+    for lanes in crossings:
+        passing = distinct(np.add.outer(np.floor(points.xy[:, 1 - lanes.axis]).astype(np.int64), (0, 1)))
+        walks.append(walk(scene.contours, lanes.on_lanes(passing), scene.barriers))
+    return disagreeing_points(replace(scene, points=points), scene.contours.heights, walks, neighbours, FAR_OFF)
 
 
 def coarse_pixel(grid: Grid, heights: Floats, walks: Sequence[Walk]) -> str:

@@ -33,7 +33,7 @@ class ContourMap:
     boundary
         The rings of polygons, outside which there is no surface. Empty means no limit.
     constraints
-        Any other data, such as `Breaklines`, `Streams` and `Lakes`.
+        Any other data, such as `Breaklines`, `Streams`, `Lakes` and `Bounds`.
     z_scale
         What turns a height into the value that the user gave, for messages. See `from_depths`.
 

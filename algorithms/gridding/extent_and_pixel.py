@@ -49,18 +49,39 @@ class Layout:
             raise FaultGridError(f"The extent is {self.extent}. Give four numbers: west, south, east and north.")
 
 
-def common_grid(maps: Sequence[ContourMap], layout: Layout, progress: Progress) -> Grid:
-    """Lay one grid over the data of several horizons, by default with the pixel that the most detailed one needs."""
+def common_grid(maps: Sequence[ContourMap], layout: Layout, progress: Progress, rasters: Sequence[Grid] = ()) -> Grid:
+    """Lay one grid over several horizons, by default with the pixel of the finest raster or the most detailed map."""
     detailed = max(maps, key=lambda each: (each.contours.lengths.sum(), len(each.points)))
-    if layout.extent is None and not len(detailed.boundary):
-        together = ContourMap(
-            Lines.joined(*(each.contours for each in maps)), Points.joined(*(each.points for each in maps))
-        )
-        diagonal = np.reshape(_data_extent(together, progress, has_extent=False), (2, 2))
-        detailed = replace(detailed, boundary=Lines.of([[*diagonal, diagonal[0]]]))
-    grid = choose_grid(detailed, layout, progress)
+    together = ContourMap(
+        Lines.joined(*(each.contours for each in maps)), Points.joined(*(each.points for each in maps))
+    )
+    if rasters:
+        grid = _grid_over_rasters(rasters, together, detailed.boundary, layout, progress)
+    else:
+        if layout.extent is None and not len(detailed.boundary):
+            diagonal = np.reshape(_data_extent(together, progress, has_extent=False), (2, 2))
+            detailed = replace(detailed, boundary=Lines.of([[*diagonal, diagonal[0]]]))
+        grid = choose_grid(detailed, layout, progress)
     require_at_most(grid, MAX_CELLS_IN_A_MODEL // len(maps), f" for each of {len(maps)} horizons")
     return grid
+
+
+def _grid_over_rasters(
+    rasters: Sequence[Grid], drawn: ContourMap, boundary: Lines, layout: Layout, progress: Progress
+) -> Grid:
+    """Keep to the nodes of the finest raster, unless the layout says otherwise, so that it needs no resampling."""
+    finest = min(rasters, key=lambda each: each.pixel_width)
+    boxes = [each.extent for each in rasters]
+    if len(drawn.data_corners):
+        boxes.append(_data_extent(drawn, progress, has_extent=layout.extent is not None))
+    corners = np.reshape(boxes, (-1, 2))
+    origin, pixel = np.array([finest.west, finest.north]), layout.pixel_size or finest.pixel_width
+    least, greatest = (np.reshape(extent_of(boundary.xy if len(boundary) else corners), (2, 2)) - origin) / pixel
+    whole_pixels = origin + pixel * np.array([np.floor(least + 1e-6), np.ceil(greatest - 1e-6)])
+    layout = replace(
+        layout, pixel_size=pixel, extent=whole_pixels.ravel().tolist() if layout.extent is None else layout.extent
+    )
+    return choose_grid(ContourMap(points=Points(np.reshape(extent_of(corners), (2, 2)), 0)), layout, progress)
 
 
 def choose_grid(contour_map: ContourMap, layout: Layout, progress: Progress) -> Grid:

@@ -54,6 +54,14 @@ class Blocks:
         """Return the block of each of some nodes of the domain."""
         return self._of_run[self._rows.run_at(row, column)]
 
+    def holding(self, xy: Floats) -> Integers:
+        """Return the block that each of some places lies in."""
+        nodes, found = nearest_in_sight(self._scene.barrier_index, xy)
+        found &= self.domain.covers(nodes)
+        block = np.full(len(xy), NO_BLOCK)
+        block[found] = self.at(*nodes[found].T)
+        return block
+
     def nearest_height(self, nodes: Integers) -> Floats:
         """Return the height of the nearest point, or middle of a contour, in each node's own block."""
         domain = self.domain
@@ -65,11 +73,7 @@ class Blocks:
         """Every point and the middle of every line with heights, and the block that each lies in."""
         scene = self._scene
         data = Points.joined(scene.contours.midpoints(), scene.points, scene.creases.vertices())
-        nodes, found = nearest_in_sight(scene.barrier_index, data.xy)
-        found &= self.domain.covers(nodes)
-        block = np.full(len(data), NO_BLOCK)
-        block[found] = self.at(*nodes[found].T)
-        return data, block
+        return data, self.holding(data.xy)
 
     def _with_free_tilt(self) -> Mask:
         """Find the blocks whose data do not set their tilt: contours of one height, or points in a row."""

@@ -21,10 +21,11 @@ from .averages import distance, quadrants, two_nearest
 from .constraints.breaklines import Creases
 from .constraints.contours import Contours
 from .constraints.interface import Strips, in_strips
-from .constraints.points import SpotHeights
 from .constraints.stated_throw import StatedThrow
 from .contour_map import ContourMap
+from .error_map import standard_error
 from .extent_and_pixel import require_at_most, require_data
+from .kriging.picks import Judge, Picks
 from .reverse_faults import Overlay, split_sheets
 from .solver.solve import contour_crossings, smooth_strips
 from .tidying import Scene, tidy
@@ -51,6 +52,8 @@ class Settings:
     fill_fault_zones: bool = False
     max_distance: float | None = None  # on the ground
     with_distance: bool = False
+    point_error: float | None = None  # the points' standard deviation; None finds it from them, and 0 honours each
+    with_error: bool = False
     use_bands: bool = True  # off only to measure what the bands gain
     unmapped: Unmapped = Unmapped.FILL  # the API chooses this from the layout
     # Shown each tidied map, with its contours' crossings along rows and columns, before that is gridded.
@@ -61,12 +64,14 @@ class Settings:
             raise FaultGridError(f"The method is {self.method!r}. Give one of {', '.join(map(str, Method))}.")
         if not 0 <= (self.tension or 0) <= 1:
             raise FaultGridError(f"The tension is {self.tension}. Give one from 0 to 1, or leave it empty.")
+        if not 0 <= (self.point_error or 0) < np.inf:
+            raise FaultGridError(f"The point error is {self.point_error}. Give 0 or more, or leave it empty.")
         if self.max_distance is not None and not self.max_distance > 0:
             raise FaultGridError(f"The maximum distance is {self.max_distance}. Give one above 0, or leave it empty.")
 
     @property
     def needs_distance(self) -> bool:
-        return self.with_distance or self.max_distance is not None
+        return self.with_distance or self.with_error or self.max_distance is not None
 
 
 def grid_horizon(
@@ -103,7 +108,7 @@ def grid_strips(
     )
     zones, half_way = Cover(scene.zones, grid.window), 0.5 if settings.needs_distance else 0.05
     to_data = distance.distance_to_data(scene, progress.part(0.05, half_way)) if settings.needs_distance else None
-    strips = _heights(scene, settings, progress.part(half_way, 1))
+    strips, picks = _heights(scene, settings, progress.part(half_way, 1))
     if len(scene.barriers):
         strips = within_blocks(strips, scene, zones)
     if settings.fill_fault_zones:
@@ -111,9 +116,15 @@ def grid_strips(
         strips = in_strips(heights)
     for constraint in constraints:
         strips = constraint.finish(strips, scene)
-    yield from classified(
+    errors = None
+    if settings.with_error and to_data is not None:
+        errors = standard_error(heights := np.vstack([heights for _, heights in strips]), to_data, scene, picks)
+        strips = in_strips(heights)
+    for strip in classified(
         strips, contour_map, scene, zones, to_data, settings.max_distance, settings.unmapped, progress
-    )
+    ):
+        error = None if errors is None else errors[strip.window.within(grid.window)] + 0 * strip.heights
+        yield strip._replace(error=error)
 
 
 def _both_sheets(
@@ -125,7 +136,10 @@ def _both_sheets(
     footwall: Floats = np.empty((0, 0))
     if overlay.window.size:
         require_at_most(overlay.grid, MAX_CELLS_IN_MEMORY, " round the reverse faults")
-        lower, plain = replace(lower, boundary=Lines()), replace(settings, with_distance=False, unmapped=Unmapped.FILL)
+        lower, plain = (
+            replace(lower, boundary=Lines()),
+            replace(settings, with_distance=False, with_error=False, unmapped=Unmapped.FILL),
+        )
         footwall = grid_horizon(lower, overlay.grid, plain, progress.part(0, share)).heights
     for strip in grid_strips(upper, FaultNetwork(upper.faults, grid), settings, progress.part(share, 1)):
         yield strip._replace(lower_sheet=overlay.join(strip.window, strip.heights, footwall))
@@ -136,31 +150,36 @@ def _refuse_what_cannot_work(contour_map: ContourMap, grid: Grid, settings: Sett
     if settings.method is not Method.SMOOTH:
         require_at_most(grid, min(two_nearest.MAX_CELLS, quadrants.MAX_CELLS), " for this method")
         if contour_map.constraints or not np.isnan(contour_map.faults.throws).all():
-            raise FaultGridError("Only the Smooth method uses throw, breaklines, streams and lakes. Choose it.")
+            raise FaultGridError("Only the Smooth method uses throw, breaklines, streams, lakes and bounds. Choose it.")
+        if settings.point_error or settings.with_error:
+            raise FaultGridError("Only the Smooth method takes a point error, or gives an error map. Choose it.")
     if grid.ground_scale != (1, 1) and (settings.max_distance or np.inf) < min(grid.cell_size) / 2:
         raise FaultGridError(
             f"The maximum distance, {settings.max_distance:g}, is under half a pixel. On a map in degrees, give it in "
             f"metres: a pixel is about {min(grid.cell_size):.3g} m."
         )
     if settings.needs_distance:
-        require_at_most(grid, distance.MAX_CELLS, " for distances")
+        require_at_most(grid, distance.MAX_CELLS, " for distances and errors")
     if settings.fill_fault_zones or any(each.needs_whole_raster for each in contour_map.constraints):
         require_at_most(grid, MAX_CELLS_IN_MEMORY, " with streams or filled fault zones")
 
 
-def _heights(scene: Scene, settings: Settings, progress: Progress) -> Strips:
+def _heights(scene: Scene, settings: Settings, progress: Progress) -> tuple[Strips, Picks]:
     crossings = contour_crossings(scene, progress.part(0, 0.03))
     if settings.inspect:
         settings.inspect(scene, crossings, progress)
-    progress = progress.part(0.03, 1)
-    if settings.method is Method.SMOOTH:
-        constraints = [
-            Contours(crossings, settings.use_bands),
-            Creases(),
-            SpotHeights(),
-            StatedThrow(),
-            *scene.constraints,
-        ]
-        return smooth_strips(scene, constraints, settings.tension, progress)
-    average = two_nearest.two_nearest_contours if settings.method is Method.TWO_NEAREST else quadrants.quadrant_average
-    return iter([(scene.grid.window, average(scene, progress))])
+    if settings.method is not Method.SMOOTH:
+        average = (
+            two_nearest.two_nearest_contours if settings.method is Method.TWO_NEAREST else quadrants.quadrant_average
+        )
+        return iter([(scene.grid.window, average(scene, progress.part(0.03, 1)))]), Picks(scene.points)
+    judged = 0.03 if len(scene.contours) else 0.3
+    picks = Judge(
+        scene, settings.point_error, settings.tension is None, settings.with_error, progress.part(0.03, judged)
+    ).picks()
+    fitted = scene.with_points(picks.points)
+    constraints = [Contours(crossings, settings.use_bands), Creases(), *picks.constraints(scene), StatedThrow()]
+    strips = smooth_strips(fitted, [*constraints, *scene.constraints], settings.tension, progress.part(judged, 1))
+    for constraint in (*constraints, picks.odd):
+        strips = constraint.finish(strips, scene)
+    return strips, picks

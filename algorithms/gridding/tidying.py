@@ -55,6 +55,7 @@ class Scene:
     creases: Lines = field(default_factory=Lines)  # 3D lines that the surface passes through and may fold along
     constraints: Sequence[Constraint] = ()  # the map's own, still in map units
     z_scale: float = 1.0  # see ContourMap
+    shake: float = 0.0  # how far the contours strayed before they were steadied
     sealed_blocks: Blocks | None = None  # the blocks before any seal was left open, so as to reach unmapped ground
 
     def contour_crossings(self, window: Window, axis: int, step: int = 1, origin: ArrayLike = (0, 0)) -> Crossings:
@@ -84,6 +85,14 @@ class Scene:
     @cached_property
     def blocks(self) -> Blocks:
         return Blocks(self)
+
+    def with_points(self, points: Points) -> Scene:
+        """Return the scene with other points, keeping what does not depend on them."""
+        if points is self.points:
+            return self
+        scene = replace(self, points=points)
+        vars(scene).update(cuts=self.cuts, barrier_index=self.barrier_index, cut_index=self.cut_index)
+        return scene
 
     def as_given(self) -> Scene:
         """Return the scene with the user's own values, such as depths, for the checks to quote."""
@@ -143,6 +152,7 @@ def tidy(contour_map: ContourMap, network: FaultNetwork, progress: Progress) -> 
         creases,
         constraints,
         contour_map.z_scale,
+        shake,
     )
     if len(sealed) and (is_open := leading_nowhere(sealed, scene.blocks)).any():
         return replace(scene, barriers=network.barriers(domain, sealed.take(~is_open)), sealed_blocks=scene.blocks)

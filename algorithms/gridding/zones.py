@@ -44,6 +44,7 @@ class Strip(NamedTuple):
     zones: Integers
     distance: Floats | None
     lower_sheet: Floats | None = None  # if there are reverse faults
+    error: Floats | None = None
 
 
 class MappedNodes:

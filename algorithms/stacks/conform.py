@@ -20,27 +20,42 @@ from ..faults.fault import LEFT
 from ..faults.network import FaultNetwork
 from ..framework.horizon import Horizon
 from ..geometry.polygons import nodes_within
+from ..gridding.constraints.bounds import Bounds, bounds_of
 from ..gridding.contour_map import ContourMap
+from ..gridding.kriging.ground import FEWEST_JUDGED
 from ..gridding.pipeline import Settings, grid_horizon
 from ..gridding.tidying import find_zones
 from .mapped_horizon import Evidence, MappedHorizon
 from .ordering import ground_between
+from .well_ties import levelling_tension
 
 MOST_WELLS = 1000  # more points than this are a survey, which has a shape of its own
 BETTER = 2  # times as much data; between horizons more alike than this, neither is the better guide
 FEWEST_TO_JUDGE = 5  # wells, to tell that two horizons are not parallel
 UNLIKE = 3.0  # thickness must vary this many times as much as the tops do; any less may be chance
-# Of the wells' spacing: a trend in thickness runs on about this far, then levels, as it must not run to nothing.
-TREND = 0.25
+DEVIATION = 0.1  # of the wells' spacing; tops so near to each other are in one well
+SAME_PLACE = 0.1  # cells
 COMPARED = 17  # places along an overlap, to find it on another horizon
 RIM = 3  # cells of known ground round a gap, enough to give its slope
 
 Reader = Callable[[MappedHorizon, Floats], Floats]  # a horizon's heights at points in cell units
 
 
-def may_follow(contour_map: ContourMap, best: Evidence) -> bool:
-    """Tell whether a horizon has only wells, and less data than the best-mapped one."""
-    return not len(contour_map.contours) and 0 < len(contour_map.points) <= min(MOST_WELLS, len(best) - 1)
+def may_follow(contour_map: ContourMap, neighbour: MappedHorizon, best: Evidence) -> bool:
+    """Tell whether a horizon has only wells: those of a neighbour, or a few, and less data than the best-mapped one."""
+    tops = contour_map.points
+    if len(contour_map.contours) or not len(tops):
+        return False
+    if len(tops) <= min(MOST_WELLS, len(best) - 1):
+        return True
+    spacing = float(np.ptp(tops.xy, axis=0).max()) / np.sqrt(len(tops))
+    return bool(np.mean(~np.isnan(_in_same_wells(neighbour, tops.xy, DEVIATION * spacing))) > 0.5)
+
+
+def _in_same_wells(leader: MappedHorizon, xy: Floats, reach: float) -> Floats:
+    """Return the leader's own pick within reach of each of some places on the map, or NaN."""
+    own = leader.contour_map.points
+    return np.append(own.z, np.nan)[KDTree(own.xy).query(xy, distance_upper_bound=reach + 1e-12)[1]]
 
 
 def choose_leader(neighbours: list[MappedHorizon], tops: Points, read: Reader) -> MappedHorizon | None:
@@ -57,7 +72,13 @@ def choose_leader(neighbours: list[MappedHorizon], tops: Points, read: Reader) -
 
 
 def follow(
-    name: str, own: ContourMap, evidence: Evidence, leader: MappedHorizon, read: Reader, progress: Progress
+    name: str,
+    own: ContourMap,
+    evidence: Evidence,
+    leader: MappedHorizon,
+    read: Reader,
+    settings: Settings,
+    progress: Progress,
 ) -> MappedHorizon:
     """Hang a horizon from its leader. Thickness runs on unbroken across faults, so a block needs no well."""
     grid, tops = leader.horizon.grid, evidence.points
@@ -69,21 +90,25 @@ def follow(
         guide = _both_sheets_moved(leader, network, move)
         again = _thickness(replace(leader, horizon=guide), tops, read)
         thickness = thickness if np.isnan(again).all() else again
-    known = ~np.isnan(thickness)
+    # In a well with both picks, the thickness is free of whatever put both out, such as a wrong datum.
+    measured = tops.z - _in_same_wells(leader, own.points.xy, SAME_PLACE * grid.pixel_width)
+    is_measured = ~np.isnan(measured + thickness) & (guide.lower_sheet is None)
+    thickness, known = np.where(is_measured, measured, thickness), ~np.isnan(thickness)
     wells = replace(own.points, z=thickness).take(known)
-    spacing = np.sqrt(np.ptp(tops.xy[known], axis=0).max() ** 2 / len(wells))
-    tension = 1 / (1 + (TREND * spacing) ** 2)
-    apart = _spread(ContourMap(points=wells), grid, tension, progress.part(0.6, 1))
+    apart = _gridded_thickness(
+        wells, thickness[is_measured if is_measured.any() else known], grid, settings, progress.part(0.6, 1)
+    )
     least, greatest = np.abs(wells.z).min(), np.abs(wells.z).max()
     progress.info(
         f"Follows {leader.name}, which is {least:.4g} to {greatest:.4g} away in {counted(len(wells), 'well')}."
     )
-    lower = None if guide.lower_sheet is None else guide.lower_sheet + apart
+    bounds = bounds_of(own.constraints)
+    lower = None if guide.lower_sheet is None else np.clip(guide.lower_sheet + apart, *bounds)
     member = MappedHorizon(
-        Horizon(name, grid, guide.heights + apart, network, lower),
+        Horizon(name, grid, np.clip(guide.heights + apart, *bounds), network, lower),
         contour_map,
         evidence,
-        (leader.contour_map, *leader.leaders),
+        leader.name,
     )
     if not known.all():
         _fill_from_own_tops(member, tops.take(~known), leader.name, progress.part(1, 1))
@@ -94,7 +119,7 @@ def _fill_from_own_tops(member: MappedHorizon, unused: Points, leader: str, prog
     """Grid, in place and from the tops alone, any block that has a top but no leader."""
     grid, is_empty = member.horizon.grid, np.isnan(member.heights)
     if np.ptp(member.contour_map.points.z) > 0:
-        np.copyto(member.heights, _spread(member.contour_map, grid, None, progress), where=is_empty)
+        np.copyto(member.heights, _spread(member.contour_map, grid, Settings(), progress.without_log()), where=is_empty)
     is_lost = np.isnan(member.horizon.heights_at(unused.xy))
     if is_lost.any():
         progress.warn(
@@ -185,12 +210,28 @@ def _in_zones(network: FaultNetwork, points: Points) -> Mask:
     return nodes_within(find_zones(network, Lines(), network.grid.in_cells(points)), network.grid.window)
 
 
-def _spread(contour_map: ContourMap, grid: Grid, tension: float | None, progress: Progress) -> Floats:
-    """Grid points quietly, even if they all have one value."""
+def _gridded_thickness(wells: Points, surest: Floats, grid: Grid, settings: Settings, progress: Progress) -> Floats:
+    """Grid how far some wells' tops lie above the leader. If the surest all have one sign, so has the result."""
+    side = 1 if np.median(surest) > 0 else -1
+    bounds = [Bounds(0)] if (side * surest >= 0).all() else []
+    wells = replace(wells, z=np.maximum(side * wells.z, 0 if bounds else -np.inf))
+    about = replace(
+        progress,
+        info=lambda text: progress.info(f"Thickness: {text}"),
+        warn=lambda text: progress.warn(f"Thickness: {text}"),
+    )
+    # A few wells set a trend that would soon run to nothing, so it is levelled off.
+    tension = levelling_tension(grid.to_cells(wells.xy), grid) if len(wells) < FEWEST_JUDGED else None
+    plate = Settings(tension=tension, point_error=settings.point_error)
+    return side * _spread(ContourMap(points=wells, constraints=bounds), grid, plate, about)
+
+
+def _spread(contour_map: ContourMap, grid: Grid, settings: Settings, progress: Progress) -> Floats:
+    """Grid points, even if they all have one value."""
     values = contour_map.points.z
     if np.ptp(values) <= np.finfo(np.float32).eps * np.abs(values).max():
         return np.full(grid.window.shape, values[0], np.float32)
-    return grid_horizon(contour_map, grid, Settings(tension=tension), progress.without_log()).heights
+    return grid_horizon(contour_map, grid, settings, progress).heights
 
 
 def _carried(values: Floats, gaps: Mask, faults: DrawnFaults, grid: Grid, progress: Progress) -> Floats:
@@ -201,4 +242,5 @@ def _carried(values: Floats, gaps: Mask, faults: DrawnFaults, grid: Grid, progre
     row, column = np.nonzero(is_rim)
     rim = Points(grid.to_map(np.column_stack([column, row])), values[is_rim].astype(float), np.arange(len(row)))
     barriers = replace(faults, throws=np.full(len(faults), np.nan))
-    return np.where(gaps, _spread(ContourMap(points=rim, faults=barriers), grid, None, progress), values)
+    plate = Settings(tension=0, point_error=0)
+    return np.where(gaps, _spread(ContourMap(points=rim, faults=barriers), grid, plate, progress.without_log()), values)

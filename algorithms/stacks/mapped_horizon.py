@@ -35,6 +35,14 @@ class Evidence:
         samples = contours.resampled(CONTOUR_SAMPLES).vertices()
         return cls(Points.joined(points, samples), float(area / (contours.lengths.sum() + 1)))
 
+    @classmethod
+    def of_raster(cls, horizon: Horizon, grid: Grid) -> Evidence:
+        step = max(round(CONTOUR_SAMPLES * grid.pixel_width / horizon.grid.pixel_width), 1)
+        step = min(step, int(np.sqrt(np.count_nonzero(~np.isnan(horizon.heights)))) // 10 + 1)
+        row, column = np.nonzero(~np.isnan(horizon.heights[::step, ::step]))
+        nodes = np.column_stack([column, row]) * step
+        return cls(grid.in_cells(Points(horizon.grid.to_map(nodes), horizon.heights[row * step, column * step])), 1.0)
+
     def __len__(self) -> int:
         return len(self.points)
 
@@ -59,7 +67,7 @@ class MappedHorizon:
     horizon: Horizon
     contour_map: ContourMap
     evidence: Evidence
-    leaders: tuple[ContourMap, ...] = ()  # the maps of the horizons whose shape it takes
+    leader: str = ""  # the horizon whose shape it takes
 
     @property
     def name(self) -> str:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -11,14 +12,18 @@ from ..core.arrays import Floats, Mask
 from ..core.grid import Grid
 from ..core.messages import FaultGridError
 from ..core.progress import Progress
-from ..core.shapes import Points
+from ..core.shapes import Lines, Points
 from ..faults.network import FaultNetwork
-from ..geometry.polygons import nodes_within
+from ..framework.horizon import Horizon
+from ..geometry.polygons import contains, nodes_within
+from ..gridding.averages.distance import distance_to_data
 from ..gridding.contour_map import ContourMap
+from ..gridding.fault_blocks import IN_A_ROW
 from ..gridding.pipeline import Settings, grid_horizon
-from ..gridding.tidying import tidy
+from ..gridding.tidying import Scene, tidy
 from ..gridding.zones import MappedNodes, Unmapped
 from .conform import choose_leader, follow, may_follow
+from .given_grids import on_stack
 from .mapped_horizon import Evidence, MappedHorizon
 from .ordering import keep_in_order
 
@@ -40,27 +45,56 @@ class Rules:
 
 
 def grid_stack(
-    maps: dict[str, ContourMap], grid: Grid, rules: Rules, settings: Settings, progress: Progress
+    maps: dict[str, ContourMap],
+    grid: Grid,
+    rules: Rules,
+    settings: Settings,
+    progress: Progress,
+    rasters: Sequence[Horizon] = (),
 ) -> list[MappedHorizon]:
-    """Grid the horizons, and list them from the top down. Every message names its horizon."""
+    """Grid the horizons, and list them from the top down. Each raster has a map of its name, perhaps an empty one."""
     # Horizons are placed, and follow one another, on whole surfaces.
-    whole = replace(settings, unmapped=Unmapped.FILL) if settings.unmapped is Unmapped.BLANK else settings
-    members = _Builder(maps, grid, rules, whole, progress.part(0, 0.85)).build()
-    for member in members if settings.unmapped is Unmapped.BLANK else []:
-        *followers, source = member.contour_map, *member.leaders  # the last was gridded from its own data
-        is_mapped = _is_mapped(source, grid, progress.unseen())
-        for other in followers:
-            is_mapped |= nodes_within(other.mapped_ground.on(grid), grid.window)
-        member.heights[~is_mapped] = np.nan
+    whole = replace(
+        settings,
+        max_distance=None,
+        unmapped=Unmapped.FILL if settings.unmapped is Unmapped.BLANK else settings.unmapped,
+    )
+    given = {raster.name: raster for raster in rasters}
+    members = _Builder(maps, given, grid, rules, whole, progress.part(0, 0.85)).build()
+    by_name = {member.name: member for member in members}
+
+    @cache
+    def covered(name: str) -> tuple[Mask, Mask]:
+        member = by_name[name]
+        if name in given:
+            return (~np.isnan(member.heights),) * 2
+        own = _covered(member, settings, progress.unseen())
+        return (own[0] | covered(member.leader)[0], own[1] | covered(member.leader)[1]) if member.leader else own
+
+    if settings.unmapped is Unmapped.BLANK or settings.max_distance:
+        for member in members:
+            member.heights[~np.logical_and(*covered(member.name))] = np.nan
     members = [member.refreshed() for member in members]
     keep_in_order(members, rules.min_thickness, progress.part(0.85, 1), may_move=rules.keep_order)
     return [member.refreshed() for member in members]
 
 
-def _is_mapped(contour_map: ContourMap, grid: Grid, progress: Progress) -> Mask:
-    scene = tidy(contour_map, FaultNetwork(contour_map.faults, grid), progress)
-    is_mapped, is_lost = MappedNodes(contour_map, scene).masks(grid.window)
-    return is_mapped & ~is_lost
+def _covered(member: MappedHorizon, settings: Settings, progress: Progress) -> tuple[Mask, Mask]:
+    """Return the nodes that a horizon's own data map, and those within the maximum distance of them."""
+    own, grid = member.contour_map, member.horizon.grid
+    is_mapped = is_near = np.ones(grid.window.shape, bool)
+    if member.leader:  # its thickness runs on across faults
+        scene = Scene(grid, grid.window, Lines(), grid.in_cells(own.points), Lines(), Lines())
+    else:
+        scene = tidy(own, FaultNetwork(own.faults, grid), progress)
+    if settings.unmapped is Unmapped.BLANK and member.leader:
+        is_mapped = nodes_within(own.mapped_ground.on(grid), grid.window)
+    elif settings.unmapped is Unmapped.BLANK:
+        is_mapped, is_lost = MappedNodes(own, scene).masks(grid.window)
+        is_mapped &= ~is_lost
+    if settings.max_distance:
+        is_near = distance_to_data(scene, progress) <= settings.max_distance
+    return is_mapped, is_near
 
 
 def misties(members: list[MappedHorizon]) -> tuple[Points, Floats, np.ndarray]:
@@ -76,6 +110,7 @@ class _Builder:
     """Grids from the best-mapped horizon to the worst, placing each among those that are done."""
 
     maps: dict[str, ContourMap]
+    rasters: dict[str, Horizon]
     grid: Grid
     rules: Rules
     settings: Settings
@@ -84,13 +119,14 @@ class _Builder:
 
     def build(self) -> list[MappedHorizon]:
         evidence = {name: Evidence.of(contour_map, self.grid) for name, contour_map in self.maps.items()}
+        evidence |= {name: Evidence.of_raster(raster, self.grid) for name, raster in self.rasters.items()}
         ranked = sorted(evidence, key=lambda name: -len(evidence[name]))
         members: list[MappedHorizon] = []
         for number, name in enumerate(ranked):
             progress = _about(name, self.progress.part(number / len(ranked), (number + 1) / len(ranked)))
             position = self._position(evidence[name].points, members)
-            follows = self.rules.conform and may_follow(self.maps[name], evidence[ranked[0]])
-            neighbours = members[max(position - 1, 0) : position + 1] if follows else []
+            neighbours = members[max(position - 1, 0) : position + 1] if self.rules.conform else []
+            neighbours = [each for each in neighbours if may_follow(self.maps[name], each, evidence[ranked[0]])]
             try:
                 members.insert(position, self._member(name, evidence[name], neighbours, progress))
             except FaultGridError as error:
@@ -101,8 +137,10 @@ class _Builder:
         self, name: str, evidence: Evidence, neighbours: list[MappedHorizon], progress: Progress
     ) -> MappedHorizon:
         contour_map = self.maps[name]
+        if name in self.rasters:
+            return MappedHorizon(on_stack(self.rasters[name], contour_map, self.grid, progress), contour_map, evidence)
         if leader := choose_leader(neighbours, evidence.points, self._read):
-            return follow(name, contour_map, evidence, leader, self._read, progress)
+            return follow(name, contour_map, evidence, leader, self._read, self.settings, progress)
         if neighbours:
             progress.info("Its points are parallel to no neighbouring horizon, so it is gridded from them alone.")
         return MappedHorizon(grid_horizon(contour_map, self.grid, self.settings, progress, name), contour_map, evidence)
@@ -116,10 +154,12 @@ class _Builder:
         data = data.take(is_inside) if is_inside.any() else data
         position = 0
         for member in members:
-            heights = self._read(member, data.xy)
-            if np.isnan(heights).all():
-                heights[:] = np.median(member.evidence.points.z)
-            position += int(np.nanmedian(heights - data.z) > 0)
+            gaps = self._read(member, data.xy) - data.z
+            if member.name not in self.rasters and not member.leader:
+                gaps[~contains(member.contour_map.mapped_ground.on(self.grid), data.xy)] = np.nan
+            position += int(
+                (_gap_on_a_plane(member.evidence.points, data) if np.isnan(gaps).all() else np.nanmedian(gaps)) > 0
+            )
         return position
 
     def _read(self, member: MappedHorizon, cells: Floats) -> Floats:
@@ -133,12 +173,22 @@ class _Builder:
 
     @cached_property
     def _drafts(self) -> dict[str, MappedHorizon]:
-        corners = np.concatenate([contour_map.data_corners for contour_map in self.maps.values()])
+        rasters = (np.reshape(each.grid.extent, (2, 2)) for each in self.rasters.values())
+        corners = np.concatenate([*rasters, *(contour_map.data_corners for contour_map in self.maps.values())])
         pixel = self.grid.pixel_width
         pixel *= max(1, np.sqrt(np.prod(np.ptp(corners, axis=0) / pixel + 1) / DRAFT_CELLS))
         grid, quiet = Grid.around(corners, pixel, 1, self.grid.ground_scale), self.progress.unseen()
         builder = replace(self, grid=grid, settings=Settings(), progress=quiet, is_draft=True)
         return {member.name: member for member in builder.build()}
+
+
+def _gap_on_a_plane(one: Points, other: Points) -> float:
+    """Return how far one horizon lies above another that is mapped over different ground, if they share their dip."""
+    both = [each.take(np.arange(0, len(each), len(each) // SAMPLES_COMPARED + 1)) for each in (one, other)]
+    places = np.vstack([each.xy - each.xy.mean(axis=0) for each in both])
+    dip = np.linalg.lstsq(places, np.concatenate([each.z - each.z.mean() for each in both]), rcond=IN_A_ROW)[0]
+    first, second = (np.mean(each.z - each.xy @ dip) for each in both)
+    return float(first - second)
 
 
 def _about(name: str, progress: Progress) -> Progress:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeatureSource, QgsWkbTypes
 
+from ...algorithms.checks.stacked_tops import MOST_WELL_TOPS, stacked_tops
 from ...algorithms.contours.filled import Filled, Unfilled
 from ...algorithms.core.arrays import Floats, Mask
 from ...algorithms.core.grid import Shapes
@@ -32,17 +33,22 @@ USE_IMPORT_DXF = (
 )
 BAND_FIELDS = {"min|low|from": 0.0, "mid|mean|av": 0.5, "max|high|upper": 1.0}  # where in its band a height lies
 FAULT_TYPES = ("", "normal", "reverse")
-MOST_WELL_TOPS = 50_000  # a larger set of points is a survey, and not worth sorting to look for stacked tops
+WELL_FIELDS = ("name", "well")
+UNNAMED = "horizon"  # what a model calls a horizon with no name
+AGREE = 1e-3  # of the relief; heights that differ by less were rounded from one another
 
 
 def map_crs(call: Call) -> QgsCoordinateReferenceSystem:
-    """Return the CRS to work in: that of the contours, or else of the points."""
-    sources = [source for key in ("CONTOURS", "POINTS") if (source := call.features(key)) is not None]
-    if not sources:
+    """Return the CRS to work in: that of the contours, or else of the first raster, or else of the points."""
+    contours, points = (
+        [source.sourceCrs()] if (source := call.features(key)) is not None else [] for key in ("CONTOURS", "POINTS")
+    )
+    found = [*contours, *(layer.crs() for layer in (call.layers("GRIDS") if call.is_given("GRIDS") else [])), *points]
+    if not found:
         raise FaultGridError(
             f"There is nothing to grid. Give {call.title('CONTOURS')}, {call.title('POINTS')} or both."
         )
-    return sources[0].sourceCrs()
+    return found[0]
 
 
 def read_map(call: Call, crs: QgsCoordinateReferenceSystem) -> ContourMap:
@@ -86,12 +92,13 @@ def _read_terrain(call: Call, crs: QgsCoordinateReferenceSystem) -> list[Constra
 
 
 def read_horizons(
-    call: Call, crs: QgsCoordinateReferenceSystem, constraints: Sequence[Constraint] = ()
+    call: Call, crs: QgsCoordinateReferenceSystem, constraints: Sequence[Constraint] = (), gridded: Sequence[str] = ()
 ) -> dict[str, ContourMap]:
     """Read CONTOURS, POINTS, FAULTS and BOUNDARY as a map for each horizon, or one called "" if none is named.
 
-    What names no horizon goes into every map.
+    What names no horizon goes into every map. The horizons that are already `gridded` get a map too.
     """
+    constraints = [*constraints, *_read_bounds(call)]
     contours, points, faults, boundary = Lines(), Points(), DrawnFaults(), Lines()
     contour_horizons = point_horizons = fault_horizons = np.empty(0, object)
     if (source := call.features("CONTOURS")) is not None:
@@ -101,20 +108,19 @@ def read_horizons(
             contours, boundary = _from_polygons(call, Filled(contours), height_field)
         contours, contour_horizons = table.by_feature_id(contours), table.texts(horizon_field)[contours.ids]
     if (source := call.features("POINTS")) is not None:
-        table, height_field, horizon_field = _read_heights(
-            call, source, "POINTS_HEIGHT_FIELD", "POINTS_HORIZON_FIELD", crs
-        )
-        points = _with_heights(call, table, table.points, height_field, "POINTS_HEIGHT_FIELD", "point")
-        points, point_horizons = table.by_feature_id(points), table.texts(horizon_field)[points.ids]
+        points, point_horizons = read_points(call, source, crs)
     if (source := call.features("FAULTS")) is not None:
         _refuse_drawing(call, source)
         faults, fault_horizons = read_faults(call, source, crs)
     if (source := call.features("BOUNDARY")) is not None:
         boundary = _read_boundary(call, source, crs)
-    every_name = chain.from_iterable(each.tolist() for each in (contour_horizons, point_horizons, fault_horizons))
-    names = [name for name in dict.fromkeys(every_name) if name]
-    if len(names) < 2:
-        _refuse_stacked_tops(points, sheets=2 if faults.is_reverse.any() else 1)
+    if gridded and not any(
+        chain(contour_horizons, point_horizons)
+    ):  # then wells are the only raster's, or one more horizon
+        contour_horizons[:] = point_horizons[:] = UNNAMED if len(contours) or len(gridded) > 1 else gridded[0]
+    names = _spelt_alike([np.array(gridded, object), contour_horizons, point_horizons, fault_horizons])
+    if len(set(point_horizons.tolist())) < 2:
+        refuse_stacked_tops(call, points, sheets=2 if faults.is_reverse.any() else 1)
     maps = (
         {
             name: ContourMap(
@@ -133,6 +139,32 @@ def read_horizons(
         call.progress.info("The map lies across 180°, so its western longitudes run on from 180 to 360.")
         maps = {name: _east_of_180(each) for name, each in maps.items()}
     return {name: each.from_depths() if call.is_depth else each for name, each in maps.items()}
+
+
+def read_points(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> tuple[Points, np.ndarray]:
+    """Read POINTS with their heights, and each one's horizon."""
+    table, height_field, horizon_field = _read_heights(call, source, "POINTS_HEIGHT_FIELD", "POINTS_HORIZON_FIELD", crs)
+    points = _with_heights(call, table, table.points, height_field, "POINTS_HEIGHT_FIELD", "point")
+    return table.by_feature_id(points), table.texts(horizon_field)[points.ids]
+
+
+def _read_bounds(call: Call) -> list[Constraint]:
+    given = {key.lower(): call.number(key) for key in ("MINIMUM", "MAXIMUM") if call.is_given(key)}
+    if not (limits := {key: value for key, value in given.items() if value is not None}):
+        return []
+    from ...algorithms.gridding.constraints.bounds import Bounds
+
+    return [Bounds(**limits)]
+
+
+def _spelt_alike(columns: list[np.ndarray]) -> list[str]:
+    """Give names that differ only in case their first spelling, in place, and list them."""
+    first: dict[str, str] = {}
+    for column in columns:
+        for name in dict.fromkeys(column.tolist()):
+            if first.setdefault(name.casefold(), name) != name:
+                column[column == name] = first[name.casefold()]
+    return list(filter(None, first.values()))
 
 
 def _from_polygons(call: Call, polygons: Filled, field: str) -> Unfilled:
@@ -241,7 +273,11 @@ def _read_heights(
     horizon_field = usual_field(call, source, horizon_key, "horizon")
     may_have_z = QgsWkbTypes.hasZ(source.wkbType()) or source.wkbType() == Qgis.WkbType.Unknown
     height_field = call.text(height_key) if may_have_z else usual_field(call, source, height_key, "height")
-    table = read_table(call, source, [height_field, horizon_field], crs)
+    rival = "" if height_field else next((name for name in source.fields().names() if name.lower() == "height"), "")
+    table = read_table(call, source, [height_field or rival, horizon_field], crs)
+    if rival and _prefers_field(table, rival, f"{source.sourceName()}", call.title(height_key)):
+        call.progress.info(f'Using the field "{rival}" of {source.sourceName()}, as its Z is empty.')
+        height_field = rival
     is_from_drawing = set(source.fields().names()) >= DXF_FIELDS and not height_field
     if is_from_drawing and not (np.nan_to_num(table.lines.z).all() and np.nan_to_num(table.points.z).all()):
         raise FaultGridError(
@@ -249,6 +285,25 @@ def _read_heights(
             f"whose heights were lost on the way. {USE_IMPORT_DXF}"
         )
     return table, height_field, horizon_field
+
+
+def _prefers_field(table: Table, field: str, layer_name: str, title: str) -> bool:
+    """Choose between a 3D layer's Z and its field "height", or stop if both have heights and they differ."""
+    lines, points = table.lines, table.points
+    lowest, highest = (np.append(bound.reduceat(lines.z, lines.first), points.z) for bound in (np.minimum, np.maximum))
+    if not np.nan_to_num([lowest, highest]).any():
+        return True
+    rows = np.append(lines.ids, points.ids)
+    heights, slack = table.numbers(field, "feature")[rows], AGREE * (np.nanmax(highest) - np.nanmin(lowest))
+    if len(
+        wrong := np.flatnonzero(((heights < lowest - slack) | (heights > highest + slack)) & ~is_null_marker(heights))
+    ):
+        raise FaultGridError(
+            f'{layer_name} has heights both in its Z and in the field "{field}", and they differ: feature '
+            f"{table.feature_ids[rows[wrong[0]]]} has {lowest[wrong[0]]:g} and {heights[wrong[0]]:g}. To use the "
+            f"field, choose it in {title}. To use Z, rename or drop the field."
+        )
+    return False
 
 
 def _refuse_drawing(call: Call, source: QgsFeatureSource) -> None:
@@ -260,18 +315,31 @@ def _refuse_drawing(call: Call, source: QgsFeatureSource) -> None:
         )
 
 
-def _refuse_stacked_tops(points: Points, sheets: int) -> None:
+def refuse_stacked_tops(call: Call, points: Points, sheets: int) -> None:
     """Stop at a table of well tops whose horizons are in a field of another name, or in none."""
-    if len(points) > MOST_WELL_TOPS:
+    source = call.features("POINTS")
+    if (
+        source is None
+        or not 0 < len(points) <= MOST_WELL_TOPS
+        or (call.is_given("POINT_ERROR") and call.number("POINT_ERROR"))
+    ):
         return
-    places, counts = np.unique(
-        np.unique(np.column_stack([points.xy, points.z]), axis=0)[:, :2], axis=0, return_counts=True
-    )
-    if np.sum(counts > sheets) > max(1, len(places) / 2):
+    if (where := stacked_tops(points, sheets, well_names(call, source, points))) is not None:
         raise FaultGridError(
-            f"Most points have several heights at one place, such as {place(places[counts.argmax()])}, so they seem "
-            'to be tops of several horizons. Filter or select one, or use "Build horizon model" with their field.'
+            f"Most points have several heights at one place or in one well, such as {place(where)}, so they seem to be "
+            'tops of several horizons. Filter or select one, or use "Build horizon model" with their field. If they '
+            "are repeated readings, give their point error."
         )
+
+
+def well_names(call: Call, source: QgsFeatureSource, points: Points) -> np.ndarray:
+    """Return each point's well, from WELL_FIELD or a field of a usual name; "" where there is none."""
+    usual = (field for name in WELL_FIELDS for field in source.fields().names() if field.lower() == name)
+    if not (field := call.text("WELL_FIELD") if call.is_given("WELL_FIELD") else next(usual, "")):
+        return np.full(len(points), "", object)
+    table = read_table(call, source, [field], source.sourceCrs())
+    names = dict(zip(table.feature_ids.tolist(), table.texts(field)))
+    return np.array([names[feature] for feature in points.ids.tolist()], object)
 
 
 def _with_heights(call: Call, table: Table, shapes: Shapes, field: str, field_key: str, noun: str) -> Shapes:

@@ -21,6 +21,7 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsExc
 from ...algorithms.core.arrays import Floats
 from ...algorithms.core.grid import Grid
 from ...algorithms.core.messages import FaultGridError, counted, listing
+from ...algorithms.core.shapes import Points
 from ...algorithms.faults.drawn import DrawnFaults
 from ...algorithms.framework.horizon import Horizon, faults_near, with_footwall
 from ...algorithms.io import wkb
@@ -28,7 +29,7 @@ from ...algorithms.io.file_names import file_stem, told_apart
 from ...algorithms.io.rasters import RasterFile, band_description, linked_lower_sheet, read_heights
 from ..call import Call
 from ..crs import wkt_of
-from .contour_map import read_faults
+from .contour_map import read_faults, read_points, refuse_stacked_tops
 
 
 def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]:
@@ -88,6 +89,40 @@ def read_horizon(call: Call) -> Horizon:
     return Horizon(
         name, grid, call.as_given(heights), faults_near(faults_of_dem(call, dem), grid, name, call.progress)
     ).from_above
+
+
+def read_wells(call: Call, dem: QgsRasterLayer) -> Points:
+    """Read those of POINTS that lie on a DEM's horizon, in its CRS."""
+    if (source := call.features("POINTS")) is None:
+        raise FaultGridError(f"Give the wells in {call.title('POINTS')}.")
+    (wells, horizons), name = read_points(call, source, dem.crs()), _horizon_name(dem)
+    if len(named := [label for label in dict.fromkeys(horizons) if label]) > 1:
+        if not (own := _labels_of(dem, name, named)) and len({label.casefold() for label in named}) > 1:
+            raise FaultGridError(
+                f"The wells have tops of {listing(named)}, but the surface is called {name}. Rename its layer to "
+                "match, or filter the wells to one horizon."
+            )
+        wells = wells.take(np.isin([label.casefold() for label in horizons], ["", *map(str.casefold, own or named)]))
+    refuse_stacked_tops(call, wells, sheets=1)
+    return wells
+
+
+def read_grids(call: Call, crs: QgsCoordinateReferenceSystem) -> list[Horizon]:
+    """Read GRIDS as horizons without faults, in a model's CRS."""
+    layers = [
+        layer for layer in (call.layers("GRIDS") if call.is_given("GRIDS") else []) if isinstance(layer, QgsRasterLayer)
+    ]
+    horizons, context = [], call.context.transformContext()
+    for layer, name in zip(layers, told_apart(map(_horizon_name, layers))):
+        grid, heights = read_dem(layer)
+        horizon = Horizon(name, grid, call.as_given(heights))
+        if (to_model := transformer(context, layer.crs(), crs)) is not np.asarray:
+            from ...algorithms.stacks.given_grids import reprojected
+
+            horizon = reprojected(horizon, to_model, transformer(context, crs, layer.crs()))
+        horizons.append(horizon)
+        call.progress.check()
+    return horizons
 
 
 def faults_of_dem(call: Call, dem: QgsRasterLayer) -> DrawnFaults:

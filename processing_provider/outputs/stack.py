@@ -1,4 +1,4 @@
-"""A gridded stack, listed from the top down, to folders of rasters and a layer of misties."""
+"""A gridded stack, listed from the top down, to folders of rasters."""
 
 from __future__ import annotations
 
@@ -6,23 +6,18 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProcessingContext, QgsProcessingUtils
+from qgis.core import QgsCoordinateReferenceSystem, QgsProcessingContext, QgsProcessingUtils
 
 from ...algorithms.core.arrays import Floats
 from ...algorithms.core.grid import Grid
-from ...algorithms.core.messages import FaultGridError, counted, place
+from ...algorithms.core.messages import FaultGridError
 from ...algorithms.io.file_names import file_stem, told_apart
 from ...algorithms.io.rasters import RasterFile, band_description, writing_raster
-from ...algorithms.io.wkb import encode_points
 from ...algorithms.stacks.mapped_horizon import MappedHorizon
 from ...algorithms.stacks.ordering import thickness
-from ...algorithms.stacks.stack import misties
 from .. import styles
 from ..call import Call, Style
 from ..crs import wkt_of
-from ..inputs.layers import read_table, usual_field
-from .layers import write_features
 
 LOWER_SHEETS = "lower"  # a folder of their own, so that a list of the horizons' files holds only horizons
 
@@ -45,40 +40,6 @@ def write_thickness(call: Call, members: list[MappedHorizon], crs: QgsCoordinate
     names = [f"{upper.name}-{lower.name}" for upper, lower in pairwise(members)]
     surfaces = ((upper.horizon.grid, thickness(upper, lower), None) for upper, lower in pairwise(members))
     _write_folder(call, "THICKNESS", names, surfaces, crs, styles.distances)
-
-
-def write_misties(call: Call, members: list[MappedHorizon], crs: QgsCoordinateReferenceSystem) -> None:
-    """Write MISTIES, if it is wanted."""
-    if not call.is_given("MISTIES"):
-        return
-    tops, model, horizons = misties(members)
-    given, model = call.as_given(tops.z), call.as_given(model)
-    residuals = model - given
-    columns = {
-        "well": _well_names(call, tops.ids.tolist(), crs),
-        "feature": tops.ids,
-        "horizon": horizons,
-        "height": given,
-        "model": model,
-        "residual": residuals,
-    }
-    write_features(call, "MISTIES", Qgis.WkbType.Point, crs, encode_points(tops.xy), columns, styles.misties)
-    if not np.isnan(residuals).all():
-        worst = np.nanargmax(np.abs(residuals))
-        call.progress.info(
-            f"The greatest mistie of {counted(len(tops), 'point')} is {residuals[worst]:.3g}, on {horizons[worst]} at "
-            f"{place(tops.xy[worst])}."
-        )
-
-
-def _well_names(call: Call, features: list[int], crs: QgsCoordinateReferenceSystem) -> np.ndarray:
-    source = call.features("POINTS")
-    field = "" if source is None else usual_field(call, source, "WELL_FIELD", "name")
-    if source is None or not field:
-        return np.full(len(features), None, object)
-    table = read_table(call, source, [field], crs)
-    names = dict(zip(table.feature_ids.tolist(), table.texts(field)))
-    return np.array([names[feature] for feature in features], object)
 
 
 def _write_folder(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -31,8 +32,6 @@ from ..tool import Group, Tool
 if TYPE_CHECKING:
     from ...algorithms.gridding.contour_map import ContourMap
 
-UNNAMED = "horizon"  # what a model of one horizon with no name calls it
-
 
 class BuildModel(Tool):
     """Grids a stack of horizons and joins their faults."""
@@ -50,7 +49,8 @@ class BuildModel(Tool):
 
         The order of the horizons is found from their data. Where two cross within a fault block, the log says so and
         the worse-mapped one gives way. A horizon known only from well tops takes the shape and the faults of its
-        best-mapped neighbour.
+        best-mapped neighbour, and horizons that share wells are built through their thicknesses. A horizon may also
+        come as a raster, such as one from seismic.
 
         The folder gets one GeoTIFF for each horizon, named after it. With depths, these hold depths too; the fault
         sections and the mesh always have Z up.
@@ -63,10 +63,17 @@ class BuildModel(Tool):
             field("HORIZON_FIELD", "Contour horizon field", f"The horizon of each contour. {usual}", "CONTOURS"),
             *parameters.points(),
             field("POINTS_HORIZON_FIELD", "Point horizon field", f"The horizon of each point. {usual}", "POINTS"),
+            parameters.rasters(
+                "GRIDS",
+                "Gridded horizons",
+                "Rasters, each named after its horizon. One is tied to the points of that horizon.",
+                optional=True,
+            ),
             *parameters.faults(),
             field("FAULT_HORIZON_FIELD", "Fault horizon field", f"The horizon of each fault line. {usual}", "FAULTS"),
             *parameters.throw(),
             parameters.depth(),
+            parameters.boundary(),
             *parameters.grid(),
             number(
                 "MIN_THICKNESS",
@@ -83,7 +90,10 @@ class BuildModel(Tool):
                     "If off, each horizon is gridded from its own data alone, as suits an unconformity.",
                     default=True,
                 ),
-                field("WELL_FIELD", "Well name field", 'For misties. Empty means the field "name", if any.', "POINTS"),
+                parameters.point_error(),
+                *parameters.bounds(),
+                parameters.max_distance(),
+                parameters.well_name(),
                 parameters.tolerance(),
             ),
             explained(
@@ -110,22 +120,26 @@ class BuildModel(Tool):
         from ...algorithms.api import build_model
         from ...algorithms.framework.mesh import require_meshable
         from ...algorithms.gridding.extent_and_pixel import common_grid
+        from ...algorithms.gridding.pipeline import Settings
         from ...algorithms.stacks.stack import Rules
         from ..inputs.contour_map import map_crs, read_layout
+        from ..inputs.horizons import read_grids
+        from ..outputs.misties import write_misties
         from ..outputs.model import mesh_file, write_model, write_sections
-        from ..outputs.stack import write_horizons, write_misties, write_thickness
+        from ..outputs.stack import write_horizons, write_thickness
 
         if call.number("MIN_THICKNESS") and not call.flag("KEEP_ORDER"):
             raise FaultGridError(f"{call.title('MIN_THICKNESS')} needs {call.title('KEEP_ORDER')} on. Change one.")
         rules = Rules(call.flag("CONFORM"), call.flag("KEEP_ORDER"), call.number("MIN_THICKNESS") or 0)
         mesh, tolerance, crs = mesh_file(call, "MESH"), call.number("TOLERANCE"), map_crs(call)
-        maps = _read_maps(call, crs)
+        settings = Settings(max_distance=call.number("MAX_DISTANCE") or None, point_error=call.number("POINT_ERROR"))
+        rasters = read_grids(call, crs)
+        maps = _read_maps(call, crs, [each.name for each in rasters])
         layout = read_layout(call, crs)
         if mesh:
-            require_meshable(
-                [common_grid(list(maps.values()), layout, call.progress.unseen()).window.size] * len(maps), tolerance
-            )
-        model = call.progress.part(0.05, 0.6).run(build_model, maps, layout, rules)
+            grid = common_grid(list(maps.values()), layout, call.progress.unseen(), [each.grid for each in rasters])
+            require_meshable([grid.window.size] * len(maps), tolerance)
+        model = call.progress.part(0.05, 0.6).run(partial(build_model, rasters=rasters), maps, layout, rules, settings)
         write_horizons(call, model.mapped, crs)
         write_thickness(call, model.mapped, crs)
         write_misties(call, model.mapped, crs)
@@ -134,11 +148,11 @@ class BuildModel(Tool):
             write_model(mesh, model, crs, tolerance, call.progress.part(0.8, 1))
 
 
-def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem) -> dict[str, ContourMap]:
-    from ..inputs.contour_map import read_horizons
+def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem, gridded: list[str]) -> dict[str, ContourMap]:
+    from ..inputs.contour_map import UNNAMED, read_horizons
 
-    maps = {name or UNNAMED: contour_map for name, contour_map in read_horizons(call, crs).items()}
-    with_data = {name: each for name, each in maps.items() if len(each.contours) or len(each.points)}
+    maps = {name or UNNAMED: contour_map for name, contour_map in read_horizons(call, crs, gridded=gridded).items()}
+    with_data = {name: each for name, each in maps.items() if len(each.contours) or len(each.points) or name in gridded}
     empty = [name for name in maps if name not in with_data]
     if not with_data or not empty:
         return maps

@@ -14,7 +14,6 @@ from ..parameters import (
     Parameter,
     advanced,
     choice,
-    distance,
     features,
     field,
     flag,
@@ -37,6 +36,9 @@ class ContoursToDem(Tool):
         The default method keeps dip up to a fault, rounds summits, and stays between the contours, so that
         contouring the result gives the input back. It needs no tuning, and never removes closed hollows.
 
+        Wells and picks are kriged, with the faults. Clean points are honoured and noisy ones averaged; the log says
+        which. A pick at odds with its neighbours is named, and shapes only the ground close to it.
+
         A fault line is a barrier that may end anywhere; draw cliffs as faults too. A fault polygon is a fault zone,
         and so is the ground between lines named FAULTAGE_x1 and FAULTAGE_x2, or inside a closed line that holds no
         data. Fault zones, and blocks with no data, are NoData. So is ground outside the outline of the data, unless
@@ -56,7 +58,7 @@ class ContoursToDem(Tool):
             *parameters.faults(),
             *parameters.throw(),
             parameters.depth(),
-            features("BOUNDARY", "Boundary", "Ground outside these polygons is NoData.", [POLYGONS]),
+            parameters.boundary(),
             *parameters.grid(),
             choice(
                 "METHOD",
@@ -65,12 +67,9 @@ class ContoursToDem(Tool):
                 ["Smooth", "Two nearest contours", "Quadrant weighted average"],
             ),
             *advanced(
-                distance(
-                    "MAX_DISTANCE",
-                    "Maximum distance from data",
-                    "Ground further than this, going round faults, is NoData. In map units; metres for degrees.",
-                    "CONTOURS",
-                ),
+                parameters.point_error(),
+                *parameters.bounds(),
+                parameters.max_distance(),
                 number(
                     "TENSION",
                     "Tension",
@@ -99,6 +98,9 @@ class ContoursToDem(Tool):
             ),
             raster_output("DISTANCE", "Distance to data", "The shortest way round faults.", optional=True),
             raster_output(
+                "ERROR", "Standard error", "How far a new well or survey is likely to be from each cell.", optional=True
+            ),
+            raster_output(
                 "LOWER_SHEET", "Lower sheet", "The footwall under reverse faults; NoData elsewhere.", optional=True
             ),
         ]
@@ -114,6 +116,7 @@ class ContoursToDem(Tool):
             "heights": call.output_file("OUTPUT", style),
             "zones": call.output_file("ZONES", styles.zones),
             "distance": call.output_file("DISTANCE", styles.distances),
+            "error": call.output_file("ERROR", styles.distances),
             "lower_sheet": call.output_file("LOWER_SHEET", style),
         }
         settings = Settings(
@@ -122,6 +125,8 @@ class ContoursToDem(Tool):
             fill_fault_zones=call.flag("FILL_FAULT_ZONES"),
             max_distance=call.number("MAX_DISTANCE") or None,
             with_distance=paths["distance"] is not None,
+            point_error=call.number("POINT_ERROR"),
+            with_error=paths["error"] is not None,
         )
         crs = map_crs(call)
         contour_map, layout = read_map(call, crs), read_layout(call, crs)
@@ -141,7 +146,9 @@ class ContoursToDem(Tool):
             for strip in strips:
                 for name, writer in writers.items():
                     if (values := getattr(strip, name)) is not None:
-                        writer.write(strip.window, values if name in ("zones", "distance") else call.as_given(values))
+                        writer.write(
+                            strip.window, call.as_given(values) if name in ("heights", "lower_sheet") else values
+                        )
             if "lower_sheet" in writers and strip.lower_sheet is None:
                 call.progress.warn(
                     f"The lower sheet is empty, as no pair or polygon is reverse in {call.title('FAULT_TYPE_FIELD')}."

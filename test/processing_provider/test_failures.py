@@ -44,6 +44,7 @@ OUTPUTS = {
     "importdxf": {"CONTOURS": "a.gpkg", "FAULTS": "b.gpkg"},
     "importlines": {"OUTPUT": "a.gpkg"},
     "normalmap": {"OUTPUT": "a.tif"},
+    "tiewells": {"OUTPUT": "a.tif", "MISTIES": "a.gpkg"},
     DXF_MODEL: {"horizons": "horizons", "mesh": "a.glb"},
     DED_MODEL: {"ded_file": "a.ded"},
 }
@@ -58,9 +59,10 @@ def make_inputs(run, folder):
     layers = {
         "contours": line_layer(lines, height=[100, 110, 120, 130, 80, 90, 100, 110]),
         "faults": line_layer([ORIGIN + np.array([(150, -10), (150, 160)])], name=["断层"]),
+        "wells": point_layer([ORIGIN + 50], height=[112]),
     }
     folder.mkdir()
-    contours, faults = (
+    contours, faults, wells = (
         run("native:savefeatures", INPUT=layer, OUTPUT=folder / f"{name}.gpkg")["OUTPUT"]
         for name, layer in layers.items()
     )
@@ -78,6 +80,7 @@ def make_inputs(run, folder):
         "importded": {"INPUT": run("exportded", INPUT=dem, OUTPUT=folder / "top.ded")["OUTPUT"]},
         "importdxf": {"INPUT": [drawing]},
         "importlines": {"INPUT": str(folder / "lines.bln")},
+        "tiewells": {"INPUT": dem, "FAULTS": faults, "POINTS": wells},
         DXF_MODEL: {"INPUT": [drawing], "PIXEL_SIZE": 5},
     }
 

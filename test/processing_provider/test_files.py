@@ -157,9 +157,9 @@ def test_lengths_on_the_map_have_a_unit_selector(provider):
         (tool, parameter)
         for tool in provider.algorithms()
         for parameter in tool.parameterDefinitions()
-        if parameter.name() in ("PIXEL_SIZE", "MAX_DISTANCE")
+        if parameter.name() in ("PIXEL_SIZE", "MAX_DISTANCE", "RADIUS")
     ]
-    assert len(lengths) == 7
+    assert len(lengths) == 9
     for tool, parameter in lengths:
         assert parameter.type() == "distance"
         assert tool.parameterDefinition(parameter.parentParameterName()) is not None

@@ -21,16 +21,20 @@ from ..tidying import Scene
 from .interface import Constraint, Fit
 
 POINT_WEIGHT = 3000.0  # against a bending weight of 1
+BEND = np.log(2) / (4 * np.pi)  # the variance of a plate at one node about the mean of its two neighbours
 POINTS_A_NODE = 2  # a coarse lattice learns little from more, and would spend most of its time on them
 
 
+@dataclass(frozen=True)
 class SpotHeights(Constraint):
-    """The scene's points."""
+    """The scene's points, given the cells over which the ground bends by as much as any noise that is left in them."""
+
+    reach: float = 0.0
 
     def coarsened(self, scene: Scene, lattices: Sequence[Lattice], progress: Progress) -> Sequence[Fit]:
-        fits = [_Fit(lattices[0], lattices[0].placed(scene.points))]
+        fits = [_Fit(lattices[0], lattices[0].placed(scene.points), self.reach)]
         for lattice in lattices[1:]:
-            fits.append(_Fit(lattice, thinned(fits[-1].points, lattice.stage)))
+            fits.append(_Fit(lattice, thinned(fits[-1].points, lattice.stage), self.reach))
         return fits
 
 
@@ -38,9 +42,11 @@ class SpotHeights(Constraint):
 class _Fit(Fit):
     lattice: Lattice
     points: Points
+    reach: float
 
     def terms(self, tile: Window, links: Links) -> list[Terms]:
-        return point_terms(self.lattice, self.points, tile, links)
+        weight = 1 / (1 / POINT_WEIGHT + BEND * (self.reach / self.lattice.step) ** 2)
+        return point_terms(self.lattice, self.points, tile, links, weight)
 
 
 def thinned(points: Points, stage: Stage) -> Points:

@@ -41,7 +41,7 @@ class Lattice:
     cut_index: SegmentIndex  # in the scene's cell units
     ground: Integers  # of each run between cuts along the rows
     blocks: Integers  # likewise
-    domain: Window  # the nodes that lie in it; the lattice reaches a little further
+    domain: Window  # the nodes in the raster or among the data; the lattice reaches a little further
     mapped: Cover
     bounded: Cover | None
 
@@ -56,7 +56,10 @@ class Lattice:
         barriers = crossed(scene.barriers)
         cuts = crossed(scene.cuts) if len(scene.creases) else barriers
         ground, blocks = _ground(cuts[0], stage.step, scene.blocks)
-        domain = Window(0, 0, *(math.ceil(side / stage.step) for side in scene.domain.shape))
+        # Where data reach past the raster, the domain's outermost nodes lie beyond them.
+        top, left, bottom, right = np.array([scene.domain.grown(-1), scene.grid.window]).T
+        wanted = Window(top.min(), left.min(), bottom.max(), right.max()).seen_from(scene.domain)
+        domain = Window(*(math.ceil(edge / stage.step) for edge in wanted))
         covers = covered(scene.mapped), covered(scene.boundary) if len(scene.boundary) else None
         return cls(stage, scene.domain.origin, datum, barriers, cuts, scene.cut_index, ground, blocks, domain, *covers)
 

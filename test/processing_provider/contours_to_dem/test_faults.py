@@ -85,7 +85,8 @@ def test_editing_one_sealed_block_leaves_the_other_unchanged(grid, as_polygon, p
         )
         for count, top in ((5, 50), (11, 400))
     )
-    change, is_mapped = np.abs(before.z - after.z) * (before.x < 100), np.hypot(before.x - 100, before.y - 100) < 96
+    change = np.where(before.x < 100, np.abs(before.z - after.z), 0)
+    is_mapped = np.hypot(before.x - 100, before.y - 100) < 96
     assert change[is_mapped].max() < 0.01
     assert change.max() < 0.1  # the outline of the whole map bears on the corners
 

@@ -122,9 +122,11 @@ def test_with_no_field_chosen_2d_contours_take_the_field_height_and_no_other(gri
         grid(CONTOURS=line_layer(upright(0, SIZE), level=[5, 6]))
 
 
-def test_with_no_field_chosen_3d_contours_keep_their_z(grid):
+def test_with_no_field_chosen_3d_contours_keep_their_z_unless_a_height_field_says_otherwise(grid):
     lines = [f"LINESTRING Z ({x} 0 {z}, {x} {SIZE} {z})" for x, z in ((0, 5), (SIZE, 6))]
-    dem = grid(CONTOURS=wkt_layer(lines, height=[70, 80]))
+    with pytest.raises(QgsProcessingException, match="feature 1 has 5 and 70"):
+        grid(CONTOURS=wkt_layer(lines, height=[70, 80]))
+    dem = grid(CONTOURS=wkt_layer(lines, level=[70, 80]))
     assert dem.z == pytest.approx(5 + dem.x / SIZE, abs=0.01)
 
 

@@ -1,0 +1,1 @@
+"""What scattered points say of themselves: their noise, their bad picks, and the ground between them."""

@@ -1,0 +1,121 @@
+"""Handing the kriged ground to the plate, as heights at guides. In cell units."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...core.arrays import Floats, Mask, quarter_turned, unit
+from ...core.grid import Extent, Window
+from ...core.progress import Progress
+from ...core.shapes import Points
+from ...geometry.polygons import contains
+from ..constraints.bounds import bounds_of
+from ..tidying import Scene
+from .ground import FEWEST_JUDGED, KrigedGround
+from .guides import Guides
+
+WALL_STEP, OFF_THE_WALL = 4.0, 1.2  # cells, along a fault and from it
+FLAT = 1e-3  # of the range of the heights, which are often rounded by as much
+CLEAR = 0.4  # of its step; a guide nearer to a pick gives way to it
+# As fractions of the data's diagonal: slopes run on unchecked this far outside the data, then die out over this.
+GRACE, LEVELLING = 0.1, 0.2
+ROOM = 0.07  # of the picks' range; how far beyond it uncertain ground may go
+SURE = 4.0  # standard errors; ground that is beyond the range by more is believed
+SOFT = 0.25  # standard errors, over which ground eases into a limit
+
+
+class Doubt(NamedTuple):
+    """The variance of the ground at some guides, for each cell of distance from a pick."""
+
+    guides: Guides
+    rates: Floats
+    least_distance: float  # noise leaves this much doubt even at a pick
+
+    def variance(self, distance: Floats, window: Window) -> Floats:
+        """Return the variance at the nodes of a window, given their distances from data."""
+        return self.guides.spread(self.rates, window) * (distance + np.float32(self.least_distance))
+
+
+def kriged(scene: Scene, known: Points, error: float | None, progress: Progress) -> KrigedGround:
+    """Return the ground under some points, given any stated standard deviation of theirs."""
+    cell, (top, left, bottom, right) = np.array(scene.grid.cell_size) / min(scene.grid.cell_size), scene.domain.grown(1)
+    return KrigedGround(known, scene.cuts, Extent(left, top, right, bottom), cell, error, progress)
+
+
+def lie_on_planes(scene: Scene, points: Points) -> bool:
+    """Tell whether each block's points are coplanar, and not by chance of being few. The plate then needs no guides."""
+    block = scene.blocks.holding(points.xy)
+    groups = [points.take(block == number) for number in np.flatnonzero(np.bincount(block + 1) > 3) - 1]
+    for group in groups:
+        design = np.column_stack([group.xy - group.xy[0], np.ones(len(group))])
+        if np.abs(design @ np.linalg.lstsq(design, group.z, rcond=None)[0] - group.z).max() > FLAT * np.ptp(points.z):
+            return False
+    return bool(groups) or len(points) < FEWEST_JUDGED
+
+
+def guidance(
+    scene: Scene, ground: KrigedGround, picks: Points, side: float, *, wants_error: bool
+) -> tuple[Points, Doubt | None]:
+    """Return guides for the gaps between some picks. Each point of the ground stands for a square of this side."""
+    known = ground.picks
+    tree = KDTree(known.xy)
+    guides = Guides.among(tree, scene.domain, side / 2)
+    beside = _beside_faults(scene, max(WALL_STEP, float(np.median(guides.steps))))
+    xy = np.vstack([np.minimum(guides.xy, (scene.domain.right - 1, scene.domain.bottom - 1)), beside])
+    inner, steps = _drawn_in(xy, known.xy), np.append(guides.steps, np.full(len(beside), WALL_STEP))
+    is_used = KDTree(np.vstack([picks.xy, known.xy])).query(xy)[0] > np.maximum(CLEAR * steps, side / 2)
+    is_used &= _are_on_ground(scene, xy)
+    is_asked, (z, variance) = is_used | wants_error, np.zeros((2, len(xy)))
+    z[is_asked], variance[is_asked] = ground.at(inner[is_asked], xy[is_asked])
+    heights = _kept_in_range(z, np.sqrt(variance), np.append(known.z, picks.z), bounds_of(scene.constraints))
+    rates = (variance / (tree.query(inner)[0] + ground.reach + 1e-3))[: len(guides.xy)]
+    return Points(xy[is_used], heights[is_used], -1), Doubt(guides, rates, ground.reach) if wants_error else None
+
+
+def _beside_faults(scene: Scene, step: float) -> Floats:
+    """Return nodes along both walls of the faults, so that a wedge between two gets guides too."""
+    walls = scene.barriers.resampled(step)
+    start, stop = walls.xy[walls.segments], walls.xy[walls.segments + 1]
+    across = OFF_THE_WALL * quarter_turned(unit(stop - start))
+    return np.unique(np.rint(np.vstack([start + across, start - across])), axis=0)
+
+
+def _are_on_ground(scene: Scene, xy: Floats) -> Mask:
+    """Return which nodes lie in a block with data, and clear of every fault and crease."""
+    is_on_ground = scene.domain.covers(xy)
+    is_on_ground[is_on_ground] = scene.blocks.has_data[scene.blocks.at(*xy[is_on_ground].astype(np.int64).T)]
+    near = scene.cut_index.within_reach(xy)
+    is_on_ground[near.point[near.distance < OFF_THE_WALL / 4]] = False
+    return is_on_ground & ~contains(scene.zones, xy)
+
+
+def _drawn_in(xy: Floats, picks: Floats) -> Floats:
+    """Move places that lie far outside the box round some picks towards it, so that the ground there levels off."""
+    least, greatest = picks.min(axis=0), picks.max(axis=0)
+    size = float(np.hypot(*(greatest - least))) + 1
+    near = np.clip(xy, least - GRACE * size, greatest + GRACE * size)
+    return near + LEVELLING * size * np.tanh((xy - near) / (LEVELLING * size))
+
+
+def _kept_in_range(z: Floats, error: Floats, picks: Floats, bounds: tuple[float, float]) -> Floats:
+    """Ease uncertain ground back towards the range of the picks, and any ground into the user's bounds.
+
+    Picks that all have one sign, as thicknesses do, are taken to keep it.
+    """
+    room = ROOM * float(np.ptp(picks))
+    for way, bound in zip((-1, 1), bounds):
+        furthest = float(np.max(way * picks))
+        usual = min(furthest + room, 0) if furthest <= 0 else furthest + room
+        # Easing in from within the range would leave a dimple at each of the furthest picks.
+        width = np.clip((min(usual, way * bound) - furthest) / 2, 0, SOFT * error) + 1e-12
+        eased = np.maximum(_below(way * z, usual, width), way * z - SURE * error)
+        z = way * np.minimum(eased, _below(way * z, way * bound, width))
+    return z
+
+
+def _below(z: Floats, limit: float, width: Floats) -> Floats:
+    """Return the lesser of some heights and a limit, with the corner between them rounded."""
+    return z - width * np.logaddexp(0, (z - limit) / width)
