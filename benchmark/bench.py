@@ -87,15 +87,21 @@ class Bench:
         output.unlink()
         return Run(timing, heights)
 
+    def with_error(self, name, case):
+        """Return the DEM and its error map."""
+        outputs = {key: self.scratch / f"{key}.tif" for key in ("OUTPUT", "ERROR")}
+        self.time_tool("contourstodem", 1, **self.parameters(name, case), **outputs)
+        return [read_raster(path)[0] for path in outputs.values()]
+
     def time_peers(self, name, case):
         """Return a run by title for each of the timed peers that can take the case."""
         return {peer.title: self._time_peer(peer, name, case) for peer in _able(self.timed_peers, case)}
 
     def peer_heights(self, name, case):
         """Return heights by title, or None for a peer that was stopped. They are kept, as some peers take minutes."""
-        return {peer.title: self._kept_heights(peer, name, case) for peer in _able(self.peers, case)}
+        return {peer.title: self.kept_heights(peer, name, case) for peer in _able(self.peers, case)}
 
-    def _kept_heights(self, peer, name, case):
+    def kept_heights(self, peer, name, case):
         recipe = f"{peer.version(self.scratch)} {peer.command(case, self.cases.folder(name))} {case.grid}"
         digest = hashlib.sha256(recipe.encode() + Path(inputs.__file__).read_bytes() + inputs.xyz_of(case).tobytes())
         digest.update(case.contour_map.faults.lines.xy.tobytes())

@@ -8,7 +8,7 @@ import sys
 from functools import cache, partial
 from pathlib import Path
 
-from . import flaws, inputs, maps, wear
+from . import flaws, inputs, maps, point_sets, wear  # noqa: F401  # the files of point sets are kept here too
 
 PACKAGE = __package__.partition(".")[0]
 CACHE = Path(__file__).resolve().parents[1] / "build" / "benchmark"

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..algorithms.core.shapes import Lines
+from ..algorithms.core.shapes import Lines, Points
 from ..algorithms.faults.drawn import PREFIX
+from ..algorithms.gridding.contour_map import ContourMap
 from ..algorithms.synthetic import SIDE, random_field
 from .cases import kept
 from .inputs import write_heights, write_map
@@ -61,6 +62,15 @@ class FieldFiles:
     def partly_labelled(self):
         """The top horizon's contours, most of them without a height."""
         return f"{kept(self.folder / 'unlabelled.gpkg', self._write_partly_labelled)}|layername=contours"
+
+    @property
+    def wells(self):
+        """Tops that miss the top horizon by a few metres, five for each fault."""
+        generator, extent = np.random.default_rng(0), self.field.extent
+        xy = generator.uniform(extent[:2], extent[2:], (5 * self.size.faults, 2))
+        tops = Points(xy, self.field.height(xy) + generator.normal(0, 5, len(xy)))
+        case = Case(ContourMap(points=tops.take(np.isfinite(tops.z))), self.grid, None, 0)
+        return str(kept(self.folder / "wells.gpkg", partial(write_map, case)))
 
     @property
     def line_file(self):

@@ -7,6 +7,8 @@ from scipy import ndimage
 
 from ..algorithms.geometry.crossings import AXES, find_crossings
 
+NINETY = 1.645  # standard errors each way hold 90 % of a normal distribution
+
 
 class Score(NamedTuple):
     rmse: float

@@ -51,6 +51,7 @@ def jobs(files, folder):
         "checkcontours": (top, ".gpkg"),
         "assignheights": ({"INPUT": files.partly_labelled, "FAULTS": top["FAULTS"], "INTERVAL": interval}, ".gpkg"),
         "demtocontours": ({**dem, "INTERVAL": interval}, ".gpkg"),
+        "tiewells": ({**dem, "POINTS": files.wells}, ".tif"),
         "normalmap": (dem, ".tif"),
         "importdxf": ({"INPUT": files.drawings, **drawn}, None),
         "buildmodel": ({**top, **drawn}, ""),
