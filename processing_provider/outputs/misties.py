@@ -55,7 +55,7 @@ def _write(
     source = call.features("POINTS")
     wells = np.empty(0, object) if source is None else well_names(call, source, tops)
     columns = {
-        "well": np.where(wells == "", None, wells),
+        "well": np.array([name or None for name in wells], object),
         "feature": tops.ids,
         "horizon": horizons,
         "height": given,
