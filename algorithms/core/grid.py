@@ -122,6 +122,11 @@ class Grid:
         """A pixel's width and height on the ground."""
         return self.pixel_width * self.ground_scale[0], self.pixel_height * self.ground_scale[1]
 
+    @property
+    def is_in_degrees(self) -> bool:
+        """Whether the map is in longitude and latitude. No projection shrinks the ground so much."""
+        return self.ground_scale[1] > 1e4
+
     @classmethod
     def around(cls, xy: Floats, pixel: float, margin: int = 0, ground_scale: tuple[float, float] = (1, 1)) -> Grid:
         """Return a grid of square pixels that covers some points, with a margin of pixels all round."""

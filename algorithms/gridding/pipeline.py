@@ -153,7 +153,7 @@ def _refuse_what_cannot_work(contour_map: ContourMap, grid: Grid, settings: Sett
             raise FaultGridError("Only the Smooth method uses throw, breaklines, streams, lakes and bounds. Choose it.")
         if settings.point_error or settings.with_error:
             raise FaultGridError("Only the Smooth method takes a point error, or gives an error map. Choose it.")
-    if grid.ground_scale != (1, 1) and (settings.max_distance or np.inf) < min(grid.cell_size) / 2:
+    if grid.is_in_degrees and (settings.max_distance or np.inf) < min(grid.cell_size) / 2:
         raise FaultGridError(
             f"The maximum distance, {settings.max_distance:g}, is under half a pixel. On a map in degrees, give it in "
             f"metres: a pixel is about {min(grid.cell_size):.3g} m."

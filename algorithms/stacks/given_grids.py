@@ -44,12 +44,13 @@ def on_stack(given: Horizon, own: ContourMap, grid: Grid, progress: Progress) ->
     """Return a gridded horizon as part of a stack, given the wells, faults, boundary and bounds of its name."""
     if len(own.contours):
         raise FaultGridError("It has both a raster and contours. Give only one, or rename the raster.")
-    heights = _resampled(Horizon(given.name, given.grid, given.heights, own.faults).from_above, grid)
+    faulted = Horizon(given.name, given.grid, given.heights, own.faults)
+    if len(own.points):  # on its own grid, so that wells outside the extent count
+        faulted = faulted.with_heights(tied(faulted, own.points, None, progress))
+    heights = _resampled(faulted.from_above, grid)
     if np.isnan(heights).all():
         raise FaultGridError("Its raster lies off the extent. Check its CRS.")
     horizon = Horizon(given.name, grid, heights, FaultNetwork(own.faults, grid))
-    if len(own.points):
-        heights = tied(horizon, own.points, None, progress)
     heights = np.clip(heights, *bounds_of(own.constraints))
     if len(own.boundary):
         heights[~nodes_within(grid.in_cells(own.boundary), grid.window)] = np.nan

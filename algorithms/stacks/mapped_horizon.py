@@ -16,6 +16,7 @@ from ..framework.horizon import Horizon
 from ..gridding.contour_map import ContourMap
 
 CONTOUR_SAMPLES = 4.0  # cells between the places that stand for a contour; closer ones would tell little more
+RASTER_DOUBT = 8.0  # cells; a raster away from its wells is as sure as ground so far from data
 NODES_MEASURED = 40_000  # distances to data are interpolated between about this many
 
 
@@ -25,6 +26,7 @@ class Evidence:
 
     points: Points
     spacing: float  # cells between neighbouring contours, roughly; 0 without any
+    wells: Points | None = None  # of a raster, which is sure only at those
 
     @classmethod
     def of(cls, contour_map: ContourMap, grid: Grid) -> Evidence:
@@ -36,18 +38,25 @@ class Evidence:
         return cls(Points.joined(points, samples), float(area / (contours.lengths.sum() + 1)))
 
     @classmethod
-    def of_raster(cls, horizon: Horizon, grid: Grid) -> Evidence:
+    def of_raster(cls, horizon: Horizon, wells: Points, grid: Grid) -> Evidence:
         step = max(round(CONTOUR_SAMPLES * grid.pixel_width / horizon.grid.pixel_width), 1)
         step = min(step, int(np.sqrt(np.count_nonzero(~np.isnan(horizon.heights)))) // 10 + 1)
         row, column = np.nonzero(~np.isnan(horizon.heights[::step, ::step]))
         nodes = np.column_stack([column, row]) * step
-        return cls(grid.in_cells(Points(horizon.grid.to_map(nodes), horizon.heights[row * step, column * step])), 1.0)
+        return cls(
+            grid.in_cells(Points(horizon.grid.to_map(nodes), horizon.heights[row * step, column * step])),
+            0.0,
+            grid.in_cells(wells),
+        )
 
     def __len__(self) -> int:
         return len(self.points)
 
     def distances(self, window: Window) -> Floats:
         """Return roughly how many cells each node of a window is from the nearest datum."""
+        if self.wells is not None:
+            to_wells = Evidence(self.wells, 0).distances(window) if len(self.wells) else np.inf
+            return np.minimum(to_wells, np.full(window.shape, RASTER_DOUBT, np.float32))
         step = int(np.sqrt(window.size / NODES_MEASURED)) + 1
         rows, columns = (np.arange(size) / step for size in window.shape)
         coarse = np.stack(np.meshgrid(np.arange(columns[-1] + 1), np.arange(rows[-1] + 1)), axis=-1)

@@ -83,11 +83,12 @@ def _covered(member: MappedHorizon, settings: Settings, progress: Progress) -> t
     """Return the nodes that a horizon's own data map, and those within the maximum distance of them."""
     own, grid = member.contour_map, member.horizon.grid
     is_mapped = is_near = np.ones(grid.window.shape, bool)
-    if member.leader:  # its thickness runs on across faults
+    is_unbroken = bool(member.leader) or _is_level(own)
+    if is_unbroken:  # its thickness runs on across faults
         scene = Scene(grid, grid.window, Lines(), grid.in_cells(own.points), Lines(), Lines())
     else:
         scene = tidy(own, FaultNetwork(own.faults, grid), progress)
-    if settings.unmapped is Unmapped.BLANK and member.leader:
+    if settings.unmapped is Unmapped.BLANK and is_unbroken:
         is_mapped = nodes_within(own.mapped_ground.on(grid), grid.window)
     elif settings.unmapped is Unmapped.BLANK:
         is_mapped, is_lost = MappedNodes(own, scene).masks(grid.window)
@@ -95,6 +96,11 @@ def _covered(member: MappedHorizon, settings: Settings, progress: Progress) -> t
     if settings.max_distance:
         is_near = distance_to_data(scene, progress) <= settings.max_distance
     return is_mapped, is_near
+
+
+def _is_level(own: ContourMap) -> bool:
+    """Tell whether a horizon has only wells, all at one height, as a fluid contact has."""
+    return not len(own.contours) and len(np.unique(own.points.z)) == 1 and bool(np.isnan(own.faults.throws).all())
 
 
 def misties(members: list[MappedHorizon]) -> tuple[Points, Floats, np.ndarray]:
@@ -119,7 +125,9 @@ class _Builder:
 
     def build(self) -> list[MappedHorizon]:
         evidence = {name: Evidence.of(contour_map, self.grid) for name, contour_map in self.maps.items()}
-        evidence |= {name: Evidence.of_raster(raster, self.grid) for name, raster in self.rasters.items()}
+        evidence |= {
+            name: Evidence.of_raster(raster, self.maps[name].points, self.grid) for name, raster in self.rasters.items()
+        }
         ranked = sorted(evidence, key=lambda name: -len(evidence[name]))
         members: list[MappedHorizon] = []
         for number, name in enumerate(ranked):
@@ -141,6 +149,11 @@ class _Builder:
             return MappedHorizon(on_stack(self.rasters[name], contour_map, self.grid, progress), contour_map, evidence)
         if leader := choose_leader(neighbours, evidence.points, self._read):
             return follow(name, contour_map, evidence, leader, self._read, self.settings, progress)
+        if _is_level(contour_map) and len(self.maps) > 1:
+            heights = np.full(self.grid.window.shape, contour_map.points.z[0], np.float32)
+            if len(contour_map.boundary):
+                heights[~nodes_within(self.grid.in_cells(contour_map.boundary), self.grid.window)] = np.nan
+            return MappedHorizon(Horizon(name, self.grid, heights, contour_map.faults), contour_map, evidence)
         if neighbours:
             progress.info("Its points are parallel to no neighbouring horizon, so it is gridded from them alone.")
         return MappedHorizon(grid_horizon(contour_map, self.grid, self.settings, progress, name), contour_map, evidence)

@@ -25,7 +25,14 @@ from ..gridding.zones import within_blocks
 
 TREND = 0.25  # of the wells' spacing: a trend runs on about this far, then levels
 ROOM = 0.1  # of the misties' range; how far the correction may pass it, so that it rounds off over a well
-ROUNDS, MET = 4, 0.005  # the second is of the greatest mistie
+FAR_BETTER = 0.1  # of the misties
+SLIPS_OF_UNIT = {
+    -1.0: "their sign were reversed",
+    0.3048: "they were feet and it metres",
+    1 / 0.3048: "they were metres and it feet",
+}
+CLUSTER = 0.25  # of the wells' spacing; nearer wells are a cluster
+ROUNDS, MET = 5, 0.005  # the second is of the greatest mistie
 ALONG_A_FACE = 6.0  # times its distance from the rim; how far a well in a fault zone bears
 STEPS_IN_A_RADIUS, WELLS_IN_REACH = 64, 8  # of the lattice on which the correction is faded
 
@@ -47,16 +54,33 @@ def tied(horizon: Horizon, wells: Points, radius: float | None, progress: Progre
         where = f"where {horizon.name} has no height"
         progress.warn(f"Left out {counted(int(is_off.sum()), 'well')} {where}: {listing(wells.ids[is_off])}.")
     misties = misties.take(~is_off)
+    _require_like_values(wells.z[~is_off], misties.z, horizon.name)
     misties = merged(misties, named_twins(misties, upper.barriers, grid, misties.z, progress))
-    correction, left = np.zeros(grid.window.shape, np.float32), misties
-    for round_number in range(ROUNDS):  # beside a fault, the plate and the sampler read a well a little differently
+    spacing = _spacing(misties.xy, grid)
+    pairs = KDTree(misties.xy).query_pairs(CLUSTER * spacing, output_type="ndarray")
+    pairs = np.delete(pairs, upper.barriers.meetings(*misties.xy[pairs.T]).query, axis=0)
+    correction, left = np.zeros(grid.window.shape, np.float32), merged(misties, pairs)
+    # Only a cluster's mean spreads far. The later rounds meet each of its wells, and any beside a fault, where the
+    # plate and the sampler read a well a little differently.
+    close_by = min(radius or np.inf, max(4 * CLUSTER * spacing, 4) * max(grid.cell_size))
+    for round_number, reach in enumerate([radius] + [close_by] * (ROUNDS - 1)):
         stretch = progress.part(round_number / ROUNDS, (round_number + 1) / ROUNDS)
-        correction += _correction(left, upper, radius, stretch.without_log() if round_number else stretch)
+        correction += _correction(left, upper, reach, stretch.without_log() if round_number else stretch)
         moved = upper.with_heights(upper.heights + correction).heights_at(misties.xy) - upper.heights_at(misties.xy)
         left = replace(misties, z=np.nan_to_num(misties.z - moved))
         if np.abs(left.z).max() <= MET * np.abs(misties.z).max() + 1e-3:
             break
     return horizon.heights + correction
+
+
+def _require_like_values(tops: Floats, misties: Floats, name: str) -> None:
+    """Stop if the wells would fit far better with the other sign, or in another unit."""
+    for factor, cause in SLIPS_OF_UNIT.items():
+        if np.median(np.abs(tops * factor - (tops - misties))) < FAR_BETTER * np.median(np.abs(misties)):
+            raise FaultGridError(
+                f"The wells miss {name} by about {np.median(np.abs(misties)):.4g}, but would fit it if {cause}. Give "
+                "both as heights or both as depths, in one unit."
+            )
 
 
 def _correction(misties: Points, horizon: Horizon, radius: float | None, progress: Progress) -> Floats:
@@ -69,7 +93,8 @@ def _correction(misties: Points, horizon: Horizon, radius: float | None, progres
     correction[np.isnan(correction) & ~is_zone] = 0
     if (is_zone & has_height).any():  # the surface ramps across its fault gaps, and so must this
         fill_voids(correction, is_zone)
-    correction = np.nan_to_num(correction) * (_fading(misties.xy, grid, radius) if radius else 1)
+    bearing = misties.xy[np.abs(misties.z) >= MET * np.abs(misties.z).max()]
+    correction = np.nan_to_num(correction) * (_fading(bearing, grid, radius) if radius else 1)
     if in_zone.any():
         correction += (
             _on_fault_faces(misties.take(in_zone), horizon.with_heights(correction), progress.part(0.8, 1)) * is_zone
@@ -79,8 +104,11 @@ def _correction(misties: Points, horizon: Horizon, radius: float | None, progres
 
 def levelling_tension(wells: Floats, grid: Grid) -> float:
     """Return the tension that lets a trend among some wells, in cell units, run on only a little."""
-    spacing = float(np.ptp(wells, axis=0).max() / np.sqrt(len(wells))) or max(grid.window.shape)
-    return 1 / (1 + (TREND * spacing) ** 2)
+    return 1 / (1 + (TREND * _spacing(wells, grid)) ** 2)
+
+
+def _spacing(wells: Floats, grid: Grid) -> float:
+    return float(np.ptp(wells, axis=0).max() / np.sqrt(len(wells))) or max(grid.window.shape)
 
 
 def _spread(misties: Points, horizon: Horizon, zones: Lines, progress: Progress) -> Floats:

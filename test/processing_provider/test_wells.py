@@ -73,6 +73,19 @@ def test_one_odd_well_does_not_move_the_far_end_of_its_block(tie):
     assert np.abs(change[X > 800]).max() < 1
 
 
+def test_the_scatter_of_a_cluster_of_wells_stays_near_it(tie):
+    places = np.array([(100, 100), (130, 100), (100, 130), (130, 130), (400, 500)], float)
+    change, result = tie(wells(np.array([-4, 4, -4, 4, 1]), places))
+    assert max(abs(row["after"]) for row in features_of(result["MISTIES"])) < 0.1
+    assert np.abs(change[np.hypot(X - 115, Y - 115) > 200]).max() < 1.2
+
+
+@pytest.mark.parametrize(("factor", "cause"), [(-1, "sign were reversed"), (1 / 0.3048, "they were feet")])
+def test_wells_of_another_sign_or_unit_are_refused(tie, factor, cause):
+    with pytest.raises(QgsProcessingException, match=cause):
+        tie(point_layer(WELLS, height=factor * (top(*WELLS.T) + 3)))
+
+
 def test_a_tie_dies_out_within_its_radius(tie):
     change, result = tie(wells(10, WELLS[:1]), RADIUS=200)
     assert np.abs(change[np.hypot(X - 103, Y - 108) > 215]).max() < 1e-3
@@ -120,6 +133,35 @@ def test_a_raster_is_tied_to_its_wells_and_leads_a_horizon_known_from_wells(buil
     assert np.array_equal(dems["Top"].x, X)
     assert sign * dems["Top"].values == pytest.approx(top(X, Y) + 6 * (X < 500), abs=0.05)
     assert sign * (dems["Top"].values - dems["Base"].values) == pytest.approx(30, abs=0.05)
+
+
+def test_wells_outside_the_extent_still_tie_a_raster(build, surface):
+    dems, result = build(GRIDS=[surface()], POINTS=wells(7, WELLS[:1]), EXTENT="200,400,200,400")
+    assert dems["Top"].values == pytest.approx(top(*dems["Top"][1:]) + 7, abs=0.05)
+    assert not result.warnings
+
+
+def test_where_two_rasters_cross_the_one_with_a_well_there_is_met(build, surface):
+    rasters = [surface(), surface("Base", top(X, Y) - 10)]
+    _, result = build(GRIDS=rasters, POINTS=wells(np.array([-10, -10, 15, -10]), horizon=["Base"] * 4))
+    assert max(abs(row["residual"]) for row in features_of(result["MISTIES"])) < 0.5
+
+
+def test_a_level_horizon_is_built_under_a_folded_one(build):
+    places, heights, names = seams(SPREAD)
+    heights[40:] = -100
+    dems, _ = build(POINTS=point_layer(places, height=heights, horizon=names), PIXEL_SIZE=10)
+    assert set(dems["Lower"].values[np.isfinite(dems["Upper"].values)]) == {-100}
+
+
+def test_cross_sections_of_a_ditch_are_no_tops(run, tmp_path):
+    places = [(x, y) for x in range(0, 1000, 100) for y in (0, 6, 12, 18)]
+    heights = [10 + x / 500 - 2.5 * (y in (6, 12)) for x, y in places]
+    points = point_layer(places, height=heights, name=[f"XS{x}" for x, _ in places])
+    assert run("contourstodem", POINTS=points, PIXEL_SIZE=2, OUTPUT=str(tmp_path / "o.tif"))["OUTPUT"]
+    exact = run("contourstodem", POINTS=points, PIXEL_SIZE=2, POINT_ERROR=0, OUTPUT=str(tmp_path / "o.tif"))
+    ditch = read_raster(exact["OUTPUT"])
+    assert np.nanmin(ditch.values) == pytest.approx(7.3, abs=0.5)
 
 
 def test_rasters_alone_are_put_on_one_grid_without_smearing_their_faults(build, surface):

@@ -27,26 +27,25 @@ POINTS_A_NODE = 2  # a coarse lattice learns little from more, and would spend m
 
 @dataclass(frozen=True)
 class SpotHeights(Constraint):
-    """The scene's points, given the cells over which the ground bends by as much as any noise that is left in them."""
+    """The scene's points, perhaps each with the cells over which the ground bends by as much as its noise."""
 
-    reach: float = 0.0
+    reaches: Floats | None = None
 
     def coarsened(self, scene: Scene, lattices: Sequence[Lattice], progress: Progress) -> Sequence[Fit]:
-        fits = [_Fit(lattices[0], lattices[0].placed(scene.points), self.reach)]
+        fits = [_Fit(lattices[0], lattices[0].placed(Points(scene.points.xy, scene.points.z)), self.reaches)]
         for lattice in lattices[1:]:
-            fits.append(_Fit(lattice, thinned(fits[-1].points, lattice.stage), self.reach))
+            fits.append(_Fit(lattice, thinned(fits[-1].points, lattice.stage), self.reaches))
         return fits
 
 
 @dataclass(frozen=True)
 class _Fit(Fit):
     lattice: Lattice
-    points: Points
-    reach: float
+    points: Points  # their ids index the reaches
+    reaches: Floats | None
 
     def terms(self, tile: Window, links: Links) -> list[Terms]:
-        weight = 1 / (1 / POINT_WEIGHT + BEND * (self.reach / self.lattice.step) ** 2)
-        return point_terms(self.lattice, self.points, tile, links, weight)
+        return point_terms(self.lattice, self.points, tile, links, reaches=self.reaches)
 
 
 def thinned(points: Points, stage: Stage) -> Points:
@@ -66,6 +65,7 @@ def point_terms(
     links: Links,
     weight: float = POINT_WEIGHT,
     *,
+    reaches: Floats | None = None,
     beside_faults: bool = True,
 ) -> list[Terms]:
     """Fit each point bilinearly. Where a fault cuts its square, use the nearest node in sight and its slopes.
@@ -81,6 +81,8 @@ def point_terms(
     x, y = (xy - corner).T.astype(np.float32)
     shares = np.stack([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y])
     weights = np.full(len(xy), weight, np.float32)
+    if reaches is not None:
+        weights /= 1 + weight * BEND * np.square(reaches[points.ids] / lattice.step)
     down = links.stride(1)
     cut = np.flatnonzero(~links.squares[corner[:, 1], corner[:, 0]])
     weights[cut] *= beside_faults

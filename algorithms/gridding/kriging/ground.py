@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...contours.shake import MEDIAN_OF_NORMAL
 from ...core.arrays import Floats, Integers, Mask, length
@@ -15,7 +14,7 @@ from ...core.progress import Progress
 from ...core.shapes import Lines, Points
 from .covariance import Covariance, Pairs, Sites
 from .likelihood import Sample, likeliest, whitening, without_unproved_noise
-from .patches import Patches, boxes
+from .patches import Patches, blended, boxes
 from .unknown_throw import UnknownThrow
 
 ALL_AT_ONCE = 400  # picks; the time for a patch grows as the cube of its picks
@@ -60,7 +59,7 @@ class KrigedGround:
 
     def _fit(self, sites: Sites, z: Floats) -> list[Sample]:
         self._sites, self._datum, self._spread = sites, float(np.median(z)), float(z.std()) or 1.0
-        self._z, self._patches, self._tree = (z - self._datum) / self._spread, Patches(sites.xy), KDTree(sites.xy)
+        self._z, self._patches = (z - self._datum) / self._spread, Patches(sites.xy)
         self._groups = boxes(sites.xy, ALL_AT_ONCE if len(z) <= ALL_AT_ONCE else OWN_PICKS)
         groups = boxes(sites.xy, 2 * SAMPLE_WHOLE if len(z) <= 2 * SAMPLE_WHOLE else SAMPLE_OWN)
         chosen = (
@@ -123,22 +122,23 @@ class KrigedGround:
 
     def at(self, xy: Floats, seen_from: Floats | None = None) -> Estimate:
         """Return the ground at some places, each on the same side of the faults as the place it is seen from."""
-        group_of, z, variance = np.empty(len(self._z), np.int64), np.empty(len(xy)), np.empty(len(xy))
-        for number, own in enumerate(self._groups):
-            group_of[own] = number
-        group, eyes = group_of[self._tree.query(self._scaled(xy))[1]], xy if seen_from is None else seen_from
-        for number in np.unique(group):
+        places, eyes = self._scaled(xy), (xy if seen_from is None else seen_from) * self._cell
+        z, variance, total = np.zeros((3, len(xy)))
+        for own, wanted, shares in blended(self._sites.xy, self._groups, places):
             self._progress.check()
-            picks, throws, whiten = self._patch(self._groups[number])
-            wanted, weights = np.flatnonzero(group == number), whiten @ self._z[picks] @ whiten
-            for some in np.array_split(wanted, len(wanted) // PLACES_AT_ONCE + 1):
-                places, moves = self._scaled(xy[some]), self._throw.moves(eyes[some] * self._cell)
-                pairs = Pairs(places, self._sites.xy[picks], moves @ throws if len(self._throw) else None)
+            picks, throws, whiten = self._patch(own)
+            weights, parts = whiten @ self._z[picks] @ whiten, len(wanted) // PLACES_AT_ONCE + 1
+            for some, share in zip(np.array_split(wanted, parts), np.array_split(shares, parts)):
+                moves = self._throw.moves(eyes[some])
+                pairs = Pairs(places[some], self._sites.xy[picks], moves @ throws if len(self._throw) else None)
                 alike = self.covariance.of_ground(pairs)
-                z[some] = alike @ weights
-                prior = self.covariance.of_sites(places, np.einsum("ij,ji->i", moves, self._throw.likely_with(moves)))
-                variance[some] = prior - np.square(alike @ whiten.T).sum(axis=1)
-        return Estimate(z * self._spread + self._datum, np.maximum(variance, 0) * self._spread**2)
+                prior = self.covariance.of_sites(
+                    places[some], np.einsum("ij,ji->i", moves, self._throw.likely_with(moves))
+                )
+                z[some] += share * (alike @ weights)
+                variance[some] += share * (prior - np.square(alike @ whiten.T).sum(axis=1))
+                total[some] += share
+        return Estimate(z / total * self._spread + self._datum, np.maximum(variance / total, 0) * self._spread**2)
 
     def _scaled(self, xy: Floats) -> Floats:
         return (xy * self._cell - self._middle) / self._size

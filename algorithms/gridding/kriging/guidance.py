@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...core.arrays import Floats, Mask, quarter_turned, unit
+from ...core.arrays import Floats, Mask, length, quarter_turned, unit
 from ...core.grid import Extent, Window
 from ...core.progress import Progress
 from ...core.shapes import Points
@@ -18,7 +18,9 @@ from .ground import FEWEST_JUDGED, KrigedGround
 from .guides import Guides
 
 WALL_STEP, OFF_THE_WALL = 4.0, 1.2  # cells, along a fault and from it
+STEEPEST = 2.0  # times the range of the heights, across the points
 FLAT = 1e-3  # of the range of the heights, which are often rounded by as much
+SUPPORT = 3  # nearest picks, that may bear one out
 CLEAR = 0.4  # of its step; a guide nearer to a pick gives way to it
 # As fractions of the data's diagonal: slopes run on unchecked this far outside the data, then die out over this.
 GRACE, LEVELLING = 0.1, 0.2
@@ -46,20 +48,29 @@ def kriged(scene: Scene, known: Points, error: float | None, progress: Progress)
 
 
 def lie_on_planes(scene: Scene, points: Points) -> bool:
-    """Tell whether each block's points are coplanar, and not by chance of being few. The plate then needs no guides."""
-    block = scene.blocks.holding(points.xy)
-    groups = [points.take(block == number) for number in np.flatnonzero(np.bincount(block + 1) > 3) - 1]
-    for group in groups:
-        design = np.column_stack([group.xy - group.xy[0], np.ones(len(group))])
-        if np.abs(design @ np.linalg.lstsq(design, group.z, rcond=None)[0] - group.z).max() > FLAT * np.ptp(points.z):
+    """Tell whether each block's points are coplanar, so that the plate needs no guides.
+
+    Any three are, so their plane must also be no steeper than the points as a whole suggest.
+    """
+    block, relief, size = scene.blocks.holding(points.xy), np.ptp(points.z), length(np.ptp(points.xy, axis=0))
+    counts = np.bincount(block + 1)
+    if counts.max() <= 3 and len(points) >= FEWEST_JUDGED:
+        return False
+    for group in (points.take(block == number) for number in np.flatnonzero(counts > 1) - 1):
+        xy, z = group.xy - group.xy.mean(axis=0), group.z - group.z.mean()
+        dip = np.linalg.lstsq(xy, z, rcond=None)[0]
+        if np.abs(xy @ dip - z).max() > FLAT * relief or (len(group) <= 3 and length(dip) * size > STEEPEST * relief):
             return False
-    return bool(groups) or len(points) < FEWEST_JUDGED
+    return True
 
 
 def guidance(
-    scene: Scene, ground: KrigedGround, picks: Points, side: float, *, wants_error: bool
+    scene: Scene, ground: KrigedGround, picks: Points, side: float, sharp: Points, *, wants_error: bool
 ) -> tuple[Points, Doubt | None]:
-    """Return guides for the gaps between some picks. Each point of the ground stands for a square of this side."""
+    """Return guides for the gaps between some picks. Each point of the ground stands for a square of this side.
+
+    There are none round the `sharp` picks, which show a feature that the kriged ground lacks.
+    """
     known = ground.picks
     tree = KDTree(known.xy)
     guides = Guides.among(tree, scene.domain, side / 2)
@@ -67,6 +78,8 @@ def guidance(
     xy = np.vstack([np.minimum(guides.xy, (scene.domain.right - 1, scene.domain.bottom - 1)), beside])
     inner, steps = _drawn_in(xy, known.xy), np.append(guides.steps, np.full(len(beside), WALL_STEP))
     is_used = KDTree(np.vstack([picks.xy, known.xy])).query(xy)[0] > np.maximum(CLEAR * steps, side / 2)
+    if len(sharp):
+        is_used &= KDTree(sharp.xy).query(xy)[0] > tree.query(xy, [min(SUPPORT, tree.n)])[0][:, 0]
     is_used &= _are_on_ground(scene, xy)
     is_asked, (z, variance) = is_used | wants_error, np.zeros((2, len(xy)))
     z[is_asked], variance[is_asked] = ground.at(inner[is_asked], xy[is_asked])

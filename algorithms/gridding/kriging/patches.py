@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import reduce
+
 import numpy as np
 
 from ...core.arrays import Floats, Integers, key_of_pair, length
 
 HALVINGS = 16
+OVERLAP = 0.1  # of a box's diagonal
 
 
 class Patches:
@@ -35,3 +39,14 @@ def boxes(xy: Floats, most: int) -> list[Integers]:
         along = (group[np.argsort(xy[group, np.ptp(xy[group], axis=0).argmax()], kind="stable")] for group in groups)
         groups = [half for group in along for half in np.array_split(group, 2)]
     return groups
+
+
+def blended(xy: Floats, groups: list[Integers], places: Floats) -> Iterator[tuple[Integers, Integers, Floats]]:
+    """Yield each group with the places that it speaks for, and how much. Neighbours overlap, so as to leave no seam."""
+    corners = [(xy[group].min(axis=0), xy[group].max(axis=0)) for group in groups]
+    nearest = reduce(np.minimum, (length(places - np.clip(places, *box)) for box in corners))
+    for group, (least, greatest) in zip(groups, corners):
+        further = length(places - np.clip(places, least, greatest)) - nearest
+        out = further / (OVERLAP * (length(greatest - least) + nearest) + 1e-12)
+        if len(wanted := np.flatnonzero(out < 1)):
+            yield group, wanted, (1 - out[wanted] ** 2) ** 2

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...core.arrays import Floats, length
+from ...core.arrays import Floats, Mask, length
 from ...core.grid import extent_of
 from ...core.messages import counted, listing, place
 from ...core.progress import Progress
@@ -17,10 +17,10 @@ from ..constraints.interface import Constraint
 from ..constraints.odd_picks import OddPicks, towering
 from ..constraints.points import SpotHeights
 from ..tidying import Scene
-from .ground import FEWEST_JUDGED, KrigedGround
-from .guidance import Doubt, guidance, kriged, lie_on_planes
+from .ground import FEWEST_JUDGED, SLIGHT, KrigedGround
+from .guidance import SUPPORT, Doubt, guidance, kriged, lie_on_planes
 from .guides import FINEST_STEP
-from .survey import IN_A_BIN, Bins, Noise, measure_noise, side_for, spikes, thinned
+from .survey import IN_A_BIN, Bins, Noise, local_reaches, measure_noise, side_for, spikes, thinned
 from .twins import merged, named_twins
 
 MOST_KRIGED = 6000  # picks; more are a survey
@@ -29,6 +29,7 @@ MOST_PAIRS = 2e6  # of a pick and a fault; the time to krige grows with these
 DENSER = 2.0  # times as close as the lines are; such points shape the ground, and sparser ones are spot heights
 CROWD = 4  # neighbours, that make a spot height one of a cluster or a line
 ODD_REACH = 0.4  # of the way to the nearest pick
+FAR = 4.0  # times the noise
 RINGING = 0.02  # of the range of the heights
 GAPLESS = 0.98  # of its squares; a survey that has picks in so many needs no guides
 
@@ -40,7 +41,8 @@ class Picks:
     points: Points  # kriged where they are noisy or odd, and with any guides
     noise: Noise = field(default_factory=Noise)  # its reach is 0 if it has been taken out of the points
     odd: OddPicks = field(default_factory=OddPicks)
-    doubt: Doubt | None = None
+    doubt: Doubt | None = None  # only where the surface is the kriged ground
+    reaches: Floats | None = None  # for the first points, where they differ from that of the noise
 
     def constraints(self, scene: Scene) -> list[Constraint]:
         """Return what ties the plate to them. Where it averages a survey, it may not ring past the survey's range."""
@@ -49,7 +51,10 @@ class Picks:
             if self.noise.reach and not len(scene.contours) + len(scene.creases) + len(scene.throws)
             else []
         )
-        return [SpotHeights(self.noise.reach), *limits]
+        reaches = np.full(len(self.points), self.noise.reach, np.float32) if self.noise.reach else None
+        if reaches is not None and self.reaches is not None:
+            reaches[: len(self.reaches)] = self.reaches
+        return [SpotHeights(reaches), *limits]
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,13 @@ class Judge:
 
     def picks(self) -> Picks:
         """Krige points that shape the ground. Among contours, only those in clusters and lines may be averaged."""
+        picks, bounds = self._weighed(), bounds_of(self.scene.constraints)
+        if np.isinf(bounds).all():
+            return picks
+        # A point beyond a bound would make the plate ring round it.
+        return replace(picks, points=replace(picks.points, z=np.clip(picks.points.z, *bounds)))
+
+    def _weighed(self) -> Picks:
         scene, points = self.scene, self.scene.points
         if not len(points):
             return Picks(points)
@@ -71,6 +83,8 @@ class Judge:
         corners = np.vstack([*lines.boxes, np.reshape(extent_of(points.xy), (2, 2))])
         area = float(np.prod(np.ptp(corners, axis=0) + 1))
         between_points, between_lines = np.sqrt(area / len(points)), area / (float(lines.lengths.sum()) + 1e-9)
+        if self.stated is None and any(len(each.corners) for each in scene.constraints):
+            return Picks(self._without_twins(points))  # the ground between breaklines is too sharp to tell noise from
         if DENSER * between_points < between_lines:
             judge = replace(self, may_guide=self.may_guide and not len(scene.throws))
             return judge._judged(points, lines.resampled(between_points / 2).vertices())
@@ -86,7 +100,7 @@ class Judge:
         is_crowded &= is_crowded.sum() >= FEWEST_JUDGED
         crowd = Picks(Points())
         if is_crowded.any():
-            crowd = replace(self, may_guide=False, wants_error=False)._judged(points.take(is_crowded), Points())
+            crowd = replace(self, may_guide=False)._judged(points.take(is_crowded), Points())
         spots = self._without_twins(points.take(~is_crowded) if is_crowded.any() else points)
         is_off, room = towering(spots, self.scene, spacing)
         if is_off.any():
@@ -101,7 +115,7 @@ class Judge:
 
     def _judged(self, points: Points, samples: Points) -> Picks:
         """Judge some points, given samples of the lines among them."""
-        if self.stated == 0 and not (self.may_guide or self.wants_error):
+        if self.stated == 0 and not self.may_guide:
             return Picks(points)
         if len(points) > MOST_KRIGED or len(points) * len(self.scene.barriers) > MOST_PAIRS:
             return self._survey(points, samples)
@@ -109,16 +123,33 @@ class Judge:
         if len(points) < FEWEST_JUDGED:
             points, stated = self._without_twins(points), stated or 0
         ground = kriged(self.scene, Points.joined(points, samples), stated, self.progress.part(0, 0.6))
-        is_odd, z = ground.is_odd[: len(points)], points.z.copy()
-        is_moved = is_odd | (ground.noise > 0)
-        z[is_moved] = np.clip(ground.at(points.xy[is_moved]).z, *bounds_of(self.scene.constraints))
+        z, is_sharp, is_odd = self._sorted(points, ground)
         self._report(Noise(ground.noise), len(points))
         nearest = KDTree(ground.picks.xy).query(points.xy[is_odd])[1]
         odd, sound = self._odd(points.take(is_odd), z[is_odd], ground.picks.take(nearest)), replace(points, z=z)
         is_plain = not ground.noise and lie_on_planes(self.scene, Points.joined(sound, samples))
-        judge = replace(self, may_guide=self.may_guide and not is_plain)
-        sound = self._without_twins(sound, FINEST_STEP if judge.may_guide else np.inf)  # guides rein in wider ones
-        return judge._guided(Picks(sound, Noise(ground.noise), odd), ground, sound, 0)
+        sound = self._without_twins(sound, FINEST_STEP if self.may_guide and not is_plain else np.inf)
+        picks = Picks(sound, Noise(ground.noise), odd)
+        if not self.may_guide or (is_plain and not self.wants_error):
+            return picks
+        guides, doubt = guidance(self.scene, ground, sound, 0, points.take(is_sharp), wants_error=self.wants_error)
+        return replace(picks, points=sound if is_plain else Points.joined(sound, guides), doubt=doubt)
+
+    def _sorted(self, points: Points, ground: KrigedGround) -> tuple[Floats, Mask, Mask]:
+        """Return the height to use for each point, which are sharp features, and which are odd.
+
+        A point far from the kriged ground is a feature if a neighbour is far from it the same way.
+        """
+        is_odd, z = ground.is_odd[: len(points)], points.z.copy()
+        is_moved = is_odd | (ground.noise > 0)
+        z[is_moved] = ground.at(points.xy[is_moved]).z
+        misses = points.z - z
+        side = np.sign(misses) * (np.abs(misses) > np.maximum(FAR * ground.noise, SLIGHT * np.ptp(points.z)))
+        is_sharp = side != 0
+        near = KDTree(points.xy).query(points.xy[is_sharp], range(2, SUPPORT + 2))[1]
+        is_sharp[is_sharp] = (np.append(side, 0)[near] == side[is_sharp, None]).any(axis=1)
+        is_kept = is_sharp | (is_odd & (side == 0) & (ground.noise == 0))
+        return np.where(is_kept, points.z, z), is_sharp, is_odd & (side != 0) & ~is_sharp
 
     def _survey(self, points: Points, samples: Points) -> Picks:
         scene, sound, odd = self.scene, points, OddPicks()
@@ -129,26 +160,20 @@ class Judge:
                 odd = self._odd(points.take(found), usual, points.take(nearest))
                 sound = points.take(np.delete(np.arange(len(points)), found))
                 bins = Bins(sound.xy, side)
-        picks = Picks(sound, measure_noise(sound, bins, scene.cut_index, self.stated, self.progress), odd)
-        self._report(picks.noise, len(points))
+        noise = measure_noise(sound, bins, scene.cut_index, self.stated, self.progress)
+        self._report(noise, len(points))
+        picks = Picks(sound, noise, odd, reaches=local_reaches(sound, bins, side, noise) if noise.size else None)
         count = min(IN_A_SURVEY, MOST_PAIRS / (len(scene.barriers) + 1))
         side = side_for(sound.xy, count)
         filled = np.count_nonzero(Bins(sound.xy, side).counts)
-        if not (self.wants_error or (self.may_guide and filled < GAPLESS * scene.domain.size / side**2)):
+        if not self.may_guide or not (self.wants_error or filled < GAPLESS * scene.domain.size / side**2):
             return picks
         side *= max(np.sqrt(filled / count), 0.25)  # tracks leave most squares empty
         known = Points.joined(*(thinned(each, side, scene.cuts) for each in (sound, samples)))
         ground = kriged(scene, known, None, self.progress.part(0, 0.6))
-        some = np.append(Bins(sound.xy, side / 4).one_in_each(), [sound.z.argmin(), sound.z.argmax()])
-        return self._guided(picks, ground, sound.take(some), side)
-
-    def _guided(self, picks: Picks, ground: KrigedGround, some: Points, side: float) -> Picks:
-        if not (self.may_guide or self.wants_error):
-            return picks
-        guides, doubt = guidance(self.scene, ground, some, side, wants_error=self.wants_error)
-        return replace(
-            picks, points=Points.joined(picks.points, guides) if self.may_guide else picks.points, doubt=doubt
-        )
+        some = sound.take(np.append(Bins(sound.xy, side / 4).one_in_each(), [sound.z.argmin(), sound.z.argmax()]))
+        guides, doubt = guidance(scene, ground, some, side, Points(), wants_error=self.wants_error)
+        return replace(picks, points=Points.joined(sound, guides), doubt=doubt)
 
     def _without_twins(self, points: Points, within: float = np.inf) -> Points:
         if self.stated == 0 or len(points) > MOST_KRIGED:

@@ -20,6 +20,7 @@ TRIED = 4 * SAMPLES  # patches, as those that a fault crosses are passed over
 IN_A_BIN, NEIGHBOURS = 40, 8
 BUNCHED = 0.35  # of their even spacing; picks at random are 0.47 from the nearest
 AVERAGED = 3.0  # times that spacing: the reach that bunched picks on rough ground are given
+UNEXPLAINED = 2.0  # times the variance of the noise, which chance hardly ever gives a square
 MOST_SUSPECTS = 2000
 
 
@@ -35,8 +36,9 @@ class Bins:
 
     def __init__(self, xy: Floats, side: float) -> None:
         column, row = (((values - values.min()) / side).astype(np.int64) + 1 for values in xy.T)
-        self._width = int(column.max()) + 2
-        self.of: Integers = row * self._width + column  # each place's
+        width = int(column.max()) + 2
+        self._around = np.add.outer(np.arange(-1, 2) * width, np.arange(-1, 2)).ravel()
+        self.of: Integers = row * width + column  # each place's
 
     @cached_property
     def counts(self) -> Integers:
@@ -52,10 +54,13 @@ class Bins:
         chosen[self.of] = np.arange(len(self.of))
         return chosen[chosen >= 0]
 
+    def least_round(self, values: Floats) -> Floats:
+        """Give each square the least value in the nine round it."""
+        return np.asarray(np.min([np.roll(values, step) for step in self._around], axis=0), float)
+
     def round_about(self, places: Integers) -> Integers:
         """Return all the places in the nine squares round some."""
-        around = np.add.outer(np.arange(-1, 2) * self._width, np.arange(-1, 2)).ravel()
-        return np.flatnonzero(np.isin(self.of, np.add.outer(self.of[places], around), kind="table"))
+        return np.flatnonzero(np.isin(self.of, np.add.outer(self.of[places], self._around), kind="table"))
 
 
 def side_for(xy: Floats, count: float) -> float:
@@ -95,6 +100,16 @@ def measure_noise(
     bunching = AVERAGED * float(np.mean([_bunching(each.xy) for each in patches]))
     rough, folded = covariance.bends(np.array([bunching / size]))[:, 0]
     return noise._replace(reach=max(noise.reach, bunching * rough / (rough + folded + 1e-30))) if bunching else noise
+
+
+def local_reaches(points: Points, bins: Bins, side: float, noise: Noise) -> Floats:
+    """Return each pick's reach. It is shorter round a square whose picks stray from a plane by more than noise."""
+    x, y, z = (values - bins.means(values)[bins.of] for values in (*points.xy.T, points.z))
+    xx, xy, yy, xz, yz = (bins.means(one * other) for one, other in ((x, x), (x, y), (y, y), (x, z), (y, z)))
+    xx, yy = xx + (side / 100) ** 2, yy + (side / 100) ** 2  # picks in a line have no slope across it
+    scatter = bins.means(z * z) - (yy * xz**2 - 2 * xy * xz * yz + xx * yz**2) / (xx * yy - xy**2)
+    bend = np.maximum(scatter / noise.size**2 - UNEXPLAINED, 1e-9)
+    return np.minimum(noise.reach, bins.least_round(side / 3 / bend**0.25))[bins.of]
 
 
 def _bunching(xy: Floats) -> float:

@@ -1,4 +1,4 @@
-"""Twins: two picks at all but one place, whose heights no slope round them could join. In cell units."""
+"""Twins: two picks at almost the same place, whose heights no slope round them could join. In cell units."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def named_twins(
         for (one, other), gap in zip(twins[worst], gaps[worst])
     ]
     if named:
-        progress.warn(f"Points at all but one place disagree, so their mean is used: {listing(named)}.")
+        progress.warn(f"Points at almost the same place disagree, so their mean is used: {listing(named)}.")
     return twins
 
 

@@ -14,6 +14,7 @@ from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines, Points
 from ....algorithms.faults.drawn import DrawnFaults
 from ....algorithms.gridding.constraints.bounds import Bounds
+from ....algorithms.gridding.constraints.breaklines import Breaklines
 from ....algorithms.gridding.contour_map import ContourMap
 from ....algorithms.gridding.kriging.unknown_throw import UnknownThrow
 from ....algorithms.gridding.pipeline import Method, Settings
@@ -149,6 +150,41 @@ def test_a_well_far_off_its_contours_is_named_and_leaves_them_alone():
     dem = gridded(Points([(88, 100)], [0], [7]), contours=Lines.of(*PLANE.contours()))
     assert "Point 7 has the height 0" in dem.warnings
     assert np.abs(dem.heights - PLANE(X, Y))[np.hypot(X - 88, Y - 100) > 15].max() < 0.1
+
+
+@pytest.mark.parametrize(("count", "limit"), [(2500, 0.09), (20_000, 0.03)])
+def test_a_sharp_feature_that_several_noisy_points_show_is_kept(count, limit):
+    def shoal(x, y):
+        return -20 + 5 * np.exp(-((x - 100) ** 2 + (y - 100) ** 2) / 25)
+
+    points = picked(shoal, np.vstack([at_random(count), (100, 100)]), noise=0.1)
+    dem = gridded(points)
+    assert dem.sample([(100, 100)]) == pytest.approx(-15, abs=0.6)
+    assert rms((dem.heights + 20)[:60]) < limit
+
+
+def test_patches_leave_no_seam():
+    dem = gridded(picked(dome, at_random(2000), noise=1)).heights - dome(X, Y)
+    kinks = np.abs(np.diff(dem, 2, axis=0))
+    assert kinks.max() < 0.05
+
+
+def test_three_wells_nearly_in_a_row_set_no_steep_plane():
+    dem = gridded(Points([(10, 100), (100, 102), (190, 100)], [100, 112, 104]))
+    assert 95 < dem.heights.min() < dem.heights.max() < 117
+
+
+def test_exact_points_between_breaklines_are_honoured():
+    bank = Lines.sloping([[(x, 0, z), (x, 200, z)] for x, z in ((90, 0), (96, 6), (104, 6), (110, 0))])
+    points = picked(lambda x, _: np.interp(x, (90, 96, 104, 110), (0, 6, 6, 0)), at_random(400))
+    dem = gridded(points, constraints=[Breaklines(bank)])
+    assert not dem.warnings
+    assert np.abs(dem.heights - np.interp(X, (90, 96, 104, 110), (0, 6, 6, 0))).max() < 0.2
+
+
+def test_points_below_a_minimum_raise_no_ring():
+    dem = gridded(picked(lambda x, y: dome(x, y) - 115, at_random(150)), constraints=[Bounds(0)])
+    assert dem.heights[dome(X, Y) < 108].max() < 0.05
 
 
 def test_ship_tracks_that_disagree_stay_within_their_range():
