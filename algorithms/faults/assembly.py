@@ -8,12 +8,13 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Floats, Mask, dot, length
+from ..core.arrays import Floats, Mask, cross, dot, length, unit
 from ..core.shapes import Lines
 from ..geometry.paths import alongside, travel, without_repeats
 from ..geometry.polygons import outer_rings
@@ -25,6 +26,8 @@ MOST_PIECES = 4  # count towards one fault's length, as a whole field's may shar
 RUN_UP = 0.1  # of a piece's length, over which its heading is taken; less would follow a last wobble
 ENDS_COMPARED = 8
 FACING = np.cos(np.radians(50))  # two pieces face each other if both head into their gap within this angle
+TRUNK = 0.4  # of the length of a name's traces; if less lies in line, the name is one that many faults share
+SIDE_STEP = 0.15  # of the length of two pieces
 IN_LINE = 0.5  # the cosine of the sharpest turn at which pieces that step sideways are still one fault
 
 
@@ -34,6 +37,7 @@ class Gaps(NamedTuple):
     step: Floats
     first: Floats
     second: Floats
+    lengths: Floats  # of the two pieces together
 
     @property
     def straightness(self) -> Floats:
@@ -56,11 +60,19 @@ class Chain(NamedTuple):
         return [pieces[piece][::way] for piece, way in self.links]
 
 
-def slip_of(drawn: DrawnFaults) -> float:
-    """Return the slip of some faults. It comes from them alone, so that no pixel size changes which of them join."""
+def interpret(drawn: DrawnFaults, least_slip: float) -> tuple[float, list[Fault]]:
+    """Return the slip and the faults. The slip comes from those alone, so that no pixel size changes which join."""
+    named = _by_fault(drawn)
+    faults = assemble(drawn, slip := max(_slip_of(drawn, named), least_slip))
+    if len(faults) > len(named):  # a name that many share made the usual fault seem longer
+        faults = assemble(drawn, slip := max(_slip_of(drawn, [fault.lines for fault in faults]), least_slip))
+    return slip, faults
+
+
+def _slip_of(drawn: DrawnFaults, faults: list[list[int]]) -> float:
     lines = drawn.lines
     spans = np.where(lines.is_closed, lines.lengths / 2, lines.lengths).tolist()
-    pieces = ([spans[line] for line in lines] for lines in _by_fault(drawn))
+    pieces = ([spans[line] for line in lines] for lines in faults)
     usual = median(min(sum(each), MOST_PIECES * median(each)) for each in pieces)
     return max(SLIP * usual, LEAST_SLIP * math.sqrt(np.ptp(lines.xy, axis=0).prod()))
 
@@ -73,7 +85,7 @@ def _by_fault(drawn: DrawnFaults) -> list[list[int]]:
 
 
 def assemble(drawn: DrawnFaults, slip: float) -> list[Fault]:
-    """Group lines into faults, and each fault's into traces."""
+    """Group lines into faults, and each fault's into traces. Traces that cannot be one fault lose their name."""
     names, parts = list(map(FaultName.parse, drawn.names)), list(drawn.lines)
     features, is_polygon, is_closed = drawn.lines.ids.tolist(), drawn.is_polygon.tolist(), drawn.lines.is_closed
     faults = []
@@ -92,8 +104,31 @@ def assemble(drawn: DrawnFaults, slip: float) -> list[Fault]:
             traces += _with_holes(drawn, parts, rings, Form.LOOP)
             loose = sorted(set(loose).difference(rings))
         traces += _lines_and_loops(drawn, parts, loose, slip)
-        faults.append(Fault(names[lines[0]].fault, features[lines[0]], lines, is_reverse, traces, lone_wall))
+        if _can_be_one_fault(traces, slip):
+            faults.append(Fault(names[lines[0]].fault, features[lines[0]], lines, is_reverse, traces, lone_wall))
+            continue
+        singly = [[line] for trace in traces if trace.form is Form.LINE for line in trace.lines]
+        traces = [trace for trace in traces if trace.form is not Form.LINE]
+        traces += [trace for line in singly for trace in _lines_and_loops(drawn, parts, line, slip)]
+        for trace in sorted(traces, key=lambda each: min(each.lines)):
+            own = sorted(trace.lines)
+            faults.append(Fault("", features[own[0]], own, bool(drawn.is_reverse[own].any()), [trace], lone_wall))
     return faults
+
+
+def _can_be_one_fault(traces: list[Trace], slip: float) -> bool:
+    """Tell whether enough of some traces lie in line to be a trunk, with the rest as its branches."""
+    if len(traces) * TRUNK <= 1:
+        return True
+    courses = [trace.outline if trace.form is Form.LINE else _tip_to_tip(trace.outline) for trace in traces]
+    lengths = np.array([travel(course)[-1] for course in courses])
+    found = chains(courses, slip, partial(_carry_on, slip=slip))
+    return max(lengths[[piece for piece, _ in chain.links]].sum() for chain in found) >= TRUNK * lengths.sum()
+
+
+def _tip_to_tip(ring: Floats) -> Floats:
+    first = ring[length(ring - ring[0]).argmax()]
+    return np.array([first, ring[length(ring - first).argmax()]])
 
 
 def one_line(pieces: list[Floats], slip: float) -> Floats:
@@ -113,13 +148,11 @@ def run_on(pieces: list[Floats], slip: float) -> list[Floats]:
 
 def in_line(strands: list[Strand], slip: float) -> list[Strand]:
     """Join a fault's strands where one carries on from another, even after a step to the side."""
-
-    def carry_on(gaps: Gaps) -> Mask:
-        return _face(gaps) | ((gaps.straightness > IN_LINE) & (gaps.ahead > -slip))
-
     joined = [strand for strand in strands if strand.is_closed or strand.is_lens]
     loose = [strand for strand in strands if not (strand.is_closed or strand.is_lens)]
-    for chain in chains([strand.middle(round(1 / RUN_UP) + 1) for strand in loose], slip, carry_on):
+    for chain in chains(
+        [strand.middle(round(1 / RUN_UP) + 1) for strand in loose], slip, partial(_carry_on, slip=slip)
+    ):
         turned = [loose[piece] if way > 0 else loose[piece].reversed() for piece, way in chain.links]
         walls = [strand.left for strand in turned], [strand.right for strand in turned]
         left, right = (without_repeats(end_to_end(pieces, slip)) for pieces in walls)
@@ -189,7 +222,12 @@ def _joints(
     other = KDTree(xy).query(xy, min(ENDS_COMPARED, len(xy)))[1]
     pairs = np.column_stack([np.indices(other.shape)[0].ravel(), other.ravel()])
     pairs = pairs[pairs[:, 0] // 2 != pairs[:, 1] // 2]
-    gaps = Gaps(xy[pairs[:, 1]] - xy[pairs[:, 0]], *heading[pairs.T])
+    gaps = Gaps(
+        xy[pairs[:, 1]] - xy[pairs[:, 0]],
+        heading[pairs[:, 0]],
+        heading[pairs[:, 1]],
+        lines.lengths[pairs // 2].sum(axis=1),
+    )
     fits = (length(gaps.step) <= slip) | (may_bridge(gaps) if may_bridge else False)
     fits &= ~np.array(is_closed)[pairs // 2].any(axis=1)
     # A piece no longer than a slip has no heading to go by, and its neighbours must not be joined past it.
@@ -200,6 +238,13 @@ def _joints(
 
 def _face(gaps: Gaps) -> Mask:
     return gaps.ahead > FACING * length(gaps.step)
+
+
+def _carry_on(gaps: Gaps, slip: float) -> Mask:
+    """Tell where one piece carries on from another, perhaps after a step to the side, and not too far off."""
+    aside = np.abs(cross(gaps.step, unit(gaps.first - gaps.second)))
+    is_stepped = (gaps.straightness > IN_LINE) & (gaps.ahead > -slip)
+    return (_face(gaps) | is_stepped) & (length(gaps.step) <= gaps.lengths) & (aside <= SIDE_STEP * gaps.lengths)
 
 
 def _closed(line: Floats) -> Floats:

@@ -102,7 +102,7 @@ class Trace:
 
 @dataclass(frozen=True)
 class Fault:
-    """The lines of one name or, without a name, of one feature."""
+    """The lines of one name or, without a name, of one feature; or one trace, if those cannot be one fault."""
 
     name: str
     feature: int

@@ -16,7 +16,7 @@ from ..core.grid import Grid, Window
 from ..core.shapes import Lines
 from ..geometry.paths import without_repeats
 from ..geometry.segments import SegmentIndex
-from .assembly import assemble, in_line, slip_of
+from .assembly import in_line, interpret
 from .drawn import DrawnFaults
 from .fault import LEFT, Fault, Form, Strand, Trace
 
@@ -42,8 +42,7 @@ class FaultNetwork:
         self.drawn, self.grid = drawn, grid
         lines = drawn.in_cells(grid).lines if len(drawn) else Lines()
         self.lines = replace(lines, xy=lines.xy + NUDGE)
-        self.slip = max(slip_of(replace(drawn, lines=self.lines)), TOUCH) if len(drawn) else SNAP
-        self.faults = assemble(replace(drawn, lines=self.lines), self.slip)
+        self.slip, self.faults = interpret(replace(drawn, lines=self.lines), TOUCH) if len(drawn) else (SNAP, [])
         self.overlaps: list[Overlap] = []
         self._traces: dict[Form, list[tuple[Fault, Trace]]] = {form: [] for form in Form}  # less the overlaps
         self._is_plain = np.ones(len(drawn), bool)

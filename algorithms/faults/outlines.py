@@ -7,10 +7,14 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from ..core.arrays import Floats, Integers, length, unit
+from ..core.shapes import Lines
 from ..geometry.paths import points_at, signed_area, subdivided, travel, without_repeats
+from ..geometry.segments import SegmentIndex
 from ..geometry.triangulation import edges_of, find_edges, triangulate
 
 MOST_STEPS = 300  # added round an outline; more would find shorter branches in very thin polygons
+NECK = 0.1  # of a step
+MOST_TWISTS = 50  # an outline with more is a scribble
 SHORTEST_BRANCH = 3.0  # cells, beyond twice the width of its mouth; anything less is a bulge in the wall
 ACROSS = 0.6  # the cosine to the strike below which an edge at a tip is a blunt end, and no wall
 
@@ -22,10 +26,11 @@ def split_outline(ring: Floats, like: Floats | None = None) -> list[Walls]:
 
     `like` holds the two ends of the same fault on another horizon, so that both take the same arms for the trunk.
     """
-    ring = without_repeats(ring if signed_area(ring) > 0 else ring[::-1])
+    ring = without_repeats(ring)
     if len(ring) < 4:
         return []
     perimeter = travel(ring)[-1]
+    ring = _untangled(ring, perimeter / MOST_STEPS)
     width = 2 * signed_area(ring) / perimeter
     xy = subdivided(ring, length(np.diff(ring, axis=0)), max(width, perimeter / MOST_STEPS))[:-1]
     skeleton = _Skeleton(xy)
@@ -38,6 +43,24 @@ def split_outline(ring: Floats, like: Floats | None = None) -> list[Walls]:
         ]
         walls = skeleton.split(first, last) if first != last else walls
     return [_without_blunt_ends(xy[left], xy[right], width) for left, right in walls if min(len(left), len(right)) > 1]
+
+
+def _untangled(ring: Floats, step: float) -> Floats:
+    """Return a ring anticlockwise. Where it crosses itself, its sides instead come within a step, and part."""
+    for _ in range(MOST_TWISTS):
+        lines = Lines.of([ring])
+        met = SegmentIndex(lines, float(lines.lengths[0]) / len(ring)).met_by(lines)
+        apart = met.segment - met.query
+        if not len(crossings := np.flatnonzero((apart > 1) & (apart < len(ring) - 2))):
+            break
+        # The two segments that meet are cut short of the place, and the loop between them is turned round.
+        first, (before, after) = crossings[0], (met.query[crossings[0]], met.segment[crossings[0]])
+        here = lines.distance_to(np.array([before, after]), np.array([met.query_fraction[first], met.fraction[first]]))
+        gap = min(step, float(np.diff(here)[0])) * NECK
+        starts, stops = np.append(0, here + gap), np.append(here - gap, lines.lengths)
+        head, loop, tail = lines.stretches(np.zeros(3, np.int64), starts.clip(0, stops), stops.clip(0))
+        ring = without_repeats(np.vstack([head, loop[::-1], tail, head[:1]]))
+    return ring if signed_area(ring) > 0 else ring[::-1]
 
 
 class _Skeleton:
@@ -63,7 +86,7 @@ class _Skeleton:
         self._is_tree = len(self._triangles) == len(xy) - 2
 
     def furthest_tips(self) -> tuple[int, int]:
-        if not self._is_tree:  # the outline crosses itself
+        if not self._is_tree:  # the outline touches itself
             first = int(length(self._xy - self._xy[0]).argmax())
             return first, int(length(self._xy - self._xy[first]).argmax())
         first = int(self._distances(0)[0].argmax())

@@ -26,6 +26,7 @@ SAME_RIB = STEP / 4
 JUNCTION_BINS = 4.0  # cells; smaller bins take longer to fill than they save
 SHARP = 0.08  # radians; cutting a gentler corner leaves the drawn line by under 0.02 cells
 FURTHEST_NODE = 2.5  # cells; a height from further off is a guess
+NEAR, PAST_RELIEF = 10, 0.1  # cells, and how far a guess may pass the range of the ground within those
 LONGEST_WEDGE = 30.0  # cells; how far a cutoff is carried on into a corner too narrow to hold nodes
 
 
@@ -101,7 +102,7 @@ def build_framework(horizons: list[Horizon], progress: Progress) -> Framework:
             edges = [wall for wall in walls[horizon] if faults[wall.cutoffs].is_footwall(wall.column) == is_footwall]
             own = [stations[wall.cutoffs][wall.column] for wall in edges]
             for (number, column, _), places, sampled in zip(edges, own, _sample(ground, own) if own else []):
-                heights, is_measured = _without_gaps(places, steps[number, column], *sampled)
+                heights, is_measured = _without_gaps(ground, places, steps[number, column], *sampled)
                 faults[number].xyz[places.ribs, column, 2] = heights
                 faults[number].is_measured[places.ribs, column] = is_measured
 
@@ -185,12 +186,24 @@ def _sample(horizon: Horizon, walls: list[_Stations]) -> list[tuple[Floats, Floa
     gradient[has_ground] = planes.gradient
     heights[has_ground] = np.where(planes.nearest <= FURTHEST_NODE, planes.height, np.nan)
     heights += dot(gradient, cells - viewpoints)
+    loose = np.flatnonzero(has_ground)[~planes.is_firm]
+    heights[loose] = _within_relief(horizon, cells[loose], heights[loose])
     bounds = np.cumsum([len(wall.cells) for wall in walls])[:-1]
     return list(zip(*(np.split(values, bounds) for values in (heights, gradient, has_ground))))
 
 
+def _within_relief(horizon: Horizon, cells: Floats, heights: Floats) -> Floats:
+    """Return some extrapolated heights, with NaN for any that leaves the range of the ground round about."""
+    span, (rows, columns) = np.arange(-NEAR, NEAR + 1, 2), horizon.heights.shape
+    column, row = (np.rint(cells).astype(np.int64)[..., None] + span).swapaxes(0, 1)
+    around = horizon.heights[row.clip(0, rows - 1)[:, :, None], column.clip(0, columns - 1)[:, None]]
+    least, greatest = (bound.reduce(around, axis=(1, 2)) for bound in (np.fmin, np.fmax))
+    slack = PAST_RELIEF * (greatest - least) + 1e-6 * np.abs(greatest)
+    return np.where((heights >= least - slack) & (heights <= greatest + slack), heights, np.nan)
+
+
 def _without_gaps(
-    wall: _Stations, steps: Floats, heights: Floats, gradient: Floats, has_ground: Mask
+    horizon: Horizon, wall: _Stations, steps: Floats, heights: Floats, gradient: Floats, has_ground: Mask
 ) -> tuple[Floats, Mask]:
     """Carry heights into the corners between faults, then span what gaps remain. Also return where none is spanned."""
     known, blind = np.flatnonzero(~np.isnan(heights)), np.flatnonzero(np.isnan(heights) & has_ground)
@@ -205,7 +218,7 @@ def _without_gaps(
             fits = (stretch[source] == stretch[blind]) & is_towards
             fits &= np.abs(corner - wall.distance[source]) <= LONGEST_WEDGE
             rise = dot(gradient[source], wall.cells[blind] - wall.cells[source])
-            heights[blind[fits]] = (heights[source] + rise)[fits]
+            heights[blind[fits]] = _within_relief(horizon, wall.cells[blind[fits]], (heights[source] + rise)[fits])
     is_measured = ~np.isnan(heights)
     return np.interp(wall.distance, wall.distance[is_measured], heights[is_measured], np.nan, np.nan), is_measured
 
@@ -217,8 +230,9 @@ def on_other_sheet(horizon: Horizon, cutoffs: Cutoffs, column: int) -> Floats:
     if len(ribs) < 2:
         return heights
     places = _stations(slice(None), line, travel(line), is_left=column % 2 == 0)
-    (sampled,) = _sample(horizon.from_above if cutoffs.is_footwall(column) else horizon.from_below, [places])
-    heights[ribs] = _without_gaps(places, np.empty(0), *sampled)[0]
+    sheet = horizon.from_above if cutoffs.is_footwall(column) else horizon.from_below
+    (sampled,) = _sample(sheet, [places])
+    heights[ribs] = _without_gaps(sheet, places, np.empty(0), *sampled)[0]
     return heights
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from ..core.messages import listing
 from ..core.progress import Progress
 from ..faults.fault import Fault, Form, Strand
 from ..geometry.paths import evenly, points_at, signed_area, travel, without_repeats
+from .fault_names import name_faults
 from .horizon import Horizon
 
 GUIDE_POINTS = 200  # enough to follow a fault's bends; what lies between them goes by length
@@ -31,7 +32,7 @@ class Cut(NamedTuple):
 
 @dataclass(frozen=True)
 class Stack:
-    """Horizons in any order. Ground coordinates are the model's map coordinates, scaled to metres if in degrees."""
+    """Horizons in any order. Ground coordinates are the model's map coordinates, scaled to true lengths."""
 
     horizons: list[Horizon]
 
@@ -60,35 +61,34 @@ class Stack:
 
 
 def match_strands(stack: Stack, progress: Progress) -> list[tuple[str, list[Cut]]]:
-    """Group strands by name: one group for a fault's trunk, and one for each branch. The longest cut is first."""
+    """Group strands by fault: one group for its trunk, and one for each branch. The longest cut is first."""
     by_name: dict[str, dict[int, list[Strand]]] = {}
     trunk_ends: dict[str, Floats] = {}
-    names = _names(stack.horizons)
+    cell = max(map(stack.cell_size, range(len(stack.horizons))))
+    names, shapeless = name_faults(stack.horizons, stack.on_ground, cell, progress), []
     for number, horizon in sorted(enumerate(stack.horizons), key=lambda entry: entry[1].name):
         progress.check()
-        for name, fault in zip(names[number], horizon.network.faults):
+        for name, fault in _by_name(names[number], horizon.network.faults).items():
             if strands := _strands(horizon, fault, trunk_ends.get(name)):
                 by_name.setdefault(name, {})[number] = strands
                 trunk_ends.setdefault(name, horizon.place(strands[0].ends))
+            else:
+                shapeless.append(f"{fault.label} on {horizon.name}")
+    if shapeless:
+        progress.warn(
+            f"Left out faults that are drawn with no length, or as a polygon with no area: {listing(shapeless)}."
+        )
     _report_unmatched(stack, by_name, progress)
     return [(name, group) for name, strands in by_name.items() for group in _groups(stack, strands)]
 
 
-def _names(horizons: list[Horizon]) -> list[list[str]]:
-    """Return what each horizon's faults are called. Unnamed features are one fault only if they are the same shape."""
-    labels: dict[tuple[int, bytes], str] = {}
-    taken: set[str] = set()
-
-    def name(horizon: Horizon, fault: Fault) -> str:
-        if fault.name:
-            return fault.name
-        lines = horizon.network.drawn.lines
-        key = fault.feature, horizon.to_model(lines.xy[lines.first[fault.lines[0]] :][:2]).round(4).tobytes()
-        labels.setdefault(key, f"{fault.label} of {horizon.name}" if fault.label in taken else fault.label)
-        taken.add(fault.label)
-        return labels[key]
-
-    return [[name(horizon, fault) for fault in horizon.network.faults] for horizon in horizons]
+def _by_name(names: list[str], faults: list[Fault]) -> dict[str, Fault]:
+    """Put together the faults of one horizon that are a single one on another."""
+    found: dict[str, Fault] = {}
+    for name, fault in zip(names, faults):
+        first = found.get(name)
+        found[name] = replace(first, traces=first.traces + fault.traces) if first else fault
+    return found
 
 
 def _strands(horizon: Horizon, fault: Fault, tips: Floats | None) -> list[Strand]:

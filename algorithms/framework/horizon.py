@@ -214,7 +214,7 @@ def faults_near(faults: DrawnFaults, grid: Grid, name: str, progress: Progress) 
     """Leave out, with a warning, the lines that lie further from a raster than its own size."""
     if not len(faults):
         return faults
-    if grid.ground_scale != (1, 1) and grid.extent.east > 180:  # a raster across 180° runs on to 360
+    if grid.is_in_degrees and grid.extent.east > 180:  # a raster across 180° runs on to 360
         faults = replace(
             faults,
             lines=replace(faults.lines, xy=np.column_stack([faults.lines.xy[:, 0] % 360, faults.lines.xy[:, 1]])),

@@ -16,6 +16,7 @@ from ..core.messages import counted, place
 from ..core.progress import Progress
 from ..core.shapes import Lines
 from ..faults.drawn import DrawnFaults
+from ..framework.fault_names import FLATTEST, LEAST_REACH
 from ..geometry.crossings import AXES, find_crossings
 from ..geometry.polygons import nodes_within
 from .mapped_horizon import MappedHorizon
@@ -25,8 +26,6 @@ MARGIN = 64  # cells round a crossing that may move with it: the easing, and the
 ON_A_DATUM = 1.0  # cells
 NODES_SAMPLED = 100_000
 
-FLATTEST = 4.0  # a fault's run for each unit of fall; lines further apart than this allows are different faults
-LEAST_REACH = 10.0  # cells, for two maps that only fail to register
 SAME_PLACE = 1e-3  # cells
 OVERLAP = 0.1  # cells; the ground between two lines runs this far past each line, so that no node slips between
 
