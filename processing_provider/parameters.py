@@ -28,6 +28,7 @@ POLYGONS = Qgis.ProcessingSourceType.VectorPolygon
 
 HEIGHT_HELP = 'A number or text. Empty means the Z of a 3D layer, or the field "height" of a 2D one.'
 
+HEIGHT_UNITS = {"As the map (metres for degrees)": "", "Metres": "m", "Feet": "ft", "US survey feet": "US survey foot"}
 MESH_FILES = "glTF binary (*.glb);;Wavefront OBJ (*.obj);;Stanford PLY (*.ply);;GOCAD TSurf (*.ts)"
 
 
@@ -211,10 +212,21 @@ def throw() -> list[Parameter]:
     return advanced(field("THROW_FIELD", "Throw field", help_text, "FAULTS"))
 
 
-def depth() -> Parameter:
-    """Declare DEPTH."""
-    help_text = "Tick if values grow downwards. Rasters then hold depths too; 3D results always have Z up."
-    return flag("DEPTH", "Values are depths", help_text)
+def depth() -> list[Parameter]:
+    """Declare DEPTH and HEIGHT_UNIT."""
+    return [
+        flag(
+            "DEPTH",
+            "Values are depths",
+            "Tick if values grow downwards. Rasters then hold depths too, and record it; 3D results always have Z up.",
+        ),
+        choice(
+            "HEIGHT_UNIT",
+            "Unit of the heights",
+            "A raster that records its unit follows that. Throw and 3D results are in the map's unit.",
+            list(HEIGHT_UNITS),
+        ),
+    ]
 
 
 def grid() -> list[Parameter]:
@@ -252,7 +264,7 @@ def stack(*, needs_faults: bool = True) -> list[Parameter]:
         field(
             "FAULT_NAME_FIELD",
             "Fault name field",
-            'Faults of one name are joined between horizons. Empty means the field "name", if any.',
+            'Faults are joined between horizons by name, or else by place. Empty means the field "name", if any.',
             "FAULTS",
         ),
         field(
@@ -263,7 +275,7 @@ def stack(*, needs_faults: bool = True) -> list[Parameter]:
             "FAULTS",
         ),
         fault_type(),
-        depth(),
+        *depth(),
         *advanced(
             rasters(
                 "LOWER_SHEETS",

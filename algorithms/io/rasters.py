@@ -21,6 +21,14 @@ from ..core.progress import Progress
 NO_DATA = -99999.0  # below any depth on Earth, in metres or feet, and exact in float32 and in text
 NO_DATA_INT16 = -32768
 LOWER_SHEET = "FAULTGRID_LOWER_SHEET"  # a metadata item
+DEPTHS = "FAULTGRID_DEPTHS"  # an item of the band's metadata, "YES" where it holds depths
+METRES_PER_UNIT = {
+    **dict.fromkeys(["m", "metre", "metres", "meter", "meters"], 1.0),
+    **dict.fromkeys(["ft", "foot", "feet", "international foot"], 0.3048),
+    **dict.fromkeys(["us survey foot", "us survey feet", "foot_us", "ftus", "us-ft"], 1200 / 3937),
+    "km": 1000.0,
+    "cm": 0.01,
+}
 # Where several drivers claim an extension, the one that people mean by it.
 # Not GS7BG for Surfer: GDAL 3.12.2 copies as many rows into it as the raster has columns.
 USUAL_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".grd": "GSBG", ".nc": "netCDF", ".img": "HFA"}
@@ -43,6 +51,17 @@ def gdal_errors(action: str, remedy: str) -> Iterator[None]:
         raise FaultGridError(f"Cannot {action}: {str(error).rstrip('. ')}. {remedy}") from error
 
 
+class Meaning(NamedTuple):
+    """What a band's values are, as far as that is known."""
+
+    is_depth: bool = False
+    unit: str = ""
+
+    @classmethod
+    def of(cls, band: gdal.Band) -> Meaning:
+        return cls(band.GetMetadataItem(DEPTHS) == "YES", band.GetUnitType().strip())
+
+
 class RasterWriter:
     """Takes a raster a window at a time. NaN becomes NoData; four bands of bytes are red, green, blue and alpha."""
 
@@ -52,6 +71,14 @@ class RasterWriter:
     def describe(self, description: str) -> None:
         """Say what the first band is."""
         self._dataset.GetRasterBand(1).SetDescription(description)
+
+    def record(self, meaning: Meaning) -> None:
+        """Say what the first band's values are, for later tools to obey."""
+        band = self._dataset.GetRasterBand(1)
+        if meaning.is_depth:
+            band.SetMetadataItem(DEPTHS, "YES")
+        if meaning.unit:
+            band.SetUnitType(meaning.unit)
 
     def link_lower_sheet(self, own: Path, lower: Path) -> None:
         """Record where the lower sheet will lie, as seen from this raster's own final place."""
@@ -248,6 +275,12 @@ def linked_lower_sheet(source: RasterFile) -> Path | None:
     with gdal_errors(f"read {source.path}", "Check the file."), source.open() as dataset:
         path = Path(source.path).parent / (dataset.GetMetadataItem(LOWER_SHEET) or "")
     return path if path.is_file() else None
+
+
+def recorded_meaning(source: RasterFile) -> Meaning:
+    """Return what a raster says that the values of its first band are."""
+    with gdal_errors(f"read {source.path}", "Check the file."), source.open() as dataset:
+        return Meaning.of(dataset.GetRasterBand(1))
 
 
 def band_description(source: RasterFile) -> str:

@@ -14,7 +14,7 @@ from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeatureSource, QgsW
 from ...algorithms.checks.stacked_tops import MOST_WELL_TOPS, stacked_tops
 from ...algorithms.contours.filled import Filled, Unfilled
 from ...algorithms.core.arrays import Floats, Mask
-from ...algorithms.core.grid import Shapes
+from ...algorithms.core.grid import Shapes, metres_per_degree
 from ...algorithms.core.messages import FaultGridError, counted, listing, place
 from ...algorithms.core.shapes import Lines, Points
 from ...algorithms.faults.drawn import DrawnFaults
@@ -120,7 +120,7 @@ def read_horizons(
         contour_horizons[:] = point_horizons[:] = UNNAMED if len(contours) or len(gridded) > 1 else gridded[0]
     names = _spelt_alike([np.array(gridded, object), contour_horizons, point_horizons, fault_horizons])
     if len(set(point_horizons.tolist())) < 2:
-        refuse_stacked_tops(call, points, sheets=2 if faults.is_reverse.any() else 1)
+        refuse_stacked_tops(call, points, crs, sheets=2 if faults.is_reverse.any() else 1)
     maps = (
         {
             name: ContourMap(
@@ -315,20 +315,19 @@ def _refuse_drawing(call: Call, source: QgsFeatureSource) -> None:
         )
 
 
-def refuse_stacked_tops(call: Call, points: Points, sheets: int) -> None:
+def refuse_stacked_tops(call: Call, points: Points, crs: QgsCoordinateReferenceSystem, sheets: int) -> None:
     """Stop at a table of well tops whose horizons are in a field of another name, or in none."""
-    source = call.features("POINTS")
-    if (
-        source is None
-        or not 0 < len(points) <= MOST_WELL_TOPS
-        or (call.is_given("POINT_ERROR") and call.number("POINT_ERROR"))
-    ):
+    source, error = call.features("POINTS"), call.number("POINT_ERROR") if call.is_given("POINT_ERROR") else None
+    if source is None or not 0 < len(points) <= MOST_WELL_TOPS or error:
         return
-    if (where := stacked_tops(points, sheets, well_names(call, source, points))) is not None:
+    wells = well_names(call, source, points) if error is None else None
+    if (where := stacked_tops(points, sheets, wells, metres_per_degree(0)[1] if crs.isGeographic() else 1)) is not None:
+        remedy = " If they are all on one surface, give their point error." * bool(
+            call.algorithm.parameterDefinition("POINT_ERROR")
+        )
         raise FaultGridError(
             f"Most points have several heights at one place or in one well, such as {place(where)}, so they seem to be "
-            'tops of several horizons. Filter or select one, or use "Build horizon model" with their field. If they '
-            "are repeated readings, give their point error."
+            f'tops of several horizons. Filter or select one, or use "Build horizon model" with their field.{remedy}'
         )
 
 

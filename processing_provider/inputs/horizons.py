@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsException
@@ -26,14 +27,30 @@ from ...algorithms.faults.drawn import DrawnFaults
 from ...algorithms.framework.horizon import Horizon, faults_near, with_footwall
 from ...algorithms.io import wkb
 from ...algorithms.io.file_names import file_stem, told_apart
-from ...algorithms.io.rasters import RasterFile, band_description, linked_lower_sheet, read_heights
+from ...algorithms.io.rasters import (
+    Meaning,
+    RasterFile,
+    band_description,
+    linked_lower_sheet,
+    read_heights,
+    recorded_meaning,
+)
 from ..call import Call
 from ..crs import wkt_of
 from .contour_map import read_faults, read_points, refuse_stacked_tops
+from .units import height_scale, meaning_of, stated_meaning, true_to_ground
 
 
-def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]:
-    """Read DEMS, FAULTS and DEPTH as horizons, and return them with the model's CRS."""
+class ReadStack(NamedTuple):
+    """Horizons with Z up, in the unit of the model's CRS."""
+
+    horizons: list[Horizon]
+    crs: QgsCoordinateReferenceSystem
+    scales: list[float]  # what each raster's values were multiplied by; negative for depths
+
+
+def read_stack(call: Call) -> ReadStack:
+    """Read DEMS and FAULTS, with DEPTH and HEIGHT_UNIT for the rasters that record none."""
     dems = [layer for layer in call.layers("DEMS") if isinstance(layer, QgsRasterLayer)]
     if not dems:
         raise FaultGridError(f"{call.title('DEMS')} holds no raster. Choose one for each horizon.")
@@ -42,17 +59,23 @@ def read_stack(call: Call) -> tuple[list[Horizon], QgsCoordinateReferenceSystem]
     horizons = []
     layers = call.layers("FAULTS") if call.is_given("FAULTS") else []
     sources = [QgsProcessingFeatureSource(layer, call.context) for layer in layers if isinstance(layer, QgsVectorLayer)]
-    for dem, name, faults in zip(dems, names, _faults_on(call, dems, names, sources, crs)):
+    scales = [height_scale(_meaning(call, dem, name), crs) for dem, name in zip(dems, names)]
+    for dem, name, scale, faults in zip(dems, names, scales, _faults_on(call, dems, names, sources, crs)):
         grid, heights = read_dem(dem)
         to_model = transformer(call.context.transformContext(), dem.crs(), crs)
-        horizons.append(
-            Horizon(name, grid, call.as_given(heights), faults_near(faults, grid, name, call.progress), None, to_model)
-        )
+        horizon = Horizon(name, grid, heights, faults_near(faults, grid, name, call.progress), None, to_model)
+        horizons.append(true_to_ground(horizon, scale, dem.crs() if dem.crs().isValid() else crs))
         call.progress.check()
-    return _with_lower_sheets(call, dems, horizons), crs
+    return ReadStack(_with_lower_sheets(call, dems, horizons, scales), crs, scales)
 
 
-def _with_lower_sheets(call: Call, dems: list[QgsRasterLayer], horizons: list[Horizon]) -> list[Horizon]:
+def _meaning(call: Call, dem: QgsRasterLayer, name: str) -> Meaning:
+    return meaning_of(call, recorded_meaning(gdal_source(dem)), name)
+
+
+def _with_lower_sheets(
+    call: Call, dems: list[QgsRasterLayer], horizons: list[Horizon], scales: list[float]
+) -> list[Horizon]:
     """Give each horizon with reverse faults the next of LOWER_SHEETS, or else the one that was made with it."""
     repeated = [number for number, horizon in enumerate(horizons) if horizon.network.overlaps]
     given = call.layers("LOWER_SHEETS") if call.is_given("LOWER_SHEETS") else []
@@ -66,9 +89,9 @@ def _with_lower_sheets(call: Call, dems: list[QgsRasterLayer], horizons: list[Ho
         layer = given[position] if given else _linked_layer(dems[number])
         if isinstance(layer, QgsRasterLayer):
             horizon, (grid, lower) = horizons[number], read_dem(layer, may_be_empty=True)
-            if grid != horizon.grid:
+            if grid != horizon.network.grid:
                 raise FaultGridError(f"The lower sheet of {horizon.name} is on another grid. Make both in one run.")
-            horizons[number] = horizon.with_heights(horizon.heights, call.as_given(lower))
+            horizons[number] = horizon.with_heights(horizon.heights, lower * scales[number])
         horizons[number] = with_footwall(horizons[number], call.progress, remedy)
     return horizons
 
@@ -83,12 +106,16 @@ def _linked_layer(dem: QgsRasterLayer) -> QgsRasterLayer | None:
 
 
 def read_horizon(call: Call) -> Horizon:
-    """Read INPUT, FAULTS and DEPTH as one horizon, seen from above."""
+    """Read INPUT and FAULTS as one horizon, seen from above, with the raster's own values."""
     dem = call.raster("INPUT")
     name, (grid, heights) = _horizon_name(dem), read_dem(dem)
-    return Horizon(
-        name, grid, call.as_given(heights), faults_near(faults_of_dem(call, dem), grid, name, call.progress)
-    ).from_above
+    return Horizon(name, grid, heights, faults_near(faults_of_dem(call, dem), grid, name, call.progress)).from_above
+
+
+def read_true_horizon(call: Call) -> Horizon:
+    """Read INPUT and FAULTS as one horizon, seen from above, with Z up and in the map's unit."""
+    dem, horizon = call.raster("INPUT"), read_horizon(call)
+    return true_to_ground(horizon, height_scale(_meaning(call, dem, horizon.name), dem.crs()), dem.crs())
 
 
 def read_wells(call: Call, dem: QgsRasterLayer) -> Points:
@@ -103,19 +130,20 @@ def read_wells(call: Call, dem: QgsRasterLayer) -> Points:
                 "match, or filter the wells to one horizon."
             )
         wells = wells.take(np.isin([label.casefold() for label in horizons], ["", *map(str.casefold, own or named)]))
-    refuse_stacked_tops(call, wells, sheets=1)
+    refuse_stacked_tops(call, wells, dem.crs(), sheets=1)
     return wells
 
 
 def read_grids(call: Call, crs: QgsCoordinateReferenceSystem) -> list[Horizon]:
-    """Read GRIDS as horizons without faults, in a model's CRS."""
+    """Read GRIDS as horizons without faults, in a model's CRS and unit of height."""
     layers = [
         layer for layer in (call.layers("GRIDS") if call.is_given("GRIDS") else []) if isinstance(layer, QgsRasterLayer)
     ]
     horizons, context = [], call.context.transformContext()
     for layer, name in zip(layers, told_apart(map(_horizon_name, layers))):
         grid, heights = read_dem(layer)
-        horizon = Horizon(name, grid, call.as_given(heights))
+        scale = height_scale(_meaning(call, layer, name), crs) / abs(height_scale(stated_meaning(call), crs))
+        horizon = Horizon(name, grid, heights * scale)
         if (to_model := transformer(context, layer.crs(), crs)) is not np.asarray:
             from ...algorithms.stacks.given_grids import reprojected
 

@@ -62,20 +62,20 @@ def write_model(
     tolerance: float | None,
     progress: Progress,
 ) -> None:
-    """Write the horizons and faults as a mesh. Degrees become metres from the middle, or it would be a needle."""
+    """Write the horizons and faults as a mesh. Degrees, or a stretched map, become true lengths from the middle."""
     from ...algorithms.io.meshes import Coordinates, write_mesh
 
     parts = progress.part(0, 0.7).run(model.mesh, tolerance)
     if not parts:
         raise FaultGridError("No DEM has four neighbouring cells with values, so there is nothing to mesh.")
     coordinates = f"in {crs.userFriendlyIdentifier() if crs.isValid() else 'map units'}"
-    if crs.isGeographic():
-        scale = model.framework().stack.scale
+    if ((scale := model.framework().stack.scale) != 1).any():
         middle = np.round(parts[0].vertices.mean(axis=0) / scale, 4) * (1, 1, 0)
         parts = [part._replace(vertices=part.vertices - middle * scale) for part in parts]
+        unit, per = "feet" if length_unit(crs) == "ft" else "metres", "degree" if crs.isGeographic() else "map unit"
         coordinates = (
-            f"in metres east and north of {place(middle[:2])} in {crs.userFriendlyIdentifier()}, "
-            f"at {scale[0]:.3f} and {scale[1]:.3f} to a degree"
+            f"in {unit} east and north of {place(middle[:2])} in "
+            f"{crs.userFriendlyIdentifier()}, at {scale[0]:.3f} and {scale[1]:.3f} to a {per}"
         )
     write_mesh(path, parts, Coordinates(coordinates, length_unit(crs) or "m"), progress.part(0.7, 1))
     triangles = sum(len(part.triangles) for part in parts)

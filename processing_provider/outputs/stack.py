@@ -18,6 +18,7 @@ from ...algorithms.stacks.ordering import thickness
 from .. import styles
 from ..call import Call, Style
 from ..crs import wkt_of
+from ..inputs.units import stated_meaning
 
 LOWER_SHEETS = "lower"  # a folder of their own, so that a list of the horizons' files holds only horizons
 
@@ -53,15 +54,18 @@ def _write_folder(
     """Write a raster for each name, have QGIS load them in that order as a group, and return their paths."""
     folder = Path(call.algorithm.parameterAsFileOutput(call.parameters, key, call.context))
     files = [folder / f"{stem}.tif" for stem in told_apart(map(file_stem, names))]
+    meaning = stated_meaning(call)._replace(is_depth=call.is_depth and key == "OUTPUT")
     for position, (name, path, (grid, values, footwall)) in enumerate(zip(names, files, rasters)):
         with writing_raster(_stage_own(call, path, name), grid, wkt_of(crs), call.progress) as writer:
             writer.describe(name)
+            writer.record(meaning)
             writer.write(grid.window, values)
             if footwall is not None:
                 lower = folder / LOWER_SHEETS / path.name
                 writer.link_lower_sheet(path, lower)
                 with writing_raster(_stage_own(call, lower, name), grid, wkt_of(crs), call.progress) as lower_writer:
                     lower_writer.describe(name)
+                    lower_writer.record(meaning)
                     lower_writer.write(grid.window, call.as_given(footwall))
         if project := call.context.project():
             output = "DEMS" if key == "OUTPUT" else key

@@ -72,7 +72,7 @@ class BuildModel(Tool):
             *parameters.faults(),
             field("FAULT_HORIZON_FIELD", "Fault horizon field", f"The horizon of each fault line. {usual}", "FAULTS"),
             *parameters.throw(),
-            parameters.depth(),
+            *parameters.depth(),
             parameters.boundary(),
             *parameters.grid(),
             number(
@@ -117,13 +117,14 @@ class BuildModel(Tool):
         self.addOutput(QgsProcessingOutputMultipleLayers("DEMS", "Horizon rasters"))
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.api import build_model
+        from ...algorithms.api import Model, build_model
         from ...algorithms.framework.mesh import require_meshable
         from ...algorithms.gridding.extent_and_pixel import common_grid
         from ...algorithms.gridding.pipeline import Settings
         from ...algorithms.stacks.stack import Rules
         from ..inputs.contour_map import map_crs, read_layout
         from ..inputs.horizons import read_grids
+        from ..inputs.units import height_scale, stated_meaning, true_to_ground
         from ..outputs.misties import write_misties
         from ..outputs.model import mesh_file, write_model, write_sections
         from ..outputs.stack import write_horizons, write_thickness
@@ -143,9 +144,11 @@ class BuildModel(Tool):
         write_horizons(call, model.mapped, crs)
         write_thickness(call, model.mapped, crs)
         write_misties(call, model.mapped, crs)
+        scale = abs(height_scale(stated_meaning(call), crs))
+        model = Model([true_to_ground(horizon, scale, crs) for horizon in model.horizons])
         write_sections(call, "SECTIONS", model, crs, call.progress.part(0.62, 0.8), may_be_empty=True)
         if mesh:
-            write_model(mesh, model, crs, tolerance, call.progress.part(0.8, 1))
+            write_model(mesh, model, crs, tolerance and tolerance * scale, call.progress.part(0.8, 1))
 
 
 def _read_maps(call: Call, crs: QgsCoordinateReferenceSystem, gridded: list[str]) -> dict[str, ContourMap]:

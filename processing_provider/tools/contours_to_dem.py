@@ -57,7 +57,7 @@ class ContoursToDem(Tool):
             *parameters.points(),
             *parameters.faults(),
             *parameters.throw(),
-            parameters.depth(),
+            *parameters.depth(),
             parameters.boundary(),
             *parameters.grid(),
             choice(
@@ -110,6 +110,7 @@ class ContoursToDem(Tool):
         from ...algorithms.gridding.pipeline import Method, Settings
         from ...algorithms.io.rasters import writing_raster
         from ..inputs.contour_map import map_crs, read_layout, read_map
+        from ..inputs.units import stated_meaning
 
         style = styles.surface(is_depth=call.is_depth)
         paths = {
@@ -141,6 +142,14 @@ class ContoursToDem(Tool):
                 for name, path in paths.items()
                 if path
             }
+            meaning = stated_meaning(call)
+            for name, each in {
+                "heights": meaning,
+                "lower_sheet": meaning,
+                "error": meaning._replace(is_depth=False),
+            }.items():
+                if name in writers:
+                    writers[name].record(each)
             if "lower_sheet" in writers and "heights" in writers:
                 writers["heights"].link_lower_sheet(Path(call.results["OUTPUT"]), Path(call.results["LOWER_SHEET"]))
             for strip in strips:

@@ -67,7 +67,7 @@ class ExportDed(Tool):
                 "Z_FACTOR",
                 "Height factor",
                 "Multiplies heights before they are rounded: 0.3048 for feet, -1 for depths. Empty means 1, or the "
-                "factor for feet if the raster declares them.",
+                "factor for feet or depths if the raster records them.",
             ),
             number(
                 "VOID_HEIGHT",

@@ -43,6 +43,8 @@ class ExportMesh(Tool):
         path, tolerance = mesh_file(call, "OUTPUT"), call.number("TOLERANCE")
         dems = [layer for layer in call.layers("DEMS") if isinstance(layer, QgsRasterLayer)]
         require_meshable([dem.width() * dem.height() for dem in dems], tolerance)
-        horizons, crs = read_stack(call)
+        horizons, crs, scales = read_stack(call)
         if path:
-            write_model(path, Model(horizons), crs, tolerance, call.progress.part(0.05, 1))
+            write_model(
+                path, Model(horizons), crs, tolerance and tolerance * min(map(abs, scales)), call.progress.part(0.05, 1)
+            )

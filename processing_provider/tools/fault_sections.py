@@ -22,7 +22,8 @@ class FaultSections(Tool):
         cutoffs of one name are joined by triangles into one surface. One horizon alone gives its scarps.
 
         A fault may be a line, a pair named FAULTAGE_x1 and FAULTAGE_x2, or a polygon, and may differ from one
-        horizon to the next. Lines may run either way and come in pieces. The log lists names with no match.
+        horizon to the next. Lines may run either way and come in pieces. Faults with no name of their own are
+        matched by place, strike and sense of throw. The log lists the matches, and faults with none.
         """
 
     def declare(self) -> list[Parameter]:
@@ -42,7 +43,7 @@ class FaultSections(Tool):
         from ..inputs.horizons import read_stack
         from ..outputs.model import write_cutoffs, write_sections
 
-        horizons, crs = read_stack(call)
+        horizons, crs, _ = read_stack(call)
         model = Model(horizons)
         write_sections(call, "OUTPUT", model, crs, call.progress.part(0.1, 0.6))
         write_cutoffs(call, "CUTOFFS", model, crs)

@@ -60,11 +60,12 @@ class FaultThrow(Tool):
         from ..inputs.horizons import read_stack
         from ..outputs.layers import write_features
 
-        report, (horizons, crs) = call.output_file("REPORT"), read_stack(call)
+        report, (horizons, crs, scales) = call.output_file("REPORT"), read_stack(call)
         throw = call.progress.part(0.1, 0.6).run(measure_throw, horizons)
         write_features(call, "OUTPUT", Qgis.WkbType.Point, crs, encode_points(throw.xy), throw.table, styles.throw)
+        in_unit = f", in {length_unit(crs)}" * bool(length_unit(crs))
         names = {fault.fault for fault in throw.faults}
-        call.progress.info(f"Measured {counted(len(names), 'fault')} at {counted(len(throw.xy), 'point')}.")
+        call.progress.info(f"Measured {counted(len(names), 'fault')} at {counted(len(throw.xy), 'point')}{in_unit}.")
         if call.is_given("JUXTAPOSITION"):
             contacts = throw.juxtaposition()
             write_features(call, "JUXTAPOSITION", Qgis.WkbType.NoGeometry, crs, None, contacts)
@@ -72,4 +73,4 @@ class FaultThrow(Tool):
                 call.progress.warn(f"{call.title('JUXTAPOSITION')} is empty: it needs a fault that cuts two horizons.")
         if report:
             stack, progress = throw.framework.stack, call.progress.part(0.8, 1)
-            write_report(report, stack, throw.faults, length_unit(crs), progress, is_depth=call.is_depth)
+            write_report(report, stack, throw.faults, length_unit(crs), progress, is_depth=max(scales) < 0)

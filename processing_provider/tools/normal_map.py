@@ -39,7 +39,7 @@ class NormalMap(Tool):
                 "ZONES", "Zones", "The Zones output of gridding, to tell fault zones from other NoData.", optional=True
             ),
             *parameters.faults(),
-            parameters.depth(),
+            *parameters.depth(),
             number("Z_FACTOR", "Vertical exaggeration", "Try 3 to 10 to bring out gentle dips.", 1, minValue=1e-6),
             raster_output("OUTPUT", "Normal map", "Red, green, blue and alpha, on the DEM's grid."),
         ]
@@ -47,9 +47,9 @@ class NormalMap(Tool):
     def execute(self, call: Call) -> None:
         from ...algorithms.framework.normal_map import normal_map
         from ...algorithms.io.rasters import writing_raster
-        from ..inputs.horizons import read_horizon
+        from ..inputs.horizons import read_true_horizon
 
-        path, layer, horizon = call.output_file("OUTPUT"), call.raster("INPUT"), read_horizon(call)
+        path, layer, horizon = call.output_file("OUTPUT"), call.raster("INPUT"), read_true_horizon(call)
         grid = horizon.grid
         zones = _read_zones(call, layer, grid) if call.is_given("ZONES") else None
         strips = normal_map(horizon, zones, call.number("Z_FACTOR") or 1, call.progress.part(0.1, 0.95))

@@ -59,15 +59,17 @@ class TieWells(Tool):
 
     def execute(self, call: Call) -> None:
         from ...algorithms.api import tie_to_wells
-        from ...algorithms.io.rasters import writing_raster
-        from ..inputs.horizons import read_horizon, read_wells
+        from ...algorithms.io.rasters import recorded_meaning, writing_raster
+        from ..inputs.horizons import gdal_source, read_horizon, read_wells
         from ..outputs.misties import write_ties
 
-        path, dem = call.output_file("OUTPUT", styles.heights), call.raster("INPUT")
+        meaning = recorded_meaning(gdal_source(dem := call.raster("INPUT")))
+        path = call.output_file("OUTPUT", styles.surface(is_depth=meaning.is_depth))
         before, wells = read_horizon(call), read_wells(call, dem)
         after = call.progress.part(0.05, 0.9).run(tie_to_wells, before, wells, call.number("RADIUS") or None)
         if path:
             with writing_raster(path, after.grid, wkt_of(dem.crs()), call.progress.part(0.9, 1)) as writer:
                 writer.describe(after.name)
+                writer.record(meaning)
                 writer.write(after.grid.window, after.heights)
         write_ties(call, wells, before, after, dem.crs())

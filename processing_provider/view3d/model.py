@@ -25,8 +25,9 @@ from ...algorithms.framework.horizon import Horizon
 from ...algorithms.framework.mesh import Part
 from ...algorithms.io import wkb
 from ...algorithms.io.meshes import Coordinates, write_mesh
-from ...algorithms.io.rasters import linked_lower_sheet
+from ...algorithms.io.rasters import linked_lower_sheet, recorded_meaning
 from ..inputs.horizons import gdal_source, read_dem, transformer
+from ..inputs.units import height_scale
 from . import styles as model_styles
 from .choice import Choice, origin
 
@@ -67,6 +68,7 @@ def build(choice: Choice, *, assume_depths: bool = False) -> Model:
         ]
         (as_heights, as_depths), fits = zip(*(display.own_cutoffs(each, candidates) for each in readings))
         is_depth = as_depths < as_heights if min(as_heights, as_depths) < np.inf else origin(layer).get("is_depth")
+        is_depth = recorded_meaning(gdal_source(layer)).is_depth or is_depth
         if is_depth is None and np.nanmax(horizon.heights) > 0:
             doubtful.append(layer.name())
             is_depth = assume_depths
@@ -94,7 +96,8 @@ def _horizons(layers: list[QgsRasterLayer]) -> Iterator[tuple[QgsRasterLayer, Ho
         if path:
             lower = read_dem(QgsRasterLayer(str(path), path.name, "gdal"), may_be_empty=True)[1]
             lower = lower if lower.shape == heights.shape and not np.isnan(lower).all() else None
-        yield layer, Horizon(layer.name(), grid, heights, lower_sheet=lower)
+        scale = abs(height_scale(recorded_meaning(gdal_source(layer)), layer.crs()))
+        yield layer, Horizon(layer.name(), grid, heights * scale, lower_sheet=None if lower is None else lower * scale)
 
 
 def _read_cutoffs(layer: QgsVectorLayer) -> list[Floats]:

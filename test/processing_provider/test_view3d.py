@@ -19,7 +19,7 @@ from ...algorithms.core.messages import FaultGridError
 from ...algorithms.framework.mesh_for_screen import exaggeration
 from ...processing_provider.view3d.choice import choose
 from ...processing_provider.view3d.model import build
-from ..support.layers import line_layer
+from ..support.layers import line_layer, read_raster, save_raster
 from ..support.thrusts import Field
 
 TOPS, THROW, TEMPORARY = {"Upper": -1000, "Lower": -1100}, 30, "TEMPORARY_OUTPUT"
@@ -128,7 +128,7 @@ def test_depths_with_no_sections_are_turned_over_too():
     assert model.box[:, 2] == pytest.approx([-1129.5, -960.5], abs=0.1)
 
 
-def test_files_opened_afresh_are_matched_by_name_and_their_depths_told_from_the_sections():
+def test_files_opened_afresh_are_matched_by_name_and_their_depths_told_from_the_sections(tmp_path):
     layers = build_model(depth=True)
     rasters = [QgsRasterLayer(layers[name].source(), f"{name} depth") for name in TOPS]
     sections = layers["Sections"].materialize(QgsFeatureRequest())
@@ -138,6 +138,24 @@ def test_files_opened_afresh_are_matched_by_name_and_their_depths_told_from_the_
     assert model.sections[sections.id()].renderer3D() is not None
     assert sections.renderer3D() is None
 
+    alone = choose(rasters, rasters)
+    assert not build(alone).doubtful
+    assert build(alone).box[1, 2] == pytest.approx(-960.5, abs=0.1)
+
+    for number, raster in enumerate(rasters):  # as another program, or the first release, would have written them
+        place = (
+            raster.extent().xMinimum(),
+            raster.rasterUnitsPerPixelX(),
+            0,
+            raster.extent().yMaximum(),
+            0,
+            -raster.rasterUnitsPerPixelY(),
+        )
+        path = save_raster(
+            tmp_path / f"{number}.tif", read_raster(raster.source()).values, place, raster.crs().authid()
+        )
+        rasters[number] = QgsRasterLayer(str(path), raster.name())
+    assert build(choose([*rasters, sections], [])).box[:, 2] == pytest.approx([-1130, -960], abs=0.2)
     alone = choose(rasters, rasters)
     assert build(alone).doubtful == ["Upper depth", "Lower depth"]
     assert build(alone, assume_depths=True).box[1, 2] == pytest.approx(-960.5, abs=0.1)

@@ -13,14 +13,10 @@ from ...core.arrays import Mask
 from ...core.grid import Grid, Window
 from ...core.messages import FaultGridError, counted, place
 from ...core.progress import Progress
-from ..rasters import UNREADABLE, Band, RasterFile, gdal_progress
+from ..rasters import METRES_PER_UNIT, UNREADABLE, Band, Meaning, RasterFile, gdal_progress
 from .posts import WGS84, Placement, Posts, stored
 
 LOWEST, HIGHEST = -32768, 32767
-METRES_PER_UNIT = {
-    **dict.fromkeys(["ft", "foot", "feet", "international foot"], 0.3048),
-    **dict.fromkeys(["us survey foot", "us survey feet", "foot_us", "ftus", "us-ft"], 1200 / 3937),
-}
 LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 WARP_ERROR = 0.02  # pixels by which the warp may stray, to save transforming every post
 FOOTPRINT_INSET = 0.1  # pixels; well above the warp's error, so that a post it misses is never taken for a void
@@ -52,7 +48,7 @@ def open_dem(dem: Dem) -> gdal.Dataset:
 
 
 def metres_per_value(band: gdal.Band, crs_wkt: str, progress: Progress) -> float:
-    """Return the factor that the raster's own unit of height calls for."""
+    """Return the factor that the raster's own unit, and any record that it holds depths, call for."""
     crs = osr.SpatialReference(crs_wkt)
     factor = METRES_PER_UNIT.get(band.GetUnitType().lower(), crs.GetTargetLinearUnits("VERT_CS") if crs_wkt else 1.0)
     is_declared = band.GetUnitType() or crs.IsCompound()
@@ -63,7 +59,9 @@ def metres_per_value(band: gdal.Band, crs_wkt: str, progress: Progress) -> float
             f"The CRS's unit is the {crs.GetLinearUnitsName()}, but heights were taken as metres. "
             f"If they are in that unit too, set Z_FACTOR to {crs.GetLinearUnits():.7g}."
         )
-    return factor if is_declared else 1.0
+    if is_depth := Meaning.of(band).is_depth:
+        progress.info("The raster records that it holds depths. They were converted to heights.")
+    return (factor if is_declared else 1.0) * (-1 if is_depth else 1)
 
 
 def warp(
