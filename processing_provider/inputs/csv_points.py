@@ -30,6 +30,8 @@ from ...algorithms.io.typed_numbers import has_decimal_comma, parse_heights
 
 ROWS_BETWEEN_CHECKS = 4096
 INTERPRETING = ("xField", "yField", "zField", "mField", "geomType", "detectTypes", "field", "subset", "decimalPoint")
+LINE_ENDS = {b"\r\n": "CR LF", b"\n": "LF", b"\r": "CR"}
+_LINE_END, _QUOTED = re.compile(b"|".join(LINE_ENDS)), re.compile(rb'"[^"]*"|\0')  # UTF-16 pads with zeros
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"(?:field_)?[-+]?\d+(?:[.,_]\d+)?")
 
@@ -181,7 +183,19 @@ def _read_text(file: Delimited, progress: Progress) -> tuple[Integers, dict[str,
         if any(row):
             ids.append(feature.id())
             rows.append(row)
+    if file.provider == "delimitedtext" and any("\n" in text or "\r" in text for row in rows for text in row):
+        _refuse_mixed_line_ends(file)
     return np.array(ids, np.int64), {name: [row[index] for row in rows] for index, name in enumerate(names)}
+
+
+def _refuse_mixed_line_ends(file: Delimited) -> None:
+    """QGIS takes the first line's end for the only kind, and runs the other lines together."""
+    ends = _LINE_END.findall(_QUOTED.sub(b"", file.path.read_bytes()))
+    if line := next((number for number, end in enumerate(ends, 1) if end != ends[0]), None):
+        raise FaultGridError(
+            f"{file.name} has mixed line ends, so QGIS runs its rows together: line 1 ends in {LINE_ENDS[ends[0]]}, and "
+            f"line {line} in {LINE_ENDS[ends[line - 1]]}. Save it with one kind of line end, and load it again."
+        )
 
 
 def _refuse_overflow(file: Delimited, ids: Integers, last_column: list[str]) -> None:

@@ -133,6 +133,8 @@ SAVED_AS = {
     "quoted thousands": CLEAN.replace("500100.5", '"500,100.5"').replace("-1510.5", '"-1,510.5"'),
     "units and totals": CLEAN.replace("z\n", "z\n,m,m,m MSL\n") + "Mean,,,-1126.9\n",
     "typed heights": CLEAN.replace("-1520", "−1520 m") + "D,500500,6000500,n/a\n",
+    "LF, then CR LF": CLEAN.replace("\n", "\r\n").replace("\r\n", "\n", 2),
+    "a cell of two lines": CLEAN.replace("\n", "\r\n").replace("B,", '"B\nnorth",'),
     "null markers": CLEAN + "D,500500,6000500,-9999\nE,500600,6000500,1e30\n",
 }
 
@@ -187,6 +189,9 @@ def test_rows_read_again_are_reprojected(call_with, tmp_path):
         (CLEAN.replace("500900", '"500,900"'), "ogr", 'coordinate "500,900", which could be'),
         (CLEAN.replace("500900", "5009OO"), "text", 'Row 3 has the coordinate "5009OO"'),
         (EUROPEAN.replace("500900", "500900,5"), "text", 'such as "500100,5".*Decimal separator is comma'),
+        (CLEAN.replace("\n", "\r\n", 2), "text", "mixed line ends.*line 1 ends in CR LF, and line 3 in LF"),
+        (EUROPEAN.replace("\n", "\r\n", 1), "text with Z", "mixed line ends.*line 2 in LF"),
+        (CLEAN.replace("\nC", "\rC"), "text", "mixed line ends.*line 3 in CR"),
         ("name,x,y,z\n", "text", "no rows below its header"),
         (CLEAN.replace(".", ","), "text", "Row 2 of wells has more values than the header"),
         (CLEAN + CLEAN.partition("\n")[2].replace(",-", ",-1"), "text", "tops of several horizons"),
