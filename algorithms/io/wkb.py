@@ -11,7 +11,7 @@ import numpy as np
 from ..core.arrays import Floats, Integers, Mask, offsets_of
 from ..core.shapes import Lines, Points
 
-POINT, LINE, POLYGON, COLLECTION, TRIANGLE = 1, 2, 3, 7, 17
+POINT, LINE, POLYGON, COLLECTION, MESH, TRIANGLE = 1, 2, 3, 7, 15, 17
 VERTEX_BYTES = np.array([16, 24, 24, 32], np.int64)  # XY, XYZ, XYM, XYZM
 HAS_Z, OLD_STYLE_Z = 1000, 0x80000000
 _HEADER, _COUNT = struct.Struct("<BI"), struct.Struct("<I")
@@ -44,6 +44,11 @@ def decode(geometries: Sequence[bytes | None]) -> Decoded:
     positions[offsets[:-1]] = np.diff(start, prepend=0) - np.append(0, width * (count - 1))[:-1]
     xy, z = _coordinates(data, np.cumsum(positions, out=positions), np.repeat(dimensions.astype(np.int8), count))
     return Decoded(points, Lines(xy, z, offsets, number[is_line]), kind[is_line] != LINE)
+
+
+def is_mesh(geometry: bytes) -> bool:
+    """Return whether a geometry is a polyhedral surface."""
+    return bool(_split(_HEADER.unpack_from(geometry)[1])[1] == MESH)
 
 
 def _single_parts(data: bytes, bounds: Integers) -> tuple[Integers, Mask]:

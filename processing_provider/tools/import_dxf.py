@@ -38,6 +38,9 @@ class ImportDxf(Tool):
         Heights come from the geometry, the layer names or text labels. Lines without a height, such as roads and
         frames, are left out, and the log lists what became of each layer.
 
+        Symbols at a height, the vertices of sloping lines and the corners of faces become spot heights, unless the
+        contours show that they are not on the ground.
+
         A layer named FAULTAGE_A is the fault A, and its pieces are joined. FAULTAGE_C1 and FAULTAGE_C2 are the two
         walls of one fault. End a layer's name in _REVERSE to mark a reverse fault.
 
@@ -74,7 +77,8 @@ class ImportDxf(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.io.dxf.entities import Drawing, read_dxf
+        from ...algorithms.io.dxf.blocks import read_dxf
+        from ...algorithms.io.dxf.drawing import Drawing
         from ...algorithms.io.dxf.layers import matching, split_patterns
         from ...algorithms.io.dxf.sorting import HeightSource, sort_drawing
         from ...algorithms.io.dxf.summary import report, require_heights

@@ -1,4 +1,4 @@
-"""A DXF drawing's lines, points and texts, read through GDAL and mended where GDAL alone gets them wrong."""
+"""A DXF drawing's entities and blocks, read through GDAL and mended where GDAL alone gets them wrong."""
 
 from __future__ import annotations
 
@@ -8,26 +8,32 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import numpy as np
-from osgeo import gdal, ogr
+from osgeo import gdal
 
+from ...core.arrays import Floats, Integers
 from ...core.messages import FaultGridError
 from ...core.progress import Progress
 from ...core.shapes import Lines, Points
 from .. import wkb
 from ..rasters import gdal_errors
 from ..vectors import read_batches
+from .drawing import Drawing
 
-FIELDS = ("Layer", "PaperSpace", "SubClasses", "codes", "Text", "style")
-ENTITIES_QUERY = (
-    "SELECT Layer, PaperSpace, SubClasses, CAST(RawCodeValues AS character(0)) AS codes, Text, OGR_STYLE AS style "
-    "FROM entities"
-)
+COLUMNS = {
+    **{name: name for name in ("Layer", "PaperSpace", "SubClasses", "Text", "BlockName")},
+    "codes": "CAST(RawCodeValues AS character(0))",
+    "style": "OGR_STYLE",
+}
+INSERT_COLUMNS = {
+    name: f"CAST({name} AS character(0))" for name in ("BlockScale", "BlockAngle", "BlockOCSNormal", "BlockAttributes")
+}
 HEADER_BYTES = 1 << 16
 FIRST_IN_UTF8 = 1021  # AutoCAD 2007, from which the header's code page no longer applies
 LETTER_WIDTH = 0.8  # of a text's height, in the usual CAD fonts
@@ -38,40 +44,61 @@ _VERSION = re.compile(rb"\$ACADVER.{1,12}?AC(\d{4})", re.DOTALL)
 _DOWNWARD_NORMAL = re.compile(rb"230\r?\n *-[^\n]*\n")
 _ELEVATION = re.compile(r"[:,]30 +([-+]?[\d.]+(?:[eE][-+]?\d+)?) *[,)]")
 _UNICODE_ESCAPE = re.compile(r"\\U\+([0-9A-Fa-f]{4})")
+_ATTRIBUTE = re.compile(r"[:,]([^\s,]+) (.*?)(?=,[^\s,]+ |\)$)")  # in GDAL's "(2:TAG value,TAG value)"
+_HEIGHT_TAG = re.compile(r"elev|height|level|[hz]$", re.IGNORECASE)
 _STYLE_NUMBER = re.compile(r",(p|a|s|dx|dy):(-?[\d.]+(?:e[-+]?\d+)?)")
 
 
-@dataclass(frozen=True)
-class Drawing:
-    """What model space holds, with blocks exploded. The ids of the shapes index `layers`."""
+class Inserts(NamedTuple):
+    """References to blocks. A block's vertex lands at `vertex @ axes + place`."""
 
+    blocks: list[str]
     layers: list[str]
-    lines: Lines
-    points: Points
-    text_centres: Points
-    texts: list[str]
-
-    @classmethod
-    def joined(cls, *sheets: Drawing) -> Drawing:
-        """Put drawings into one. As in CAD, names that differ only in letter case are one layer."""
-        spellings: dict[str, str] = {}
-        for name in (name for sheet in sheets for name in sheet.layers):
-            spellings.setdefault(name.upper(), name)
-        numbers = {name: number for number, name in enumerate(spellings)}
-        lines, points, centres = [], [], []
-        for sheet in sheets:
-            new = np.array([numbers[name.upper()] for name in sheet.layers], np.int64)
-            lines.append(replace(sheet.lines, ids=new[sheet.lines.ids]))
-            points.append(replace(sheet.points, ids=new[sheet.points.ids]))
-            centres.append(replace(sheet.text_centres, ids=new[sheet.text_centres.ids]))
-        texts = [text for sheet in sheets for text in sheet.texts]
-        return cls([*spellings.values()], Lines.joined(*lines), Points.joined(*points), Points.joined(*centres), texts)
+    places: Floats
+    axes: Floats
 
 
-def read_dxf(path: Path, encoding: str, progress: Progress) -> Drawing:
-    """Read a drawing. An empty `encoding` means the one that the file declares."""
-    with gdal_errors(f"read {path.name} as DXF", REMEDY), _source(path, encoding) as source:
-        return Drawing.joined(_read_entities(source, _block_elevations(source), progress))
+class Entities:
+    """The entities of model space, or those of all the blocks."""
+
+    def __init__(self, geometries: list[bytes], columns: dict[str, Any]) -> None:
+        self._geometries, self._columns = geometries, columns
+        self._rows: dict[str | None, list[int]] = defaultdict(list)
+        none = [None] * len(geometries)
+        owners, tags = columns.get("Block", none), columns.get("AttributeTag", none)
+        for row, (owner, tag, paper, kind) in enumerate(
+            zip(owners, tags, columns["PaperSpace"], columns["SubClasses"])
+        ):
+            if not (tag or paper or (kind and "Leader" in kind)):
+                self._rows[owner and owner.upper()].append(row)
+
+    def of(self, block: str | None) -> tuple[Drawing, Inserts]:
+        """Return what a block holds itself, and the blocks that it inserts. None stands for model space."""
+        rows = self._rows[block]
+        if len(rows) == len(self._geometries):
+            return _shapes(self._geometries, self._columns)
+        columns = {name: [values[row] for row in rows] for name, values in self._columns.items()}
+        return _shapes([self._geometries[row] for row in rows], columns)
+
+
+def read_entities(path: Path, encoding: str, progress: Progress) -> tuple[Entities, Entities]:
+    """Return the entities of model space, and those of the blocks."""
+
+    def read(dataset: gdal.Dataset, table: str, columns: dict[str, str]) -> Entities:
+        selected = ", ".join(f"{value} AS {name}" for name, value in columns.items())
+        with dataset.ExecuteSQL(f"SELECT {selected} FROM {table}") as rows:
+            features = read_batches(rows, [*columns], progress, lambda text: text.decode(errors="backslashreplace"))
+        return Entities(features.geometries, features.columns)
+
+    with (
+        gdal_errors(f"read {path.name} as DXF", REMEDY),
+        _source(path, encoding) as source,
+        gdal.OpenEx(source, gdal.OF_VECTOR, allowed_drivers=["DXF"]) as dataset,
+    ):
+        in_blocks = {"Block": "Block", "AttributeTag": "AttributeTag"}
+        return read(dataset, "entities", COLUMNS | INSERT_COLUMNS), read(
+            dataset, "blocks", COLUMNS | INSERT_COLUMNS | in_blocks
+        )
 
 
 @contextmanager
@@ -88,6 +115,7 @@ def _source(path: Path, encoding: str) -> Iterator[str]:
         options = {
             "DXF_ENCODING": encoding or ("UTF-8" if version and int(version[1]) >= FIRST_IN_UTF8 else None),
             "DXF_INCLUDE_RAW_CODE_VALUES": "TRUE",
+            "DXF_INLINE_BLOCKS": "FALSE",  # GDAL would lose their insertion points and header elevations
             "DXF_MERGE_BLOCK_GEOMETRIES": "FALSE",
             "DXF_CLOSED_LINE_AS_POLYGON": "FALSE",
             "DXF_FEATURE_LIMIT_PER_BLOCK": "-1",  # or GDAL cuts a block short at 10,000 entities
@@ -103,37 +131,70 @@ def _source(path: Path, encoding: str) -> Iterator[str]:
         yield source
 
 
-def _open(source: str, *, explode_blocks: bool) -> gdal.Dataset:
-    with gdal.config_options({"DXF_INLINE_BLOCKS": "TRUE" if explode_blocks else "FALSE"}):
-        return gdal.OpenEx(source, gdal.OF_VECTOR, allowed_drivers=["DXF"])
-
-
-def _read_entities(source: str, block_elevations: list[float] | None, progress: Progress) -> Drawing:
-    with _open(source, explode_blocks=True) as dataset, dataset.ExecuteSQL(ENTITIES_QUERY) as entities:
-        _, geometries, columns = read_batches(
-            entities, FIELDS, progress, lambda text: text.decode(errors="backslashreplace")
-        )
-    layer_names, paper, classes, codes, texts, styles = (columns[name] for name in FIELDS)
-    is_wanted = np.array([not on_paper and not _is_leader(kind) for on_paper, kind in zip(paper, classes)], bool)
-    is_text = np.array([bool(style) and style.startswith("LABEL") for style in styles], bool)
-    points, lines, is_face = wkb.decode(geometries)
-    lines = _raised(lines.take(is_wanted[lines.ids] & ~is_face), codes, block_elevations)
-    anchors, points = points.take((is_wanted & is_text)[points.ids]), points.take((is_wanted & ~is_text)[points.ids])
-    written = [(texts[entity] or "", styles[entity]) for entity in anchors.ids.tolist()]
-    centres = anchors.xy + np.reshape([_to_centre(*each) for each in written], (-1, 2))
-    layers = {name: number for number, name in enumerate(dict.fromkeys(compress(layer_names, is_wanted)))}
-    ids = np.array([layers.get(name, -1) for name in layer_names], np.int64)
-    return Drawing(
-        [_UNICODE_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), (name or "0").strip()) for name in layers],
-        replace(lines, ids=ids[lines.ids]),
-        Points(points.xy, np.nan_to_num(points.z), ids[points.ids]),
-        Points(centres, anchors.z, ids[anchors.ids]),
-        [text for text, _ in written],
+def _shapes(geometries: list[bytes], columns: dict[str, Any]) -> tuple[Drawing, Inserts]:
+    styles, texts = columns["style"], columns["Text"]
+    points, lines, is_ring = wkb.decode(geometries)
+    points, lines = replace(points, z=np.nan_to_num(points.z)), replace(lines, z=np.nan_to_num(lines.z))
+    is_insert = np.array([bool(name) for name in columns["BlockName"]], bool)
+    is_text = np.array([bool(style) and style.startswith("LABEL") for style in styles], bool) & ~is_insert
+    rings, anchors, places = lines.take(is_ring), points.take(is_text[points.ids]), points.take(is_insert[points.ids])
+    is_fill = np.array([_is_fill(geometries[row], styles[row]) for row in rings.ids.tolist()], bool)
+    written = [(texts[row] or "", styles[row]) for row in anchors.ids.tolist()]
+    centres = replace(anchors, xy=anchors.xy + np.reshape([_to_centre(*each) for each in written], (-1, 2)))
+    values = [_attribute_values(columns["BlockAttributes"][row]) for row in places.ids.tolist()]
+    tagged = places.take(np.repeat(np.arange(len(places)), np.fromiter(map(len, values), np.int64)))
+    spelt = {name: _spelt(name) for name in dict.fromkeys(columns["Layer"])}
+    shapes: dict[str, Any] = {
+        "lines": _raised(lines.take(~is_ring), columns["codes"]),
+        "faces": rings.take(~is_fill),
+        "fills": rings.take(is_fill),
+        "points": points.take(~(is_text | is_insert)[points.ids]),
+        "text_centres": Points.joined(centres, tagged),
+    }
+    numbers = {name: number for number, name in enumerate(spelt)}
+    layer = np.array([numbers[name] for name in columns["Layer"]], np.int64)
+    is_drawn_on = np.bincount(layer[np.concatenate([part.ids for part in shapes.values()])], minlength=len(spelt)) > 0
+    ids = (np.cumsum(is_drawn_on) - 1)[layer]
+    drawing = Drawing(
+        list(compress(spelt.values(), is_drawn_on)),
+        **{kind: replace(part, ids=ids[part.ids]) for kind, part in shapes.items()},
+        texts=[text for text, _ in written] + [value for each in values for value in each],
     )
+    rows = places.ids.tolist()
+    names, layers = [columns["BlockName"][row].upper() for row in rows], [spelt[columns["Layer"][row]] for row in rows]
+    return drawing, Inserts(names, layers, np.column_stack([places.xy, places.z]), _axes(columns, places.ids))
 
 
-def _is_leader(classes: str | None) -> bool:
-    return classes is not None and "Leader" in classes
+def _spelt(layer: str | None) -> str:
+    return _UNICODE_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), (layer or "0").strip())
+
+
+def _is_fill(geometry: bytes, style: str | None) -> bool:
+    """R12 names no classes, but GDAL gives a brush to hatches, solids and meshes, and a pen to a 3DFACE."""
+    return (style or "").startswith("BRUSH") and not wkb.is_mesh(geometry)
+
+
+def _attribute_values(attributes: str | None) -> list[str]:
+    """Return an insert's values: those tagged as heights if there are any, as a point's number is a number too."""
+    pairs = _ATTRIBUTE.findall(attributes or "")
+    return [value for tag, value in pairs if _HEIGHT_TAG.match(tag)] or [value for _, value in pairs]
+
+
+def _axes(columns: dict[str, Any], rows: Integers) -> Floats:
+    """Return the x, y and z axes of some inserts, scaled and turned within the planes that DXF derives from a normal."""
+
+    def vectors(name: str) -> Floats:
+        return np.array([columns[name][row][3:-1].split(",") for row in rows.tolist()], float).reshape(-1, 3)
+
+    def unit(vector: Floats) -> Floats:
+        return vector / np.linalg.norm(vector, axis=1, keepdims=True)
+
+    up = unit(vectors("BlockOCSNormal"))
+    is_flat = np.all(np.abs(up[:, :2]) < 1 / 64, axis=1, keepdims=True)
+    east = unit(np.cross(np.where(is_flat, (0, 1, 0), (0, 0, 1)), up))
+    angle = np.radians([float(columns["BlockAngle"][row]) for row in rows.tolist()])[:, None]
+    along = np.cos(angle) * east + np.sin(angle) * np.cross(up, east)
+    return np.stack([along, np.cross(up, along), up], axis=1) * vectors("BlockScale")[:, :, None]
 
 
 def _header_elevation(codes: str | None) -> float:
@@ -143,49 +204,13 @@ def _header_elevation(codes: str | None) -> float:
     return -float(elevation[1]) if FACE_DOWN in codes else float(elevation[1])
 
 
-def _block_elevations(source: str) -> list[float] | None:
-    """Return how far to raise each polyline with a header elevation, in order; None if no block holds such a line.
-
-    A block's own height and scale apply to those elevations too, and are lost once GDAL has exploded it.
-    """
-
-    def own_elevation(entity: ogr.Feature) -> float:
-        geometry = entity.GetGeometryRef()
-        is_line = geometry is not None and geometry.GetDimension() == 1 and not _is_leader(entity["SubClasses"])
-        return _header_elevation(entity.GetFieldAsString("RawCodeValues")) if is_line else 0.0
-
-    def elevations(entities: list[ogr.Feature] | ogr.Layer, scale: float, within: tuple[str, ...]) -> Iterator[float]:
-        for entity in entities:
-            if entity.GetGeometryRef() is None or entity["PaperSpace"]:
-                continue
-            if (name := entity["BlockName"]) and name not in within:
-                inner_scale = scale * entity["BlockScale"][2] * entity["BlockOCSNormal"][2]
-                yield from elevations(blocks[name], inner_scale, (*within, name))
-            elif elevation := own_elevation(entity):
-                yield 0.0 if any(entity.GetGeometryRef().GetEnvelope3D()[4:]) else scale * elevation
-
-    with _open(source, explode_blocks=False) as dataset:
-        blocks = defaultdict(list)
-        for entity in dataset.GetLayerByName("blocks"):
-            blocks[entity["Block"]].append(entity)
-        if not any(own_elevation(entity) for entities in blocks.values() for entity in entities):
-            return None
-        return list(elevations(dataset.GetLayerByName("entities"), 1.0, ()))
-
-
-def _raised(lines: Lines, codes: list[str | None], block_elevations: list[float] | None) -> Lines:
-    """Add the header elevations, and give flat lines the Z of 0 that they have in CAD."""
-    z, (entities, entity) = np.where(np.isnan(lines.z), 0, lines.z), np.unique(lines.ids, return_inverse=True)
-    rise = np.array([_header_elevation(codes[number]) for number in entities.tolist()], float)
+def _raised(lines: Lines, codes: list[str | None]) -> Lines:
+    """Add the header elevations, unless the vertices have them already."""
+    rise = np.array([_header_elevation(codes[row]) for row in lines.ids.tolist()], float)
     if not rise.any():
-        return replace(lines, z=z)
-    if block_elevations is None:
-        rise[entity[np.logical_or.reduceat(z != 0, lines.first)]] = 0  # the vertices have it already
-    elif len(block_elevations) == np.count_nonzero(rise):
-        rise[rise != 0] = block_elevations
-    else:
-        raise RuntimeError("the heights of the polylines in its blocks are unclear. Explode the blocks")
-    return replace(lines, z=z + np.repeat(rise[entity], lines.counts))
+        return lines
+    rise[np.logical_or.reduceat(lines.z != 0, lines.first)] = 0
+    return replace(lines, z=lines.z + np.repeat(rise, lines.counts))
 
 
 def _to_centre(text: str, style: str) -> tuple[float, float]:

@@ -15,7 +15,7 @@ from ...core.shapes import Lines
 from ...faults.assembly import one_line, run_on
 from ...faults.drawn import PREFIX, DrawnFaults, FaultName
 from ...geometry.segments import SegmentIndex
-from .entities import Drawing
+from .drawing import Drawing
 
 # The last number. R12 allows no point in a name, so that 12.5 is also written 12p5.
 _NUMBERED = re.compile(r"(?P<before>.*?)(?P<sign>[-−+]?)(?P<digits>\d+(?:[.,p]\d+)?)(?P<after>\D*)", re.IGNORECASE)
@@ -44,6 +44,20 @@ def family(layer: str) -> str:
     """Return a name without its number: the same for C_0, C_10 and C_-10."""
     match = _NUMBERED.fullmatch(layer)
     return (f"{match['before']}#{match['after']}" if match else layer).upper()
+
+
+def named_like_levels(layers: Sequence[str]) -> list[str]:
+    """Return the names whose numbers may be heights: several of one family, and not just a count as in EDGE1, EDGE2."""
+    families: dict[str, dict[str, str]] = defaultdict(dict)
+    for layer in layers:
+        if layer != "0" and (match := _NUMBERED.fullmatch(layer)):
+            families[family(layer)][match["digits"].lstrip("0")] = layer
+    return [
+        layer
+        for members in families.values()
+        if len(members) > 1 and set(members) - {"", *map(str, range(1, len(members) + 1))}
+        for layer in members.values()
+    ]
 
 
 def suggests_contours(layer: str) -> bool:

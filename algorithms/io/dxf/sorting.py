@@ -14,11 +14,10 @@ from ...core.shapes import Lines, Points
 from ...faults.drawn import DrawnFaults
 from ...geometry.segments import BINS_ACROSS, SegmentIndex
 from ..typed_numbers import label_height
-from .entities import Drawing
+from .drawing import DECIMALS, LEVEL, Drawing
 from .layers import drawn_faults, family, heights_in_names, is_fault_layer, matching, suggests_contours
+from .relief import Relief, sort_relief
 
-LEVEL = 0.002  # a line whose Z varies by less is level: drawings are often rounded to the millimetre
-DECIMALS = 6  # of a height; splines and blocks leave rounding noise that would make one level into many
 DIMENSION_POINTS = "DEFPOINTS"  # the layer on which CAD keeps the handles of dimensions
 
 STEPS_BEYOND = 2  # a height further than this many contour intervals outside all the others is not of their series
@@ -46,6 +45,7 @@ class Sorted:
     points: Points
     faults: DrawnFaults
     left_out: dict[tuple[str, str], Integers]  # by noun and reason, the layer of each shape
+    relief: Relief
 
 
 def sort_drawing(drawing: Drawing, source: HeightSource, patterns: Sequence[str], progress: Progress) -> Sorted:
@@ -56,11 +56,13 @@ def sort_drawing(drawing: Drawing, source: HeightSource, patterns: Sequence[str]
     line_layers = named if patterns else is_data
     point_layers = named if _names_point_layer(drawing, named) else is_data
     lines = drawing.lines.take(line_layers[drawing.lines.ids])
-    points = drawing.points.take(point_layers[drawing.points.ids])
+    marks = Points.joined(drawing.points, drawing.symbols)
+    points = marks.take(point_layers[marks.ids])
+    is_symbol = (np.arange(len(marks)) >= len(drawing.points))[point_layers[marks.ids]]
     faults = drawn_faults(drawing, progress)
-    slopes = np.zeros(len(lines), bool)
+    levels = _levels(lines)
     if source is HeightSource.GEOMETRY:
-        heights, is_certain, slopes = _from_geometry(drawing.layers, lines, named)
+        heights, is_certain = _from_geometry(drawing.layers, lines, levels, named)
         spot_heights = points.z
     elif source is HeightSource.LAYER_NAME:
         heights, spot_heights, is_certain = _from_layer_names(drawing.layers, lines, points, patterns)
@@ -71,18 +73,26 @@ def sort_drawing(drawing: Drawing, source: HeightSource, patterns: Sequence[str]
     vouched_for = named & (np.bincount(lines.ids, minlength=len(named)) == 1)
     contours = replace(lines, z=np.repeat(heights, lines.counts))
     is_contour = _belong(contours, is_certain, vouched_for[lines.ids])
+    contours, slopes = contours.take(is_contour), np.isnan(levels) & ~is_contour
     points = replace(points, z=spot_heights)
-    is_spot = _have_heights(points, heights[is_contour]) if source is HeightSource.GEOMETRY else ~np.isnan(points.z)
-    is_breakline = slopes & named[lines.ids]
+    symbols, points = replace(points, z=np.nan_to_num(points.z)).take(is_symbol), points.take(~is_symbol)
+    is_spot = _have_heights(points, contours.heights) if source is HeightSource.GEOMETRY else ~np.isnan(points.z)
+    spots, faces = points.take(is_spot), drawing.faces.take(line_layers[drawing.faces.ids])
+    relief = sort_relief(drawing.layers, named, contours, lines.take(slopes), faces, symbols, spots)
     left_out = {
         ("line", "no height"): lines.ids[~is_contour & ~slopes],
-        ("line", "not level"): lines.ids[slopes & ~is_breakline],
-        ("line", "layer not chosen"): drawing.lines.ids[(is_data & ~line_layers)[drawing.lines.ids]],
         ("point", "no height"): points.ids[~is_spot],
-        ("point", "layer not chosen"): drawing.points.ids[(is_data & ~point_layers)[drawing.points.ids]],
+        **relief.left_out,
     }
-    spots = Points.joined(points.take(is_spot), lines.take(is_breakline).vertices())
-    return Sorted(drawing.layers, contours.take(is_contour), spots, faults, left_out)
+    for noun, ids, chosen in (
+        ("line", drawing.lines.ids, line_layers),
+        ("face", drawing.faces.ids, line_layers),
+        ("point", drawing.points.ids, point_layers),
+        ("symbol", drawing.symbols.ids, point_layers),
+    ):
+        left_out[noun, "layer not chosen"] = ids[(is_data & ~chosen)[ids]]
+    spots = Points.joined(spots, relief.points)
+    return Sorted(drawing.layers, contours.take(relief.is_contour), spots, faults, left_out, relief)
 
 
 def labels_in(drawing: Drawing, layers: Mask) -> Points:
@@ -94,16 +104,13 @@ def labels_in(drawing: Drawing, layers: Mask) -> Points:
 
 def _names_point_layer(drawing: Drawing, named: Mask) -> bool:
     """Naming the contour layers does not turn spot heights away; naming a layer of points chooses among those too."""
-    return bool(named[np.setdiff1d(drawing.points.ids, drawing.lines.ids)].any())
+    return bool(named[np.setdiff1d(np.append(drawing.points.ids, drawing.symbols.ids), drawing.lines.ids)].any())
 
 
-def _from_geometry(layers: list[str], lines: Lines, named: Mask) -> tuple[Floats, Mask, Mask]:
-    """Return each line's height, whether that is certain, and whether the line slopes. A Z of 0 may mean none."""
-    heights = _levels(lines)
-    slopes = np.isnan(heights)
-    is_certain = ~slopes & (heights != 0)
-    heights[~_may_be_contour_layer(layers, lines.ids[is_certain], named)[lines.ids]] = np.nan
-    return heights, is_certain, slopes
+def _from_geometry(layers: list[str], lines: Lines, levels: Floats, named: Mask) -> tuple[Floats, Mask]:
+    """Return each line's height, and whether that is certain. A Z of 0 may mean none."""
+    is_certain = ~np.isnan(levels) & (levels != 0)
+    return np.where(_may_be_contour_layer(layers, lines.ids[is_certain], named)[lines.ids], levels, np.nan), is_certain
 
 
 def _levels(lines: Lines) -> Floats:

@@ -9,8 +9,8 @@ import numpy as np
 from ...core.arrays import Floats, Integers
 from ...core.messages import FaultGridError, counted, listing, natural_order
 from ...core.progress import Progress
-from .entities import Drawing
-from .layers import family, is_fault_layer
+from .drawing import Drawing
+from .layers import family, is_fault_layer, named_like_levels
 from .sorting import HeightSource, Sorted, labels_in
 
 ROWS_AT_MOST = 40  # past this, layers that differ only in a number share a row
@@ -37,6 +37,9 @@ def report(horizon: str, drawing: Drawing, result: Sorted, source: HeightSource,
         for name, layers in _by_name(names, ids).items():
             found = heights[np.isin(ids, layers)]
             rows[name].append(f"{counted(len(found), noun)} {_span(found)}")
+    for noun, ids in result.relief.used.items():
+        for name, layers in _by_name(names, ids).items():
+            rows[name].append(f"{counted(int(np.isin(ids, layers).sum()), noun)} used")
     for layer, count in _counts(drawing.lines.ids):
         if is_fault_layer(names[layer]):
             rows[names[layer]].append(f"fault, {counted(count, 'piece')}")
@@ -56,7 +59,8 @@ def require_heights(horizon: str, drawing: Drawing, result: Sorted, source: Heig
     """Stop if a drawing gave no contour and no point, with what it offers instead. One of faults alone may pass."""
     if len(result.contours) or len(result.points):
         return
-    others = [drawing.layers[layer] for layer in np.unique(np.concatenate([drawing.lines.ids, drawing.points.ids]))]
+    drawn = np.concatenate([drawing.lines.ids, drawing.faces.ids, drawing.points.ids, drawing.symbols.ids])
+    others = [drawing.layers[layer] for layer in np.unique(drawn)]
     others = [name for name in others if not is_fault_layer(name)]
     if not others and not len(result.faults):
         raise FaultGridError(f"{horizon} has no lines or points in model space. Check that the right file was saved.")
@@ -66,39 +70,41 @@ def require_heights(horizon: str, drawing: Drawing, result: Sorted, source: Heig
             '"Horizon name" (HORIZON).'
         )
         return
-    place = ("at a level Z other than 0", "on a layer with a number in its name", "beside a number")[source.value]
-    other_ways = " or ".join(way for other, way in _ways_on(drawing, others).items() if other is not source)
+    place = ("on the ground at a Z other than 0", "on a layer with a number in its name", "beside a number")[
+        source.value
+    ]
+    ways = " or ".join(way for other, way in _ways_on(drawing, others).items() if other is not source)
+    advice = f'If it has them elsewhere, set "Heights from" (HEIGHT_SOURCE) to {ways}. ' if ways else ""
     raise FaultGridError(
-        f'{horizon} has no heights: no line or point is {place}. Set "Heights from" (HEIGHT_SOURCE) to {other_ways}, '
-        'or check "Contour layers" (LAYERS). If the drawing holds no heights at all, load it as a layer and use '
+        f"{horizon} has no heights: no line or point is {place}. {advice}"
+        'Check any "Contour layers" (LAYERS). For contours drawn without heights, load the drawing as a layer and use '
         '"Assign heights to contours".'
     )
 
 
 def _ways_on(drawing: Drawing, layers: list[str]) -> dict[HeightSource, str]:
-    """Name each source of heights, with any sign that a drawing has them there."""
-    labels = labels_in(drawing, np.ones(len(drawing.layers), bool))
-    numbered = [name for name in layers if "#" in family(name) and name != "0"]
-    has_z = " (it has Z values)" if drawing.lines.z.any() else ""
-    has_numbers = f" (it has the layers {listing(numbered)})" if numbered else ""
-    has_labels = f" (it has {counted(len(labels), 'number')} as text)" if len(labels) else ""
-    return {
-        HeightSource.GEOMETRY: f"Geometry (0){has_z}",
-        HeightSource.LAYER_NAME: f"Layer name (1){has_numbers}",
-        HeightSource.LABELS: f"Text labels (2){has_labels}",
-    }
+    """Name the sources of heights of which a drawing shows some sign."""
+    ways = {}
+    if any(shapes.z.any() for shapes in (drawing.lines, drawing.points, drawing.symbols)):
+        ways[HeightSource.GEOMETRY] = "Geometry (0) (it has Z values)"
+    if numbered := named_like_levels(layers):
+        ways[HeightSource.LAYER_NAME] = f"Layer name (1) (it has the layers {listing(numbered)})"
+    if labels := len(labels_in(drawing, np.ones(len(drawing.layers), bool))):
+        ways[HeightSource.LABELS] = f"Text labels (2) (it has {counted(labels, 'number')} as text)"
+    return ways
 
 
 def _warn_of_left_out(horizon: str, drawing: Drawing, result: Sorted, source: HeightSource, progress: Progress) -> None:
-    remedies = {
-        "no height": WITHOUT_HEIGHT[source],
-        "not level": 'To use their vertices as points, name their layers with the others in "Contour layers" (LAYERS).',
-    }
     for (noun, reason), ids in result.left_out.items():
-        if len(ids) and reason in remedies:
+        if len(ids) and reason != "layer not chosen":
             layers = listing(f"{result.layers[layer]} ({count:,})" for layer, count in _counts(ids))
-            remedy = remedies[reason] if noun == "line" else ""
+            remedy = WITHOUT_HEIGHT[source] if noun == "line" else ""
             progress.warn(f"{horizon}: left out {counted(len(ids), noun)} ({reason}) on {layers}. {remedy}".strip())
+    if not result.relief.is_checked and len(mixed := np.unique(result.points.ids)) > 1 and len(result.relief.points):
+        progress.info(
+            f"{horizon} has no contours to check the points against. They come from "
+            f"{listing(result.layers[layer] for layer in mixed)}: see that all of these are ground."
+        )
     drawn = set(drawing.lines.ids.tolist())
     if empty := [name for layer, name in enumerate(result.layers) if is_fault_layer(name) and layer not in drawn]:
         progress.warn(f"{horizon}: there are no lines on {listing(empty)}. Draw a fault as a line, not as a hatch.")
