@@ -193,8 +193,8 @@ def _refuse_mixed_line_ends(file: Delimited) -> None:
     ends = _LINE_END.findall(_QUOTED.sub(b"", file.path.read_bytes()))
     if line := next((number for number, end in enumerate(ends, 1) if end != ends[0]), None):
         raise FaultGridError(
-            f"{file.name} has mixed line ends, so QGIS runs its rows together: line 1 ends in {LINE_ENDS[ends[0]]}, and "
-            f"line {line} in {LINE_ENDS[ends[line - 1]]}. Save it with one kind of line end, and load it again."
+            f"{file.name} has mixed line ends, so QGIS runs its rows together: line 1 ends in {LINE_ENDS[ends[0]]}, "
+            f"and line {line} in {LINE_ENDS[ends[line - 1]]}. Save it with one kind of line end, and load it again."
         )
 
 

@@ -126,6 +126,17 @@ def test_blocks_of_contours_land_where_cad_puts_them(imported):
     assert_same(xyz(imported(space)["CONTOURS"])[-6:], expected)
 
 
+@pytest.mark.parametrize(("height", "source"), [(100, 0), (0, 1)])
+def test_small_sheets_of_a_large_map_are_no_symbols(imported, height, source):
+    space = new_drawing()
+    for number in range(2):
+        sheet = space.doc.blocks.new(f"SHEET{number}")
+        polyline(sheet, [(0, 0), (90, 0)], layer="ROAD")
+        polyline(sheet, [(0, 9), (90, 9)], height, "C100")
+        space.add_blockref(sheet.name, (5000 * number, 0, 5 * bool(height)))
+    assert imported(space, HEIGHT_SOURCE=source)["CONTOURS"].featureCount() == 2 + 2 * bool(height)
+
+
 def test_a_small_block_with_heights_of_its_own_is_no_symbol(imported):
     space = contoured()
     polyline(space.doc.blocks.new("TOP"), [(-2, 0), (2, 0), (0, 2), (-2, 0)], 111.4, "L7")
@@ -175,6 +186,10 @@ NOT_GROUND = {
     "far off": lambda space: line(space, [(100, 100, 140), (110, 100, 141)], "OTHER"),
     "house": lambda space: house(space, "OTHER"),
     "roof outline": lambda space: polyline(space, [(40, 0), (50, 0), (50, 9), (40, 0)], 113.3, "OTHER"),
+    "tree crowns": lambda space: [
+        space.add_circle(centre, 0.5, dxfattribs={"layer": "OTHER"})
+        for centre in on_hill([(90, 0), (0, 90)], 3.1) + on_hill([(70, 0)]) + on_hill([(0, -99)], 5)
+    ],
     "tree tops": lambda space: symbols(space, on_hill(PLACES, 1.9), "OTHER"),
     "flat symbols": lambda space: symbols(space, PLACES, "RIDGE"),
     "flat face": lambda space: space.add_3dface([(0, 0), (9, 0), (0, 9)]),
@@ -193,6 +208,24 @@ def test_what_is_not_ground_is_left_out_and_named(imported, draw, layer):
     assert result["CONTOURS"].featureCount() == 6
     assert len(result.warnings) == 1
     assert "LAYERS" not in result.warnings[0]
+
+
+def test_rough_ground_is_not_taken_for_something_else(imported):
+    space = contoured()
+    noise = np.random.default_rng(2).normal(0, 0.2, len(PLACES))
+    places = [(x, y, z + error) for (x, y, z), error in zip(on_hill(PLACES), noise)]
+    on_contours = [(np.sqrt(800 * (111.5 - z)), 0, z + 0.1) for z in range(100, 112, 2)]
+    symbols(space, places)
+    line(space, on_contours, "TRACK")
+    assert_same(xyz(imported(space)["POINTS"]), places + on_contours)
+
+
+def test_a_line_along_a_tin_is_ground_though_the_contours_miss_its_ditch(imported):
+    space = contoured()
+    corners = tin(space)
+    ditch = line(space, on_hill([(75, 45), (75, 60)], -1.5), "DITCH")
+    space.add_3dface([*ditch, corners[-1]], dxfattribs={"layer": "TIN"})
+    assert not imported(space).warnings
 
 
 def test_an_end_snapped_to_0_is_dropped_on_a_coast_too(imported):

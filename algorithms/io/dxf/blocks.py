@@ -54,7 +54,7 @@ def _width(drawing: Drawing, inserts: Inserts) -> float:
 def _inserted(block: Drawing, layer: str, places: Floats, axes: Floats, width: float) -> list[Drawing]:
     """Return what the inserts of one block on one layer add. What is on layer 0 takes their layer."""
     block = replace(block, layers=[layer if name == "0" else name for name in block.layers])
-    is_symbol = _are_symbols(block, axes, width)
+    is_symbol = _are_symbols(block, places, axes, width)
     parts = [] if is_symbol.all() else [_copies(block, places[~is_symbol], axes[~is_symbol])]
     if is_symbol.any():
         places, axes = places[is_symbol], axes[is_symbol]
@@ -66,13 +66,15 @@ def _inserted(block: Drawing, layer: str, places: Floats, axes: Floats, width: f
     return parts
 
 
-def _are_symbols(block: Drawing, axes: Floats, width: float) -> Mask:
-    """A symbol is small, and stands on its insertion point. A block of map data brings heights of its own."""
-    drawn = [block.lines, block.faces, block.fills, block.points, block.symbols]
-    xy, z = np.concatenate([each.xy for each in drawn]), np.concatenate([each.z for each in drawn])  # type: ignore[attr-defined]
-    if not len(z) or z.min() > LEVEL or z.max() < -LEVEL or any(map(is_fault_layer, block.layers)):
+def _are_symbols(block: Drawing, places: Floats, axes: Floats, width: float) -> Mask:
+    """A symbol is small and has no heights of its own. A block that is used once at 0 may be a sheet of a flat map."""
+    marks = Points.joined(block.lines.vertices(), block.fills.vertices(), block.points, block.symbols)
+    xy = np.concatenate([marks.xy, block.faces.xy])
+    is_flat = np.all(np.abs(marks.z) <= LEVEL) and (not len(block.faces) or np.abs(block.faces.z).min() <= LEVEL)
+    if not len(xy) or not is_flat or any(map(is_fault_layer, block.layers)):
         return np.zeros(len(axes), bool)
-    return length(xy).max() * np.linalg.norm(axes[:, :2], axis=2).max(axis=1) <= SYMBOL_REACH * width
+    reach = length(xy).max() * np.linalg.norm(axes[:, :2], axis=2).max(axis=1)
+    return (reach <= SYMBOL_REACH * width) & ((places[:, 2] != 0) | (len(places) > 1))
 
 
 def _copies(block: Drawing, places: Floats, axes: Floats) -> Drawing:

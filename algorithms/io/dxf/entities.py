@@ -181,7 +181,7 @@ def _attribute_values(attributes: str | None) -> list[str]:
 
 
 def _axes(columns: dict[str, Any], rows: Integers) -> Floats:
-    """Return the x, y and z axes of some inserts, scaled and turned within the planes that DXF derives from a normal."""
+    """Return some inserts' x, y and z axes, scaled and turned in the plane that DXF derives from a normal."""
 
     def vectors(name: str) -> Floats:
         return np.array([columns[name][row][3:-1].split(",") for row in rows.tolist()], float).reshape(-1, 3)

@@ -42,7 +42,7 @@ def sure_contours(layers: list[str], level: Lines, sloping: Lines) -> tuple[Mask
         return is_main, 0.0
     interval = float(np.median(np.diff(levels)))
     is_off = np.abs((level.heights - levels[0] + interval / 2) % interval - interval / 2) > SLACK * interval / 2
-    return is_main | ((_share(is_off, own) < 0.5) & (weight > against)[own]), interval
+    return is_main | ((share_in_group(is_off, own) < 0.5) & (weight > against)[own]), interval
 
 
 def _is_series(heights: Floats) -> bool:
@@ -61,7 +61,8 @@ def known_from(contours: Lines, interval: float) -> Known | None:
 def on_ground(vertices: Points, shape: Integers, is_face: Mask, is_chosen: Mask, known: Known | None) -> Mask:
     """Return which vertices of some shapes lie on the ground. The user vouches for those that are chosen.
 
-    Shapes that share corners are one object, which is judged as a whole. With no contours, the largest mesh is the ground.
+    Shapes that share corners are one object, which is judged as a whole. With no contours, the widest mesh
+    stands in for them.
     """
     node = places_of(vertices.xy, vertices.z, vertices.ids)
     follows = np.flatnonzero(np.diff(shape) == 0)
@@ -70,7 +71,7 @@ def on_ground(vertices: Points, shape: Integers, is_face: Mask, is_chosen: Mask,
     corners, body, is_face, is_chosen = vertices.take(first), body[first], is_face[first], is_chosen[first]
     column = places_of(corners.xy, body)
     is_wall = greatest_in_group(corners.z, column) + greatest_in_group(-corners.z, column) > LEVEL
-    stands = (_share(is_wall, body) > MISFITS) & ~is_chosen
+    stands = (share_in_group(is_wall, body) > MISFITS) & ~is_chosen
     is_open = ~is_chosen & ~stands
     if known is None and (is_mesh := is_face & ~stands & ~is_wall).any():
         is_main = is_mesh & (body == _widest(corners.xy[is_mesh], body[is_mesh]))
@@ -134,5 +135,6 @@ def _excess(points: Points, known: Known) -> tuple[Floats, Mask]:
     return (np.abs(points.z - expected) - leeway) / step, is_inside
 
 
-def _share(is_so: Mask, group: Integers) -> Floats:
+def share_in_group(is_so: Mask, group: Integers) -> Floats:
+    """Give each of some items the share of its group for which something holds."""
     return np.bincount(group, is_so)[group] / np.bincount(group)[group]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.arrays import Integers, Mask
 from ...core.shapes import Lines, Points
-from .ground import known_from, on_ground, places_of, sure_contours
+from .ground import known_from, on_ground, places_of, share_in_group, sure_contours
 
 
 class Relief(NamedTuple):
@@ -44,10 +44,14 @@ def sort_relief(
         known = known_from(level.take(is_sure), interval)
         some = vertices.take(has_height)
         is_ground[has_height] = on_ground(some, shape[has_height], is_face[has_height], named[some.ids], known)
-    is_raised, share = np.bincount(shape, has_height) > 0, np.bincount(shape, is_ground) / np.bincount(shape)
-    is_used = share > np.where(nouns == "level line", 0.5, 0)
+    # A corner that one object shows to be ground is ground in the others too.
+    place = places_of(vertices.xy, vertices.z)
+    is_ground |= np.isin(place, place[is_ground & is_face]) & ~is_face
+    is_raised, is_used = np.bincount(shape, has_height) > 0, np.bincount(shape, is_ground) > 0
+    # Some of a layer of roofs or tree crowns fit by chance, and a contour is too strong to leave to that.
+    fits = (share_in_group(is_ground, shape) > 0.5)[outlines.first[len(outlines) - len(doubtful) :] + len(symbols)]
     is_contour = np.ones(len(level), bool)
-    is_contour[is_doubtful] = is_used[nouns == "level line"]
+    is_contour[is_doubtful] = is_used[nouns == "level line"] = fits & (share_in_group(fits, doubtful.ids) > 0.5)
     kinds = {noun: nouns == noun for noun in np.unique(nouns).tolist()}
     reasons = {"no height": ~is_raised, "not on the ground": is_raised & ~is_used}
     return Relief(
@@ -60,11 +64,11 @@ def sort_relief(
 
 
 def _corners_with_height(faces: Lines) -> Mask:
-    """A corner at 0 counts if its face drops to it by no more than the faces that are clear of 0 drop."""
+    """A corner at 0 counts if its face drops to it by at most twice as much as any face that is clear of 0."""
     raised = faces.z != 0
     drop = np.maximum.reduceat(faces.z, faces.first) - np.minimum.reduceat(faces.z, faces.first)
     usual = drop[np.logical_and.reduceat(raised, faces.first)].max(initial=0)
-    return raised | ((drop > 0) & (drop <= usual))[faces.owner]
+    return raised | ((drop > 0) & (drop <= 2 * usual))[faces.owner]
 
 
 def _new(points: Points, spots: Points) -> Points:

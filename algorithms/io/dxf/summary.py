@@ -37,17 +37,17 @@ def report(horizon: str, drawing: Drawing, result: Sorted, source: HeightSource,
         for name, layers in _by_name(names, ids).items():
             found = heights[np.isin(ids, layers)]
             rows[name].append(f"{counted(len(found), noun)} {_span(found)}")
-    for noun, ids in result.relief.used.items():
-        for name, layers in _by_name(names, ids).items():
-            rows[name].append(f"{counted(int(np.isin(ids, layers).sum()), noun)} used")
     for layer, count in _counts(drawing.lines.ids):
         if is_fault_layer(names[layer]):
             rows[names[layer]].append(f"fault, {counted(count, 'piece')}")
-    for (noun, reason), ids in result.left_out.items():
+    tallies = [
+        *((noun, " used", ids) for noun, ids in result.relief.used.items()),
+        *((noun, f" left out: {reason}", ids) for (noun, reason), ids in result.left_out.items()),
+        ("text", "", drawing.text_centres.ids),
+    ]
+    for noun, fate, ids in tallies:
         for name, layers in _by_name(names, ids).items():
-            rows[name].append(f"{counted(int(np.isin(ids, layers).sum()), noun)} left out: {reason}")
-    for name, layers in _by_name(names, drawing.text_centres.ids).items():
-        rows[name].append(counted(int(np.isin(drawing.text_centres.ids, layers).sum()), "text"))
+            rows[name].append(counted(int(np.isin(ids, layers).sum()), noun) + fate)
     width = min(max(map(len, names), default=0), WIDEST_NAME)
     progress.info(f"Horizon {horizon}, layer by layer:")
     for name in sorted(set(names), key=natural_order):
