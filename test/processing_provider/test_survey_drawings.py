@@ -137,6 +137,15 @@ def test_small_sheets_of_a_large_map_are_no_symbols(imported, height, source):
     assert imported(space, HEIGHT_SOURCE=source)["CONTOURS"].featureCount() == 2 + 2 * bool(height)
 
 
+def test_a_flat_ring_that_is_inserted_large_is_a_contour(imported):
+    space = new_drawing()
+    space.doc.blocks.new("RING").add_circle((0, 0), 1)
+    polyline(space, [(-99, -99), (99, -99)], 100)
+    for height, radius in ((110, 60), (120, 30)):
+        space.add_blockref("RING", (0, 0, height)).set_scale(radius)
+    assert [feature["height"] for feature in imported(space)["CONTOURS"].getFeatures()] == [100, 110, 120]
+
+
 def test_a_small_block_with_heights_of_its_own_is_no_symbol(imported):
     space = contoured()
     polyline(space.doc.blocks.new("TOP"), [(-2, 0), (2, 0), (0, 2), (-2, 0)], 111.4, "L7")
@@ -191,6 +200,7 @@ NOT_GROUND = {
         for centre in on_hill([(90, 0), (0, 90)], 3.1) + on_hill([(70, 0)]) + on_hill([(0, -99)], 5)
     ],
     "tree tops": lambda space: symbols(space, on_hill(PLACES, 1.9), "OTHER"),
+    "drain inverts": lambda space: symbols(space, on_hill(PLACES, -0.9), "OTHER"),
     "flat symbols": lambda space: symbols(space, PLACES, "RIDGE"),
     "flat face": lambda space: space.add_3dface([(0, 0), (9, 0), (0, 9)]),
     "design surface": lambda space: tin(space, above=1.5),

@@ -47,7 +47,7 @@ def sure_contours(layers: list[str], level: Lines, sloping: Lines) -> tuple[Mask
 
 def _is_series(heights: Floats) -> bool:
     steps = np.diff(np.unique(heights))
-    return len(steps) > 1 and np.mean(np.abs(steps - np.median(steps)) <= LEVEL) > 0.5
+    return len(steps) > 1 and bool(np.mean(np.abs(steps - np.median(steps)) <= LEVEL) > 0.5)
 
 
 def known_from(contours: Lines, interval: float) -> Known | None:

@@ -31,7 +31,7 @@ def sort_relief(
     if not (len(doubtful) or len(sloping) or len(faces) or len(symbols)):
         return Relief(Points(), np.ones(len(level), bool), {}, {}, bool(interval))
     nouns = np.repeat(
-        ["symbol", "sloping line", "face", "level line"], list(map(len, (symbols, sloping, faces, doubtful)))
+        ["symbol", "sloping line", "face", "level line"], [len(symbols), len(sloping), len(faces), len(doubtful)]
     )
     outlines = Lines.joined(sloping, faces, doubtful)
     vertices, ids = Points.joined(symbols, outlines.vertices()), np.concatenate([symbols.ids, outlines.ids])
