@@ -21,6 +21,7 @@ from .tools.fault_sections import FaultSections
 from .tools.fault_throw import FaultThrow
 from .tools.import_ded import ImportDed
 from .tools.import_dxf import ImportDxf
+from .tools.import_grid import ImportGrid
 from .tools.import_lines import ImportLines
 from .tools.normal_map import NormalMap
 from .tools.tie_wells import TieWells
@@ -41,6 +42,7 @@ TOOLS = [
     ImportDed,
     ImportDxf,
     ImportLines,
+    ImportGrid,
     ExportGrid,
 ]
 MODELS = Path(__file__).parent / "models"

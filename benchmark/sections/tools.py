@@ -59,6 +59,7 @@ def jobs(files, folder):
         "faultthrow": (stack, ".gpkg"),
         "exportmesh": (stack, ".glb"),
         "exportgrid": (dem, ".zmap"),
+        "importgrid": ({"INPUT": folder / "exportgrid.zmap"}, ".tif"),
         "importlines": ({"INPUT": files.line_file}, ".gpkg"),
         "exportded": ({"INPUT": dem["INPUT"], **placed, "OUTPUT": ded}, None),
         "importded": ({"INPUT": ded}, ".tif"),

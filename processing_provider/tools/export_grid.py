@@ -14,7 +14,7 @@ from ..tool import Group, Tool
 
 if TYPE_CHECKING:
     from ...algorithms.core.grid import Grid
-    from ...algorithms.core.shapes import Lines
+    from ...algorithms.faults.drawn import DrawnFaults
 
 GRID_FILES = "ZMap+ (*.zmap *.dat);;IRAP classic ASCII (*.irap *.fgr)"
 
@@ -33,7 +33,7 @@ class ExportGrid(Tool):
         node, and coordinates keep all their digits.
 
         The faults of top.zmap go to top_faults.zmap, and those of top.irap to top_faults.pol, in the DEM's CRS. A file
-        of that name is replaced only if this tool wrote it.
+        of that name is replaced only if this tool wrote it. ZMap+ keeps the names in the faults' field "name".
 
         For Surfer and DTED, use GDAL's "Translate (convert format)".
         """
@@ -63,9 +63,11 @@ class ExportGrid(Tool):
             if (faults := _faults(call, dem, band.grid)) is not None:
                 beside = faults_path(target)
                 # Staged first, so moved last: a grid that cannot be put in place leaves no fault file.
-                write_faults(call.stage(beside), chosen, faults, note, negate=negate)
+                write_faults(call.stage(beside), chosen, faults.lines, faults.names, note, negate=negate)
                 call.results["FAULTS_FILE"] = str(beside)
-                call.progress.info(f"The fault file, {beside.name}, has {counted(len(faults), 'line')}.")
+                call.progress.info(f"The fault file, {beside.name}, has {counted(len(faults.lines), 'line')}.")
+                if any(faults.names) and not chosen.has_names:
+                    call.progress.info(f"{chosen.title} has no place for the faults' names. ZMap+ keeps them.")
             with call.stage(target).open("wb") as file:
                 values = Values(band, dem.name(), call.progress.part(0, 0.15), negate=negate)
                 chosen.write_grid(file, values, note, call.progress.part(0.15, 1))
@@ -75,16 +77,17 @@ class ExportGrid(Tool):
         )
 
 
-def _faults(call: Call, dem: QgsRasterLayer, grid: Grid) -> Lines | None:
+def _faults(call: Call, dem: QgsRasterLayer, grid: Grid) -> DrawnFaults | None:
     """Read the faults of the DEM's horizon, in its CRS."""
     from ..inputs.horizons import faults_of_dem
 
     if not call.is_given("FAULTS"):
         return None
-    lines = faults_of_dem(call, dem).lines
+    faults = faults_of_dem(call, dem)
+    lines = faults.lines
     if not len(lines):
         raise FaultGridError(f"{call.title('FAULTS')} holds no line or polygon for {dem.name()}. Leave it empty.")
     least, greatest = lines.boxes
     if not ((least <= grid.extent[2:]) & (greatest >= grid.extent[:2])).all(axis=1).any():
         call.progress.warn(f"No fault lies on {dem.name()}. Check the CRS of both layers.")
-    return lines
+    return faults

@@ -42,6 +42,7 @@ OUTPUTS = {
     "faultthrow": {"OUTPUT": "a.gpkg", "JUXTAPOSITION": "a.csv", "REPORT": "a.html"},
     "importded": {"OUTPUT": "a.tif"},
     "importdxf": {"CONTOURS": "a.gpkg", "FAULTS": "b.gpkg"},
+    "importgrid": {"OUTPUT": "a.tif"},
     "importlines": {"OUTPUT": "a.gpkg"},
     "normalmap": {"OUTPUT": "a.tif"},
     "tiewells": {"OUTPUT": "a.tif", "MISTIES": "a.gpkg"},
@@ -79,6 +80,7 @@ def make_inputs(run, folder):
         "exportded": {"INPUT": dem},
         "importded": {"INPUT": run("exportded", INPUT=dem, OUTPUT=folder / "top.ded")["OUTPUT"]},
         "importdxf": {"INPUT": [drawing]},
+        "importgrid": {"INPUT": run("exportgrid", INPUT=dem, OUTPUT=folder / "top.zmap")["OUTPUT"]},
         "importlines": {"INPUT": str(folder / "lines.bln")},
         "tiewells": {"INPUT": dem, "FAULTS": faults, "POINTS": wells},
         DXF_MODEL: {"INPUT": [drawing], "PIXEL_SIZE": 5},
@@ -236,7 +238,7 @@ def test_a_folder_keeps_the_users_own_files(start, folder):
 @pytest.mark.parametrize(
     ("tool", "key"),
     [("assignheights", "INPUT"), ("contourstodem", "FAULTS"), ("normalmap", "INPUT"), ("faultsections", "FAULTS")]
-    + [(tool, "INPUT") for tool in ("importded", "importlines", "exportded")]
+    + [(tool, "INPUT") for tool in ("importded", "importgrid", "importlines", "exportded")]
     + [(DED_MODEL, "CONTOURS")],
 )
 def test_an_input_is_never_replaced(start, inputs, tool, key):

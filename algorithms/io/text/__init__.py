@@ -1,1 +1,1 @@
-"""The text formats of mapping and reservoir software: Surfer BLN, ZMap+ and IRAP."""
+"""The exchange formats of mapping and reservoir software: Surfer BLN, ZMap+, IRAP, CPS-3, OpenWorks and Charisma."""

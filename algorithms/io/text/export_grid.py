@@ -24,13 +24,14 @@ class Format(NamedTuple):
 
     title: str
     write_grid: Callable[[BinaryIO, Values, str, Progress], None]
-    write_lines: Callable[[BinaryIO, Lines, str], None]
+    write_lines: Callable[[BinaryIO, Lines, np.ndarray, str], None]
     is_own_lines: Callable[[bytes], bool]
     lines_extension: str  # empty for the grid's own
+    has_names: bool
 
 
-ZMAP = Format("ZMap+", zmap.write_grid, zmap.write_lines, zmap.is_own_lines, "")
-IRAP = Format("IRAP classic", irap.write_grid, irap.write_lines, irap.is_own_lines, ".pol")
+ZMAP = Format("ZMap+", zmap.write_grid, zmap.write_lines, zmap.is_own_lines, "", has_names=True)
+IRAP = Format("IRAP classic", irap.write_grid, irap.write_lines, irap.is_own_lines, ".pol", has_names=False)
 FORMATS = {".zmap": ZMAP, ".dat": ZMAP, ".fgr": IRAP, ".irap": IRAP}
 
 
@@ -55,8 +56,8 @@ def faults_path(grid_path: Path) -> Path:
     return path
 
 
-def write_faults(path: Path, chosen: Format, lines: Lines, note: str, *, negate: bool) -> None:
-    """Write lines and rings with their heights, or at 0 if they have none."""
+def write_faults(path: Path, chosen: Format, lines: Lines, names: np.ndarray, note: str, *, negate: bool) -> None:
+    """Write lines and rings with their names and heights, or at 0 if they have none."""
     z = np.where(is_null_marker(lines.z), np.nan, -lines.z if negate else lines.z)
     has_heights = np.bincount(lines.owner, ~np.isnan(z), len(lines)) > 0
     z[~has_heights[lines.owner]] = 0  # readers may drop a vertex whose z is null
@@ -67,4 +68,4 @@ def write_faults(path: Path, chosen: Format, lines: Lines, note: str, *, negate:
             f"{listing(lines.ids[lines.owner[is_far]].tolist())}. Remove the stray vertices."
         )
     with path.open("wb") as file:
-        chosen.write_lines(file, replace(lines, z=z), note)
+        chosen.write_lines(file, replace(lines, z=z), names, note)

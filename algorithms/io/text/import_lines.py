@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from codecs import BOM_UTF8
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,26 +14,39 @@ from ...core.progress import Progress
 from ...core.shapes import Lines
 from ...geometry.polygons import outer_rings
 from ..typed_numbers import HUGE, NULL_MARKERS, is_null_marker
-from . import bln, irap, zmap
+from . import bln, charisma, irap, openworks, zmap
+from .comments import stated_crs, states_time
+from .import_grid import refuse_grid
 from .rows import Vertices, split_rows
+from .source import read_text
 
-LARGEST_FILE = 1_000_000_000  # bytes; reading takes about five times the file in memory
 IRAP_EXTENSIONS = (".pol", ".irap", ".lin")
-PLAIN_SPELLINGS = {"\r\n": "\n", "\r": "\n", "\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " "}
-FORMATS = "Surfer BLN, ZMap+ lines or IRAP/RMS polygons"
+FORMATS = "Surfer BLN, ZMap+ lines, IRAP/RMS or OpenWorks polygons, or Charisma or OpenWorks fault sticks"
+MARKED_FORMATS = [
+    ("OpenWorks polygons", openworks.has_polygons, openworks.read_polygons),
+    ("Charisma fault sticks", charisma.has_sticks, charisma.read_sticks),
+    ("ZMap+", zmap.has_header, zmap.read_zmap),
+    ("OpenWorks fault sticks", openworks.has_sticks, openworks.read_sticks),
+]
 
 
 class NamedLines(NamedTuple):
-    """Lines whose ids index their names, which are "" where the file has none."""
+    """Lines whose ids index the other arrays. A name is "" where the file has none."""
 
     lines: Lines
     names: np.ndarray
     format_title: str
+    holds: str  # "lines", "polygons" or "sticks", as the file says
+    is_time: Mask
+    may_be_hole: Mask
+    crs: str  # such as "EPSG:23031"; "" if the file names none
 
 
 def read_lines(path: Path, progress: Progress) -> NamedLines:
     """Read a file. A level line has its height at every vertex, and a null height is NaN."""
-    title, vertices = _read_vertices(path, _read_text(path), progress)
+    refuse_grid(path)
+    text = read_text(path)
+    title, vertices = _read_vertices(path, text, progress)
     is_break = _is_null_place(vertices.xy)
     first = np.flatnonzero((vertices.starts_line | np.roll(is_break, 1)) & ~is_break)
     ids = np.searchsorted(np.flatnonzero(vertices.starts_line), first, "right") - 1
@@ -44,7 +56,26 @@ def read_lines(path: Path, progress: Progress) -> NamedLines:
     lines = keeping(lines, lines.counts > 1, f"{path.name} holds no line of two or more vertices.", progress)
     level = np.repeat(levels(lines), lines.counts)
     lines = replace(lines, z=np.where(np.isnan(level), lines.z, level))
-    return NamedLines(lines, _decoded(vertices.names, path.name, progress), title)
+    names = _decoded(vertices.names, path.name, progress)
+    is_time = np.broadcast_to(vertices.is_time | states_time(text), len(names))
+    if is_time[lines.ids].any():
+        lines = _with_time(lines, is_time[lines.ids], vertices.holds, path.name, progress)
+    may_be_hole = np.broadcast_to(vertices.may_be_hole, len(names))
+    return NamedLines(lines, names, title, vertices.holds, is_time, may_be_hole, stated_crs(text))
+
+
+def _with_time(lines: Lines, is_time: Mask, holds: str, file_name: str, progress: Progress) -> Lines:
+    """A polygon is whole without its times, which would pass for depths. A stick or a contour is not."""
+    said = f"{file_name} says that its Z is seismic time, not depth"
+    if holds == "polygons":
+        progress.warn(
+            f"{said}, so the times were left out. The polygons are right in plan, which is all that gridding needs."
+        )
+        return replace(lines, z=np.where(is_time[lines.owner], np.nan, lines.z))
+    progress.warn(
+        f'{said}. It is kept as Z, with "time" in the field "domain". Convert it before using it as a height.'
+    )
+    return lines
 
 
 def levels(lines: Lines) -> Floats:
@@ -63,30 +94,14 @@ def keeping(lines: Lines, is_kept: Mask, if_none: str, progress: Progress) -> Li
     return lines.take(is_kept)
 
 
-def _read_text(path: Path) -> bytes:
-    """Return the file's bytes with plain line breaks, and one more at each end."""
-    if not path.is_file():
-        raise FaultGridError(f"There is no file {path}. Choose one of {FORMATS}.")
-    if path.stat().st_size > LARGEST_FILE:
-        raise FaultGridError(f"{path.name} is over the limit of {LARGEST_FILE / 1e9:g} GB. Export it in parts.")
-    text = b"\n".join([b"", path.read_bytes().removeprefix(BOM_UTF8), b""])
-    if b"\0" in text:
-        raise FaultGridError(f"{path.name} is binary or UTF-16. Export it as ASCII, or save it as UTF-8.")
-    for typed, plain in PLAIN_SPELLINGS.items():
-        if typed.encode()[0] in text:  # one byte is found far sooner than several
-            text = text.replace(typed.encode(), plain.encode())
-    return text
-
-
 def _read_vertices(path: Path, text: bytes, progress: Progress) -> tuple[str, Vertices]:
-    """Tell the format from the content, since .dat and .txt are used for all three."""
-    if zmap.has_header(text):
-        return "ZMap+", zmap.read_zmap(path.name, text, progress)
+    """Tell the format from the content, since .dat and .txt are used for all of them."""
+    for title, is_format, read in MARKED_FORMATS:
+        if is_format(text):
+            return title, read(path.name, text, progress)
     rows, extension = split_rows(path.name, text, progress), path.suffix.lower()
     if not len(rows):
         raise FaultGridError(f"No row of {path.name} starts with a number. Choose a file of {FORMATS}.")
-    if text.startswith(b"\nDSAA") or (rows.column(0)[0] == irap.GRID_MARK and rows.counts[0] > 3):
-        raise FaultGridError(f"{path.name} is a grid, not lines. Choose a file of {FORMATS}.")
     top = rows.take(slice(2))
     may_be_bln = bln.could_be_headers(top)[0] and np.isnan(top.column(2)[0]) and 0 < top.column(0)[0] < len(rows)
     # A first row such as "5 1" could be a vertex too.
@@ -143,6 +158,7 @@ def closed(lines: Lines, file_name: str, progress: Progress) -> Lines:
     return rings
 
 
-def shells_of(rings: Lines, names: np.ndarray) -> Integers:
+def shells_of(rings: Lines, names: np.ndarray, may_be_hole: Mask | bool = True) -> Integers:
     """Return each ring's outer ring. One inside another of the same name and height is a hole in it."""
-    return outer_rings(rings, names, np.nan_to_num(levels(rings), nan=HUGE))
+    outer = outer_rings(rings, names, np.nan_to_num(levels(rings), nan=HUGE))
+    return np.where(may_be_hole, outer, np.arange(len(rings)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import BinaryIO
 
 import numpy as np
@@ -10,12 +11,18 @@ from ...core.arrays import Floats, Mask
 from ...core.progress import Progress
 from ...core.shapes import Lines
 from .columns import LIMIT, Values, batches, coordinate_field, exact, rows_of, wrapped
+from .irap_grid import GRID_MARK
 from .rows import Rows, Vertices, coordinates
 
-GRID_MARK, NULL = -996, 999
+NULL = 999
 NULL_TEXT = "999.000000"
 LINES_END = (NULL_TEXT.rjust(20) * 3 + "\n").encode()  # other programs pad this row differently
 NUDGE = 1e-6  # moves a true 999 off the null
+
+
+def has_ends(head: bytes) -> bool:
+    """Return whether a text has a row of 999, without splitting it."""
+    return re.search(rb"\n[ \t]*(?:-?999(?:\.0*)?[ \t,;]*){3}\n", head) is not None
 
 
 def read_irap(rows: Rows, progress: Progress) -> Vertices:
@@ -68,8 +75,8 @@ def write_grid(file: BinaryIO, values: Values, _note: str, progress: Progress) -
             file.write(wrapped(field.text(rows), per_row).data)
 
 
-def write_lines(file: BinaryIO, lines: Lines, _note: str) -> None:
-    """Write x, y and z."""
+def write_lines(file: BinaryIO, lines: Lines, _names: np.ndarray, _note: str) -> None:
+    """Write x, y and z. The format has no room for names."""
     table = np.column_stack([lines.xy, lines.z])
     table[np.abs(table) == NULL] += NUDGE
     table = np.insert(table, lines.offsets[1:], np.nan, axis=0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple, NoReturn
+from typing import Literal, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -49,6 +49,29 @@ class Rows:
             return self
         return replace(self, first=self.first[which], counts=self.counts[which])
 
+    def fields(self) -> Rows:
+        """Return each field as a row of its own."""
+        is_whole = self.counts.sum() == len(self.values)
+        first = np.arange(len(self.values), dtype=np.int32) if is_whole else ranges(self.first, self.counts)[1]
+        return replace(self, first=first, counts=np.broadcast_to(np.int64(1), len(first)))
+
+    def below_heading(self, is_text: Mask, progress: Progress) -> Rows:
+        """Leave out the rows of text at the top."""
+        if count := int(np.logical_and.accumulate(is_text).sum()):
+            progress.info(f"Took {counted(count, 'row')} of text above the first numbers as a heading.")
+        return self.take(slice(count, None))
+
+    def initials(self, position: int = 0) -> np.ndarray:
+        """Return the first byte of a field of every row."""
+        return np.frombuffer(self.text, np.uint8)[self.starts.take(self.first + position, mode="clip")]
+
+    def header(self, row: int, count: int, what: str, *, skip: int = 0) -> list[float]:
+        """Return the first numbers of one row, after `skip` fields."""
+        values = self.values[self.first[row] :][skip : min(skip + count, self.counts[row])]
+        if len(values) < count or not np.isfinite(values).all():
+            self.refuse(row, f"should give {what}. Correct it, or export the file again.")
+        return values.tolist()
+
     def column(self, position: int) -> Floats:
         """Return a field of every row, counting from the end if negative; NaN where it is a word or missing."""
         values = self.values.take(self.first + (position if position >= 0 else self.counts + position), mode="clip")
@@ -83,8 +106,10 @@ class Rows:
         raise FaultGridError(f"{quoted_row(self.file_name, self.text, self.starts[self.first[row]])} {complaint}")
 
 
-def split_rows(file_name: str, text: bytes, progress: Progress, start: int = 0, *, names_first: bool = False) -> Rows:
-    """Split a text that starts and ends with a line break, from an offset on. Comments and titles are left out."""
+def split_rows(
+    file_name: str, text: bytes, progress: Progress, start: int = 0, *, names_first: bool = False, heading: bool = True
+) -> Rows:
+    """Split a text that starts and ends with a line break, from an offset on. Comments and any heading are left out."""
     pointed, cuts = _with_decimal_points(file_name, text, start), [start]
     while cuts[-1] < len(text) - 1:
         cuts.append(text.index(NEWLINE, min(cuts[-1] + BYTES_AT_ONCE, len(text) - 1)))
@@ -93,22 +118,21 @@ def split_rows(file_name: str, text: bytes, progress: Progress, start: int = 0, 
     starts, ends, values, opens_row = map(np.concatenate, zip(*parts))
     first = np.flatnonzero(opens_row)
     rows = Rows(file_name, text, starts, ends, values, first, np.diff(first, append=len(starts)))
-    initial = np.frombuffer(text, np.uint8)[starts[first]]
+    initial = rows.initials()
     if names_first:
-        return rows.take(initial != ord("!"))
+        return rows.take((initial != ord("!")) | (np.frombuffer(text, np.uint8)[starts[first] - 1] == ord('"')))
     is_lone_plus = (initial == ord("+")) & (ends[first] - starts[first] == 1)
-    return _without_heading(rows.take(~(np.isin(initial, list(b"#!/")) | is_lone_plus)), progress)
+    rows = rows.take(~(np.isin(initial, list(b"#!/")) | is_lone_plus))
+    return _without_heading(rows, progress) if heading else rows
 
 
 def _without_heading(rows: Rows, progress: Progress) -> Rows:
     """Leave out titles and column names, but not a first vertex with a slip in it."""
     top = rows.take(slice(LONGEST_HEADING))
     x, y, z = map(np.isnan, map(top.column, range(3)))
-    starts_with_digit = np.isin(np.frombuffer(rows.text, np.uint8)[rows.starts[top.first]], list(b"0123456789"))
+    starts_with_digit = np.isin(top.initials(), list(b"0123456789"))
     is_vertex = ~y & (~z & (top.counts == 3) | starts_with_digit)
-    if count := int(np.logical_and.accumulate(x & ~is_vertex).sum()):
-        progress.info(f"Took {counted(count, 'row')} of text above the first numbers as a heading.")
-    return rows.take(slice(count, None))
+    return rows.below_heading(x & ~is_vertex, progress)
 
 
 def quoted_row(file_name: str, text: bytes, offset: int) -> str:
@@ -157,10 +181,11 @@ def _numbers(text: str) -> Floats:
     try:
         return np.loadtxt([text], comments=None, ndmin=1)
     except ValueError:  # a word made of numerals, such as "E1" or "1-2"
-        return np.fromiter(map(_number, text.split()), float)
+        return np.fromiter(map(number, text.split()), float)
 
 
-def _number(field: str) -> float:
+def number(field: str | bytes) -> float:
+    """Read one field; NaN for a word."""
     try:
         return float(field)
     except ValueError:
@@ -174,6 +199,16 @@ class Vertices(NamedTuple):
     z: Floats
     starts_line: Mask
     names: np.ndarray  # bytes, one for each row that starts a line
+    holds: Literal["lines", "polygons", "sticks"] = "lines"  # as the file says
+    is_time: Mask | bool = False  # for each line: its z is seismic time
+    may_be_hole: Mask | bool = True
+
+
+def changes(values: np.ndarray) -> Mask:
+    """Return which values differ from the one before, as the first does."""
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = values[1:] != values[:-1]
+    return is_new
 
 
 def coordinates(rows: Rows, starts_line: Mask) -> tuple[Floats, Floats]:

@@ -13,12 +13,12 @@ from ...core.progress import Progress
 from ...core.shapes import Lines
 from ..rasters import NO_DATA
 from .columns import LIMIT, Field, Values, batches, coordinate_field, exact, rows_of, wrapped, wrapped_size
-from .rows import Rows, Vertices, quoted_row, split_rows
+from .rows import LONGEST_TEXT, Rows, Vertices, changes, number, quoted_row, split_rows
 
 X, Y, Z, TEXT, SEGMENT = 1, 2, 3, 20, 35  # the codes for what a field holds
 NULL_TEXT = "1.0E+30"
 LINES_START = "! Fault lines written by FaultGrid\n"
-COMMENT_ROWS = 10  # as RMS writes; xtgeo skips that many unseen
+HEADER_ROWS = 16  # as RMS writes; xtgeo skips that many unseen
 _AT_ROW = re.compile(rb'\n[ \t"]*@[^\n]*')
 _DESCRIPTION = re.compile(rb"[^,;]*[,;]\s*\d+\s*[,;]\s*(\d{1,9})\s*[,;][\s\d]*[,;]\s*(\d{1,9})\s*[,;](.*)")
 
@@ -34,6 +34,12 @@ class Described(NamedTuple):
 def has_header(text: bytes) -> bool:
     """Return whether a text has a row that starts with @."""
     return b"@" in text and _AT_ROW.search(text) is not None
+
+
+def has_table(head: bytes) -> bool:
+    """Return whether a header describes fields, as those of lines and points do."""
+    opening = _AT_ROW.search(head)
+    return opening is not None and _DESCRIPTION.match(head[opening.end() :].lstrip()) is not None
 
 
 def read_zmap(file_name: str, text: bytes, progress: Progress) -> Vertices:
@@ -60,11 +66,9 @@ def read_zmap(file_name: str, text: bytes, progress: Progress) -> Vertices:
 
     xy, z = np.column_stack([column(X, "x"), column(Y, "y")]), column(Z, "z")
     names = rows.texts(before, after)
-    starts_line = np.ones(len(rows), bool)
-    starts_line[1:] = names[1:] != names[:-1]
+    starts_line = changes(names)
     if SEGMENT in kinds:
-        segments = column(SEGMENT, "the segment")
-        starts_line[1:] |= segments[1:] != segments[:-1]
+        starts_line |= changes(column(SEGMENT, "the segment"))
     elif not texts:
         _require_breaks(rows, xy)
     return Vertices(xy, z, starts_line, names[starts_line])
@@ -82,8 +86,6 @@ def _read_header(file_name: str, text: bytes) -> tuple[list[Described], int]:
     """Return the fields from left to right, and where the data start."""
     marks = _AT_ROW.finditer(text)
     opening, closing = next(marks), next(marks, None)
-    if re.search(rb"[,;]\s*GRID\s*[,;]", opening[0], re.IGNORECASE):
-        raise FaultGridError(f"{file_name} is a ZMap+ grid, not lines. Add it to QGIS as a raster layer.")
     if closing is None:
         raise FaultGridError(f"The header of {file_name} has no end. Put a row with one @ above the first vertex.")
     fields = []
@@ -102,10 +104,8 @@ def _read_header(file_name: str, text: bytes) -> tuple[list[Described], int]:
 
 def _null(rest: bytes) -> float:
     """Read the null from what follows a field's first column: its last column, decimals, null and more."""
-    try:
-        return float(re.split(rb"[,;]", rest)[2])
-    except (IndexError, ValueError):
-        return np.nan
+    fields = re.split(rb"[,;]", rest)
+    return number(fields[2]) if len(fields) > 2 else np.nan
 
 
 def write_grid(file: BinaryIO, values: Values, note: str, progress: Progress) -> None:
@@ -127,19 +127,36 @@ def write_grid(file: BinaryIO, values: Values, note: str, progress: Progress) ->
                 file.write(piece.data)
 
 
-def write_lines(file: BinaryIO, lines: Lines, note: str) -> None:
-    """Write x, y, z and a segment number, in the columns that RMS uses."""
-    table = np.column_stack([lines.xy, lines.z])
-    fields = [coordinate_field(column, NULL_TEXT) for column in table.T]
-    described = [("X (EASTING)", X, 1, 20), ("Y (NORTHING)", Y, 21, 40), ("Z VALUE", Z, 41, 60)]
-    header = f"{LINES_START}! {note}\n" + "!\n" * (COMMENT_ROWS - 2) + "@FREE POINT        , DATA, 80, 1\n"
-    for number, (name, kind, first, last) in enumerate([*described, ("SEG I.D.", SEGMENT, 61, 70)]):
-        decimals = 0 if kind == SEGMENT else fields[number].decimals
-        header += f"{name:<19}, {number + 1}, {kind}, 1, {first}, {last},, {NULL_TEXT},,, {decimals}, 0\n"
+def write_lines(file: BinaryIO, lines: Lines, names: np.ndarray, note: str) -> None:
+    """Write any names, then x, y, z and a segment number as RMS does."""
+    table, labels = np.column_stack([lines.xy, lines.z]), _labels(names)
+    fields, indent = [coordinate_field(column, NULL_TEXT) for column in table.T], labels.shape[1]
+    described = [("FAULT NAME", TEXT, 2, indent - 1, 0)] if indent else []
+    for at, (name, kind) in enumerate([("X (EASTING)", X), ("Y (NORTHING)", Y), ("Z VALUE", Z)]):
+        described.append((name, kind, indent + 20 * at + 1, indent + 20 * at + 20, fields[at].decimals))
+    described.append(("SEG I.D.", SEGMENT, indent + 61, indent + 70, 0))
+    header = f"{LINES_START}! {note}\n" + "!\n" * (HEADER_ROWS - 4 - len(described))
+    header += f"@FREE POINT        , DATA, {max(80, indent + 70)}, 1\n"
+    for at, (name, kind, first, last, decimals) in enumerate(described, 1):
+        header += f"{name:<19}, {at}, {kind}, 1, {first}, {last},, {NULL_TEXT},,, {decimals}, 0\n"
     file.write(f"{header}@\n".encode())
     for first, rows in batches(table):
-        segments = Field(11, 0).text(lines.owner[first : first + len(rows)] + 1.0)[:, :-1]  # without the point
-        file.write(rows_of(*(field.text(column) for field, column in zip(fields, rows.T)), segments))
+        owners = lines.owner[first : first + len(rows)]
+        segments = Field(11, 0).text(owners + 1.0)[:, :-1]  # without the point
+        file.write(rows_of(labels[owners], *(field.text(column) for field, column in zip(fields, rows.T)), segments))
+
+
+def _labels(names: np.ndarray) -> np.ndarray:
+    """Return the bytes of each line's name, or none if no line has one.
+
+    xtgeo splits rows at spaces, and takes a fifth value only as the first. So the name leads, in quotes that lie
+    outside the columns that the header gives for it.
+    """
+    plain = [" ".join(name.replace('"', "'").split()).encode()[:LONGEST_TEXT] for name in names]
+    plain = [name.decode(errors="ignore").encode() for name in plain]  # without half a letter at the cut
+    width = max(map(len, plain), default=0)
+    quoted = b"".join(b'"%b"' % name.ljust(width) for name in plain) if width else b""
+    return np.frombuffer(quoted, np.uint8).reshape(len(names), -1 if width else 0)
 
 
 def is_own_lines(content: bytes) -> bool:

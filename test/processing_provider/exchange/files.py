@@ -33,11 +33,38 @@ def zmap(lines=LINES):
     return ZMAP_HEADER + "".join(_rows(line, " ", f" {number}") for number, line in enumerate(lines))
 
 
+def openworks_polygons(lines=LINES, names=NAMES, domain="DEPTH", kinds=("EXCLUSIVE", "EXCLUSIVE")):
+    text = "! Export cartographic reference system:\n!\n!  name : local\n!  epsg code : 4527\n!    epsg code: 1043\n"
+    for line, name, kind in zip(lines, names, kinds):  # each in a set of its own
+        text += f"New Mapping Polygon Set, version 1.1\n{'Top':42}{'Set 1':43}GEO     0           {domain}\n"
+        text += f"0.0 1.0 0.0 1.0\nA remark\nMapping Polygon    {name:53}7\n"
+        text += f"{'0':10}{domain:15}{len(line):<12}{'-1.0':12}{kind:12}FAULT\n{_rows(line, ' ')}"
+    return text
+
+
+def openworks_sticks(lines=LINES, names=NAMES, domain="DEPTH"):
+    return "".join(
+        f"{x:13.3f}{y:12.3f}{z:12.3f}  0 153   0  1 {1 + (at > 0) + (at == len(line) - 1)}{name:50}"
+        f"{'UNKNOWN':20}GEO  {domain:12}{'Survey 1':40}meters\n"
+        for line, name in zip(lines, names)
+        for at, (x, y, z) in enumerate(line)
+    )
+
+
+def charisma(lines=LINES, names=NAMES):
+    return "".join(
+        f"INLINE-  100  200  {x}  {y}  {z} {name} {number}\n"
+        for number, (line, name) in enumerate(zip(lines, names))
+        for x, y, z in line
+    )
+
+
 def _rows(line, separator, tail=""):
     return "".join(separator.join(map(str, vertex)) + f"{tail}\n" for vertex in line)
 
 
 TEXTS = {"map.bln": bln(), "map.pol": irap(), "map.zmap": zmap()}
+NAMED_TEXTS = {"polygons": openworks_polygons(), "sticks": openworks_sticks(), "charisma": charisma()}
 
 
 def saved(folder, name, text):

@@ -107,6 +107,16 @@ def test_faults_go_beside_the_grid_and_come_back(run, export, extension, name):
     np.testing.assert_allclose([part.to_numpy()[:, :3] for _, part in table.groupby("POLY_ID")], depths, 0, 1e-7)
 
 
+@pytest.mark.parametrize("names", [["Main fault", "断层 2"], [None, "12"], ["!F1", "#2, north"], ["@ 1", "NA"]])
+def test_zmap_keeps_the_names_of_faults_and_xtgeo_still_reads_it(run, export, names):
+    _, result = export("zmap", parameters={"FAULTS": line_layer(LINES, "EPSG:4527", name=names)})
+    back = run("importlines", INPUT=result["FAULTS_FILE"])["OUTPUT"]
+    assert (features(back), back.crs().authid()) == (list(zip(names, [-1500.5, -1520], LINES)), "EPSG:4527")
+    polygons = xtgeo.polygons_from_file(result["FAULTS_FILE"])
+    parts = [part.to_numpy()[:, :3] for _, part in polygons.get_dataframe().groupby("POLY_ID")]
+    np.testing.assert_allclose(parts, LINES, 0, 1e-7)
+
+
 @either_format
 def test_a_zone_keeps_its_hole_and_a_vertex_at_999(run, export, extension):
     zone = wkt_layer(["Polygon ((0 0, 999 0, 999 999, 0 999, 0 0), (1 1, 1 2, 2 2, 2 1, 1 1))"], "EPSG:4527")

@@ -12,10 +12,27 @@ from qgis.core import QgsProcessingException
 from ....algorithms.core.messages import FaultGridError
 from ....algorithms.core.progress import Progress
 from ....algorithms.io.text import import_lines as line_files
-from ....algorithms.io.text import rows
+from ....algorithms.io.text import rows, source
 from ....algorithms.io.text.import_lines import closed, shells_of
 from ...support.layers import line_layer, polygon_layer, read_raster
-from .files import EAST, LINES, NAMES, NORTH, TEXTS, ZMAP_HEADER, bln, features, irap, saved, vertices, zmap
+from .files import (
+    EAST,
+    LINES,
+    NAMED_TEXTS,
+    NAMES,
+    NORTH,
+    TEXTS,
+    ZMAP_HEADER,
+    bln,
+    charisma,
+    features,
+    irap,
+    openworks_polygons,
+    openworks_sticks,
+    saved,
+    vertices,
+    zmap,
+)
 
 
 @pytest.fixture
@@ -59,7 +76,7 @@ AS_SAVED = {
     "quoted": in_data(lambda row: '"' + re.sub("[ ,]", '","', row) + '"'),
     "decimal commas": lambda text: in_data(lambda row: row.replace(".", ","))(separated_by(";")(text)),
     "typeset minus": lambda text: text.replace("-", "−"),
-    "exponents": lambda text: text.replace("-1520", "-1.52E+03"),
+    "exponents": lambda text: re.sub(r"-1520(\.0+)?", "-1.52E+03", text),
 }
 
 
@@ -167,6 +184,57 @@ def test_an_irap_file_with_no_last_999_is_read_with_a_warning(load):
     assert "cut short" in result.warnings[0]
 
 
+@pytest.mark.parametrize("name", NAMED_TEXTS)
+@pytest.mark.parametrize("way", AS_SAVED)
+def test_openworks_and_charisma_give_named_lines_however_they_are_saved(load, name, way):
+    result = load(name, AS_SAVED[way](NAMED_TEXTS[name]), KIND=0)
+    assert (features(result["OUTPUT"]), result.warnings) == (list(zip(NAMES, [-1500.5, -1520], LINES)), [])
+
+
+@pytest.mark.parametrize("write", [charisma, openworks_sticks])
+@pytest.mark.parametrize("name", ["F1", "12 Time out", "7"])
+def test_sticks_of_one_fault_stay_apart(load, write, name):
+    sticks = [[(x, y, 1500 + x / 8), (x, y + 50, 1700)] for x, y in [(0, 0), (100, 0), (200, 10)]]
+    result = load("a", write(sticks, [name] * 3))
+    assert (features(result["OUTPUT"]), result.warnings) == ([(name, None, stick) for stick in sticks], [])
+
+
+def test_polygons_that_say_so_come_as_polygons_in_the_crs_that_they_name(load):
+    layer = load("a.dat", openworks_polygons())["OUTPUT"]
+    assert (vertices(layer), layer.crs().authid()) == ([line + line[:1] for line in LINES], "EPSG:4527")
+    result = load("a.dat", openworks_polygons(), CRS="EPSG:32631")
+    assert result["OUTPUT"].crs().authid() == "EPSG:32631"
+    assert "names EPSG:4527" in result.warnings[0]
+
+
+@pytest.mark.parametrize(("kind", "areas"), [("EXCLUSIVE", [100, 36]), ("INCLUSIVE", [64])])
+def test_only_an_inclusive_polygon_is_a_hole(load, kind, areas):
+    text = openworks_polygons([square(0, 10, -1), square(2, 8, -1)], ["UNKNOWN"] * 2, kinds=["EXCLUSIVE", kind])
+    layer = load("a.dat", text)["OUTPUT"]
+    assert [feature.geometry().area() for feature in layer.getFeatures()] == areas
+    assert vertices(layer)[0][0] == (0, 0)  # -1 is this file's null
+
+
+def test_polygons_in_time_are_read_in_plan(load):
+    result = load("a.dat", openworks_polygons(domain="TIME"), KIND=0)
+    assert features(result["OUTPUT"]) == [(name, None, [at[:2] for at in line]) for name, line in zip(NAMES, LINES)]
+    assert "time, not depth" in result.warnings[0]
+
+
+@pytest.mark.parametrize("text", [openworks_sticks(domain="TIME"), "! Z units: ms\n" + zmap()], ids=["sticks", "zmap"])
+def test_lines_in_time_are_marked_and_have_no_height(load, text):
+    result = load("a.dat", text)
+    assert [each[1:] for each in features(result["OUTPUT"])] == [(None, line) for line in LINES]
+    assert {feature["domain"] for feature in result["OUTPUT"].getFeatures()} == {"time"}
+    assert "time, not depth" in result.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["faults", "faults.2024"])
+def test_the_command_line_takes_a_file_of_any_name(qgis_process, tmp_path, name):
+    result = qgis_process("importlines", INPUT=saved(tmp_path, name, irap()), OUTPUT=tmp_path / "a.gpkg")
+    assert vertices(result["OUTPUT"]) == LINES
+
+
 REFUSED = [
     ("a.bln", "", "No row"),
     ("a.bln", bln().encode("utf-16"), "UTF-16"),
@@ -183,7 +251,13 @@ REFUSED = [
     ("a.xyz", "1 1 5\n2 3 4\n", "holds points"),
     ("a.irap", "-996 2 1.0 1.0\n0 1 0 1\n", "is a grid"),
     ("a.grd", "DSAA\n2 2\n0 1\n", "is a grid"),
-    ("a.dat", "@a, GRID, 5\n", "ZMap. grid"),
+    ("a.dat", "@a, GRID, 5\n", 'ZMap. grid with "Import grid"'),
+    ("a.cps", "FSASCI 0 1 COMPUTED 0 1e30\n", 'CPS-3 grid with "Import grid"'),
+    ("a.gri", b"\0\0\0\x20\xff\xff\xfc\x1c", 'binary grid with "Import grid"'),
+    ("a", openworks_polygons().rsplit("\n", 2)[0], "Row 20 .* promises 3 vertices, but 2 follow"),
+    ("a", openworks_polygons().replace("DEPTH          3", "DEPTH"), "Row 11 .* number of vertices"),
+    ("a", charisma()[:-14], "Row 6 .* cut short"),
+    ("a", openworks_sticks().replace(" 2F2", " 7F2"), "Row 5 .* 1, 2 or 3"),
     ("a.dat", ZMAP_HEADER[:-2], "has no end"),
     ("a.dat", ZMAP_HEADER, "no line"),
     ("a.dat", zmap()[:-12], "Row 13 .* 4 separate values"),
@@ -200,7 +274,7 @@ def test_bad_input_is_named_and_leaves_nothing(load, tmp_path, name, text, messa
 
 
 def test_a_file_over_the_limit_is_refused(load, monkeypatch):
-    monkeypatch.setattr(line_files, "LARGEST_FILE", 10)
+    monkeypatch.setattr(source, "LARGEST_FILE", 10)
     with pytest.raises(QgsProcessingException, match="over the limit"):
         load("a.bln", bln())
 
@@ -219,15 +293,15 @@ def test_numbers_are_read_as_python_reads_them(fields):
 SCRAPS = [*(bytes([byte]) for byte in b'\n\r\t ,;"@!#+-.e019\xff'), b"", b"999 999 999\n", b"1e999", b"1e30", b"nan"]
 
 
-@pytest.mark.parametrize("name", TEXTS)
+@pytest.mark.parametrize("name", TEXTS | NAMED_TEXTS)
 @settings(max_examples=200)
 @given(damage=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 40), st.sampled_from(SCRAPS)), max_size=6))
 def test_damaged_text_gives_sound_lines_or_a_message(tmp_path_factory, name, damage):
-    text = bytearray(TEXTS[name].encode())
+    text = bytearray((TEXTS | NAMED_TEXTS)[name].encode())
     for where, lost, scrap in damage:
         text[int(where * len(text)) : int(where * len(text)) + lost] = scrap
     with suppress(FaultGridError):
-        lines, names, _ = line_files.read_lines(saved(tmp_path_factory.getbasetemp(), name, bytes(text)), Progress())
+        lines, names, *_ = line_files.read_lines(saved(tmp_path_factory.getbasetemp(), name, bytes(text)), Progress())
         assert (lines.counts > 1).all()
         assert (np.abs(lines.xy) < 1e29).all()
         assert not (np.abs(lines.z) >= 1e29).any()
