@@ -26,7 +26,7 @@ TEXT_FORMATS: list[tuple[str, Callable[[bytes], bool], Reader]] = [
     ("IRAP classic", irap_grid.is_text, irap_grid.read_text_grid),
 ]
 FORMATS = "ZMap+, IRAP classic or CPS-3"
-_GDAL_GRID = re.compile(rb"\n(?:DSAA|ncols\s|#POINTS|#GRID)", re.IGNORECASE)  # Surfer, Esri and GXF
+_GDAL_GRID = re.compile(rb'\A\nDSAA|\A\n(?i:ncols)\s|\n#ROWS\s*\n[ "]*\d+[ "]*\n#')  # Surfer, Esri and GXF
 
 
 class ImportedGrid(NamedTuple):

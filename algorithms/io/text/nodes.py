@@ -89,7 +89,17 @@ def node_values(rows: Rows, lattice: Lattice, null: float, *, skip: int = 0, nul
         word = distinct[index[at]].decode(errors="replace")
         words.refuse(at, f'has "{word[:20]}" where a number should be. Correct it, or export the grid again.')
     lattice.require_count(rows.file_name, len(values))
+    if np.isfinite(values[-1]) and values[-1] != null and rows.ends[fields.first[-1]] == len(rows.text) - 1:
+        _require_whole_last_value(fields)
     return without_nulls(values, null)
+
+
+def _require_whole_last_value(fields: Rows) -> None:
+    """A file cut within its last number has the right count. It shows where the others all have as many decimals."""
+    *others, last = (text.partition(b".") for text in fields.take(slice(-20, None)).texts(0).tolist())
+    decimals = {len(fraction) for _, _, fraction in others}
+    if len(decimals) == 1 and decimals.pop() > 1 and not last[1]:
+        fields.refuse(len(fields) - 1, "ends within a number. The file is cut short: get a fresh copy.")
 
 
 def without_nulls(values: Floats, null: float) -> Floats:

@@ -92,7 +92,7 @@ def read_sticks(file_name: str, text: bytes, progress: Progress) -> Vertices:
         progress.warn(f"The last stick of {file_name} has no end. Check that the file was not cut short.")
     starts_line = flags == FIRST
     starts_line[1:] |= flags[:-1] == LAST
-    starts_line[:1] = True
+    rows.require(starts_line[:1], "is not the start of a stick. Restore or correct the row above it.")
     tails, index = np.unique(rows.take(starts_line).texts(FLAG), return_inverse=True)
     parts = [_name_and_rest(tail[1:]) for tail in tails.tolist()]
     names = np.array([name for name, _ in parts], bytes)[index]

@@ -18,6 +18,8 @@ def read_bytes(path: Path, at_most: int = -1) -> bytes:
         raise FaultGridError(f"There is no file {path}. Check its name and folder.")
     if path.stat().st_size > LARGEST_FILE:
         raise FaultGridError(f"{path.name} is over the limit of {LARGEST_FILE / 1e9:g} GB. Export it in parts.")
+    if not path.stat().st_size:
+        raise FaultGridError(f"{path.name} is empty. Export it again.")
     with path.open("rb") as file:
         return file.read(at_most)
 

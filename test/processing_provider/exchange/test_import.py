@@ -65,7 +65,7 @@ AS_SAVED = {
     "no last line break": str.rstrip,
     "end-of-file mark": lambda text: text + "\x1a",
     "indented": lambda text: text.replace("\n", " \n  "),
-    "comments": lambda text: "# map\n" + in_data(lambda row: "! 1 2 3\n" + row)(text),
+    "comments": lambda text: "#GRID\n#points of a map\n" + in_data(lambda row: "! 1 2 3\n" + row)(text),
     "title": lambda text: "Top Valysar, 2024\nX Y Z\n" + text,
     "tabs": separated_by("\t"),
     "spaces": separated_by("   "),
@@ -236,7 +236,9 @@ def test_the_command_line_takes_a_file_of_any_name(qgis_process, tmp_path, name)
 
 
 REFUSED = [
-    ("a.bln", "", "No row"),
+    ("a.bln", "", "is empty"),
+    ("a.bln", "x, y\n", "No row"),
+    ("a", "?" + openworks_sticks(), "Row 2 .* not the start"),
     ("a.bln", bln().encode("utf-16"), "UTF-16"),
     ("a.bln", "3,1\n0,0\n1,1\n", 'Row 1 of a.bln, "3,1", promises more'),
     ("a.bln", "1,1\n0,0\n5.5,7\n", "Row 3 .* Check the count"),

@@ -173,9 +173,11 @@ def test_an_export_comes_back_and_other_tools_take_it(run, qgis_process, tmp_pat
 
 
 REFUSED = [
-    ("", "does not start as"),
+    ("", "is empty"),
+    ("1 2 3\n", "does not start as"),
     (zmap().encode("utf-16"), "UTF-16"),
     (zmap()[:-31], "26 values, but its header promises 4 × 7 = 28. It is cut short"),
+    (zmap()[:-8], "Row 15 .* within a number"),
     (zmap()[:60], "no closing row"),
     (zmap() + "1.0\n", "29 values"),
     (zmap().replace("-1495.5000", "-1495.5O00"), 'Row 8 of top, .* "-1495.5O00" where a number'),
