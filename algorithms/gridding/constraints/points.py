@@ -22,19 +22,25 @@ from .interface import Constraint, Fit
 
 POINT_WEIGHT = 3000.0  # against a bending weight of 1
 BEND = np.log(2) / (4 * np.pi)  # the variance of a plate at one node about the mean of its two neighbours
+WELL_RESOLVED = 4  # nodes; guides so far apart have nothing more to tell a finer lattice
 POINTS_A_NODE = 2  # a coarse lattice learns little from more, and would spend most of its time on them
 
 
 @dataclass(frozen=True)
 class SpotHeights(Constraint):
-    """The scene's points, perhaps each with the cells over which the ground bends by as much as its noise."""
+    """The scene's points. The arrays have an entry for each."""
 
-    reaches: Floats | None = None
+    reaches: Floats | None = None  # the cells over which the ground bends by as much as a point's noise
+    apart: Integers | None = None  # the cells from a guide to the next; 0 for a pick
 
     def coarsened(self, scene: Scene, lattices: Sequence[Lattice], progress: Progress) -> Sequence[Fit]:
-        fits = [_Fit(lattices[0], lattices[0].placed(Points(scene.points.xy, scene.points.z)), self.reaches)]
-        for lattice in lattices[1:]:
-            fits.append(_Fit(lattice, thinned(fits[-1].points, lattice.stage), self.reaches))
+        points = lattices[0].placed(Points(scene.points.xy, scene.points.z))
+        fits: list[Fit] = []
+        for lattice in lattices:
+            points = needed = thinned(points, lattice.stage) if fits else points
+            if self.apart is not None and lattice.stage.is_brief:  # then tiles with only guides cost nothing
+                needed = points.take(self.apart[points.ids] < WELL_RESOLVED * lattice.step)
+            fits.append(_Fit(lattice, needed, self.reaches))
         return fits
 
 

@@ -15,7 +15,7 @@ from ...geometry.polygons import contains
 from ..constraints.bounds import bounds_of
 from ..tidying import Scene
 from .ground import FEWEST_JUDGED, KrigedGround
-from .guides import Guides
+from .guides import FINEST_STEP, Guides
 
 WALL_STEP, OFF_THE_WALL = 4.0, 1.2  # cells, along a fault and from it
 STEEPEST = 2.0  # times the range of the heights, across the points
@@ -69,14 +69,14 @@ def guidance(
 ) -> tuple[Points, Doubt | None]:
     """Return guides for the gaps between some picks. Each point of the ground stands for a square of this side.
 
-    There are none round the `sharp` picks, which show a feature that the kriged ground lacks.
+    A guide's id is minus its step. There are none round the `sharp` picks, which show what the kriged ground lacks.
     """
     known = ground.picks
     tree = KDTree(known.xy)
     guides = Guides.among(tree, scene.domain, side / 2)
     beside = _beside_faults(scene, max(WALL_STEP, float(np.median(guides.steps))))
     xy = np.vstack([np.minimum(guides.xy, (scene.domain.right - 1, scene.domain.bottom - 1)), beside])
-    inner, steps = _drawn_in(xy, known.xy), np.append(guides.steps, np.full(len(beside), WALL_STEP))
+    inner, steps = _drawn_in(xy, known.xy), np.append(guides.steps, np.full(len(beside), FINEST_STEP))
     is_used = KDTree(np.vstack([picks.xy, known.xy])).query(xy)[0] > np.maximum(CLEAR * steps, side / 2)
     if len(sharp):
         is_used &= KDTree(sharp.xy).query(xy)[0] > tree.query(xy, [min(SUPPORT, tree.n)])[0][:, 0]
@@ -85,7 +85,9 @@ def guidance(
     z[is_asked], variance[is_asked] = ground.at(inner[is_asked], xy[is_asked])
     heights = _kept_in_range(z, np.sqrt(variance), np.append(known.z, picks.z), bounds_of(scene.constraints))
     rates = (variance / (tree.query(inner)[0] + ground.reach + 1e-3))[: len(guides.xy)]
-    return Points(xy[is_used], heights[is_used], -1), Doubt(guides, rates, ground.reach) if wants_error else None
+    return Points(xy[is_used], heights[is_used], -steps[is_used]), Doubt(
+        guides, rates, ground.reach
+    ) if wants_error else None
 
 
 def _beside_faults(scene: Scene, step: float) -> Floats:

@@ -42,6 +42,7 @@ class Picks:
     noise: Noise = field(default_factory=Noise)  # its reach is 0 if it has been taken out of the points
     odd: OddPicks = field(default_factory=OddPicks)
     doubt: Doubt | None = None  # only where the surface is the kriged ground
+    guides: int = 0  # the last so many points
     reaches: Floats | None = None  # for the first points, where they differ from that of the noise
 
     def constraints(self, scene: Scene) -> list[Constraint]:
@@ -54,7 +55,9 @@ class Picks:
         reaches = np.full(len(self.points), self.noise.reach, np.float32) if self.noise.reach else None
         if reaches is not None and self.reaches is not None:
             reaches[: len(self.reaches)] = self.reaches
-        return [SpotHeights(reaches), *limits]
+        is_guide = np.arange(len(self.points)) >= len(self.points) - self.guides
+        apart = -self.points.ids * is_guide if self.guides else None
+        return [SpotHeights(reaches, apart), *limits]
 
 
 @dataclass(frozen=True)
@@ -133,7 +136,11 @@ class Judge:
         if not self.may_guide or (is_plain and not self.wants_error):
             return picks
         guides, doubt = guidance(self.scene, ground, sound, 0, points.take(is_sharp), wants_error=self.wants_error)
-        return replace(picks, points=sound if is_plain else Points.joined(sound, guides), doubt=doubt)
+        return (
+            replace(picks, doubt=doubt)
+            if is_plain
+            else replace(picks, points=Points.joined(sound, guides), doubt=doubt, guides=len(guides))
+        )
 
     def _sorted(self, points: Points, ground: KrigedGround) -> tuple[Floats, Mask, Mask]:
         """Return the height to use for each point, which are sharp features, and which are odd.
@@ -173,7 +180,7 @@ class Judge:
         ground = kriged(scene, known, None, self.progress.part(0, 0.6))
         some = sound.take(np.append(Bins(sound.xy, side / 4).one_in_each(), [sound.z.argmin(), sound.z.argmax()]))
         guides, doubt = guidance(scene, ground, some, side, Points(), wants_error=self.wants_error)
-        return replace(picks, points=Points.joined(sound, guides), doubt=doubt)
+        return replace(picks, points=Points.joined(sound, guides), doubt=doubt, guides=len(guides))
 
     def _without_twins(self, points: Points, within: float = np.inf) -> Points:
         if self.stated == 0 or len(points) > MOST_KRIGED:

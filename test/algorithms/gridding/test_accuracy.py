@@ -51,7 +51,7 @@ def test_the_example_field_has_the_same_figures_on_every_system():
     grid = field.grid(5)  # large enough for its crossings' keys to pass 32 bits many times over
     dem = heights(field.contour_map(), grid)
     figures = np.isnan(dem).sum(), np.nanmin(dem), np.nanmax(dem), np.nanmean(dem, dtype=float)
-    assert figures == pytest.approx((9896, -1478.303, -1162.611, -1338.914), abs=0.005)
+    assert figures == pytest.approx((9896, -1478.366, -1162.611, -1338.914), abs=0.005)
     assert rms(dem - field.truth(grid)) == pytest.approx(0.2429, abs=0.001)
 
 
