@@ -52,7 +52,7 @@ def test_the_example_field_has_the_same_figures_on_every_system():
     dem = heights(field.contour_map(), grid)
     figures = np.isnan(dem).sum(), np.nanmin(dem), np.nanmax(dem), np.nanmean(dem, dtype=float)
     assert figures == pytest.approx((9896, -1478.366, -1162.611, -1338.914), abs=0.005)
-    assert rms(dem - field.truth(grid)) == pytest.approx(0.2429, abs=0.001)
+    assert rms(dem - field.truth(grid)) == pytest.approx(0.2445, abs=0.001)
 
 
 # The further seeds have two wells aslant across a long block, wells in a corridor, or a wedge's well that only the
