@@ -16,7 +16,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Mask, cross, dot, length, unit
 from ..core.shapes import Lines
-from ..geometry.paths import alongside, travel, without_repeats
+from ..geometry.paths import alongside, evenly, travel, without_repeats
 from ..geometry.polygons import outer_rings
 from .drawn import DrawnFaults, FaultName
 from .fault import Fault, Form, Strand, Trace
@@ -27,7 +27,8 @@ RUN_UP = 0.1  # of a piece's length, over which its heading is taken; less would
 ENDS_COMPARED = 8
 FACING = np.cos(np.radians(50))  # two pieces face each other if both head into their gap within this angle
 TRUNK = 0.4  # of the length of a name's traces; if less lies in line, the name is one that many faults share
-SIDE_STEP = 0.15  # of the length of two pieces
+SIDE_STEP, OVERLAP = 0.15, 0.25  # of the length of two pieces
+SPLAY = np.cos(np.radians(35))  # a piece that meets a trunk at a wider angle is another fault
 IN_LINE = 0.5  # the cosine of the sharpest turn at which pieces that step sideways are still one fault
 
 
@@ -117,13 +118,19 @@ def assemble(drawn: DrawnFaults, slip: float) -> list[Fault]:
 
 
 def _can_be_one_fault(traces: list[Trace], slip: float) -> bool:
-    """Tell whether enough of some traces lie in line to be a trunk, with the rest as its branches."""
+    """Tell whether enough of some traces lie in line or splay from that trunk."""
     if len(traces) * TRUNK <= 1:
         return True
     courses = [trace.outline if trace.form is Form.LINE else _tip_to_tip(trace.outline) for trace in traces]
     lengths = np.array([travel(course)[-1] for course in courses])
-    found = chains(courses, slip, partial(_carry_on, slip=slip))
-    return max(lengths[[piece for piece, _ in chain.links]].sum() for chain in found) >= TRUNK * lengths.sum()
+    found = chains(courses, slip, lambda gaps: _carry_on(gaps, np.maximum(slip, OVERLAP * gaps.lengths)))
+    trunk = max(([piece for piece, _ in chain.links] for chain in found), key=lambda pieces: lengths[pieces].sum())
+    along = np.vstack([evenly(courses[piece], int(lengths[piece] / slip) + 2) for piece in trunk])
+    touches = np.array([length(along[:, None] - course[[0, -1]]).min() <= slip for course in courses])
+    strikes = unit(np.array([course[-1] - course[0] for course in courses]))
+    touches &= np.abs(strikes @ strikes[trunk[lengths[trunk].argmax()]]) > SPLAY
+    touches[trunk] = True
+    return bool(lengths[touches].sum() >= TRUNK * lengths.sum())
 
 
 def _tip_to_tip(ring: Floats) -> Floats:
@@ -240,7 +247,7 @@ def _face(gaps: Gaps) -> Mask:
     return gaps.ahead > FACING * length(gaps.step)
 
 
-def _carry_on(gaps: Gaps, slip: float) -> Mask:
+def _carry_on(gaps: Gaps, slip: float | Floats) -> Mask:
     """Tell where one piece carries on from another, perhaps after a step to the side, and not too far off."""
     aside = np.abs(cross(gaps.step, unit(gaps.first - gaps.second)))
     is_stepped = (gaps.straightness > IN_LINE) & (gaps.ahead > -slip)

@@ -21,9 +21,11 @@ from ..geometry.paths import evenly
 from .horizon import Horizon
 
 SAMPLES = 24  # along each strand
-FLATTEST = 4.0  # a fault's run for each unit of fall; lines further apart than this allows are different faults
+FLATTEST, FLATTEST_THRUST = 4.0, 12.0  # run for each unit of fall; lines further apart are different faults
+ASKEW = np.cos(np.radians(45))  # namesakes that nearly all along differ more in strike are different faults
+AFRESH = 0.25  # of a horizon's namesakes; if more are impossible, it counts its own faults
 LEAST_REACH = 10.0  # cells, for two maps that only fail to register
-USUAL_RUN, LEEWAY = 0.5, 0.5  # for each unit of fall
+RUNS, LEEWAY = np.array([0.5, 0, 1, 1.75]), 0.5  # for each unit of fall; the most usual first
 LOOSE = 2.0  # cells; how well a line is drawn
 FAINT = 0.2  # of the usual throw; a smaller one hardly has a sense
 ENOUGH, CLEAR = 0.3, 0.5  # of the shorter fault, that must run with the other for a match, and for a clear one
@@ -51,6 +53,7 @@ class _Link(NamedTuple):
     share: float  # that length, over the shorter's
     keys: tuple[Key, Key]
     stretches: tuple[Mask, Mask]  # the samples of each that run with the other
+    run: int  # which of RUNS it supposes
 
 
 def name_faults(horizons: Sequence[Horizon], on_ground: OnGround, cell: float, progress: Progress) -> list[list[str]]:
@@ -66,7 +69,10 @@ def name_faults(horizons: Sequence[Horizon], on_ground: OnGround, cell: float, p
     families = {key: [key] for key in keys}
     if len(horizons) > 1:
         courses = {key: course for number in from_top for key, course in _courses(horizons, number, on_ground)}
-        _distrust_far_namesakes(names, {key: courses[key] for key in keys if key in courses}, cell, horizons, progress)
+        if strangers := _strangers(names, courses, from_top, cell):
+            told = listing([f"{names[key]} on {horizons[key[0]].name}" for key in strangers])
+            progress.warn(f"Some faults lie too far from their namesakes above, or askew, and go by place: {told}.")
+            names.update(dict.fromkeys(strangers, ""))
         _join_namesakes(families, names, {key: _drawing(horizons[key[0]], faults[key]) for key in keys})
         matches = _match(families, names, courses, from_top, cell)
     labels = _labels([families[key] for key in keys], names, faults, horizons, keys)
@@ -118,25 +124,33 @@ def _fall(upper: Floats, lower: Floats) -> Floats:
     return np.where(np.isnan(fall), 0 if np.isnan(fall).all() else np.nanmedian(fall), fall)
 
 
-def _distrust_far_namesakes(
-    names: dict[Key, str], courses: dict[Key, _Course], cell: float, horizons: Sequence[Horizon], progress: Progress
-) -> None:
-    """Take a name from a fault that lies too far from the one above of that name, as where each map counts its own."""
-    last: dict[str, _Course] = {}
-    strangers = []
-    for key, course in courses.items():
-        if above := last.get(names[key]):
-            apart = (
-                length(course.xy[:, None] - above.xy) - (course.span + course.width)[:, None] - above.span - above.width
-            )
-            here, there = np.unravel_index(apart.argmin(), apart.shape)
-            if apart[here, there] > FLATTEST * abs(above.height[there] - course.height[here]) + LEAST_REACH * cell:
-                strangers.append(f"{names[key]} on {horizons[key[0]].name}")
-                names[key] = ""
-        if names[key]:
-            last[names[key]] = course
-    if strangers:
-        progress.warn(f"Some faults lie too far from their namesakes above to be joined to them: {listing(strangers)}.")
+def _strangers(names: dict[Key, str], courses: dict[Key, _Course], from_top: list[int], cell: float) -> list[Key]:
+    """Return the faults that are not the one above of their name, as where each map counts its own."""
+    last: dict[str, Key] = {}
+    strangers: list[Key] = []
+    for number in from_top:
+        own = [key for key in courses if key[0] == number and names[key]]
+        above = {key: last[names[key]] for key in own if names[key] in last}
+        false = {key for key in above if not _can_join(courses[above[key]], courses[key], cell)}
+        usual = ({link.run for link in _links_between(above[key], key, courses, cell)} for key in above)
+        odd = [key for key, runs in zip(above, usual) if 0 not in runs]
+        others = _links([above[key] for key in odd], odd, dict.fromkeys(names, ""), courses, cell)
+        placed = {key for link in others if link.run == 0 and link.share > CLEAR for key in link.keys}
+        if len(false) > AFRESH * len(above) or len(placed) == 2 * len(odd):
+            false.update(odd)
+        strangers += sorted(false)
+        last.update({names[key]: key for key in own if key not in false})
+    return strangers
+
+
+def _can_join(above: _Course, below: _Course, cell: float) -> bool:
+    """Tell whether two faults are near enough, and near enough in strike, to be one."""
+    apart = length(below.xy[:, None] - above.xy) - (below.span + below.width)[:, None] - above.span - above.width
+    here, there = np.unravel_index(apart.argmin(), apart.shape)
+    run = FLATTEST_THRUST if above.is_reverse or below.is_reverse else FLATTEST
+    is_far = apart[here, there] > run * abs(above.height[there] - below.height[here]) + LEAST_REACH * cell
+    is_parallel = np.abs(below.heading @ above.heading.T) > ASKEW
+    return not is_far and max(is_parallel.any(axis=0).mean(), is_parallel.any(axis=1).mean()) > ENOUGH
 
 
 def _drawing(horizon: Horizon, fault: Fault) -> bytes:
@@ -171,7 +185,7 @@ def _match(
     for apart in range(1, len(from_top)):
         for pair in zip(from_top, from_top[apart:]):
             free = [[key for key in courses if key[0] == at and not own[key].all()] for at, own in zip(pair, taken)]
-            links = sorted(_links(free[0], free[1], names, courses, cell), key=lambda link: -link.likeness)
+            links = _at_best_dip(list(_links(free[0], free[1], names, courses, cell)))
             rivals = defaultdict(list)
             for link in links:
                 for key in link.keys:
@@ -191,6 +205,16 @@ def _match(
                     for own, key, stretch in ends:
                         own[key] |= stretch
     return matches
+
+
+def _at_best_dip(links: list[_Link]) -> list[_Link]:
+    """Keep the links of the dip that pairs the most faults, lest each of a parallel set take its neighbour."""
+    paired: list[set[Key]] = [set() for _ in RUNS]
+    for link in (links := sorted(links, key=lambda link: -link.likeness)):
+        if paired[link.run].isdisjoint(link.keys):
+            paired[link.run].update(link.keys)
+    run = np.argmax([len(each) for each in paired])
+    return [link for link in links if link.run == run]
 
 
 def _rivals(link: _Link, other: _Link, taken: list[dict[Key, Mask]]) -> bool:
@@ -213,28 +237,38 @@ def _links(
     for upper in uppers:
         course = courses[upper]
         fall = np.abs(_fall(np.fmax.reduce(course.height), levels))
-        reach = ((USUAL_RUN + 3 * LEEWAY) * fall + 3 * LOOSE * cell + widths + course.width.max())[:, None]
+        reach = ((RUNS.max() + 2 * LEEWAY) * fall + 3 * LOOSE * cell + widths + course.width.max())[:, None]
         is_near = ((least - reach < course.xy.max(axis=0)) & (greatest + reach > course.xy.min(axis=0))).all(axis=1)
         for lower in (lowers[near] for near in np.flatnonzero(is_near) if not (names[upper] and names[lowers[near]])):
-            one, other = _runs_with(course, courses[lower], cell), _runs_with(courses[lower], course, cell)
-            together = min(one @ course.span, other @ courses[lower].span)
-            lengths = course.span.sum(), courses[lower].span.sum()
-            if together > ENOUGH * min(lengths):
-                stretches = one > one.max() / 3, other > other.max() / 3
-                yield _Link(
-                    together / np.sqrt(np.prod(lengths)), float(together / min(lengths)), (upper, lower), stretches
-                )
+            yield from _links_between(upper, lower, courses, cell)
+
+
+def _links_between(upper: Key, lower: Key, courses: dict[Key, _Course], cell: float) -> list[_Link]:
+    """Return a link for each of RUNS at which two faults run together."""
+    above, below = courses[upper], courses[lower]
+    ones, others = _runs_with(above, below, cell), _runs_with(below, above, cell)
+    together, lengths = np.minimum(ones @ above.span, others @ below.span), (above.span.sum(), below.span.sum())
+    return [
+        _Link(
+            together[run] / np.sqrt(np.prod(lengths)),
+            together[run] / min(lengths),
+            (upper, lower),
+            (ones[run] > ones[run].max() / 3, others[run] > others[run].max() / 3),
+            run,
+        )
+        for run in np.flatnonzero(together > ENOUGH * min(lengths)).tolist()
+    ]
 
 
 def _runs_with(own: _Course, other: _Course, cell: float) -> Floats:
-    """Return, from 0 to 1, how well each sample of a fault goes with the nearest of one on another horizon."""
+    """Return, from 0 to 1 and for each of RUNS, how well each sample of a fault goes with the nearest of another."""
     nearest: Integers = length(own.xy[:, None] - other.xy).argmin(axis=1)
     step, heading, down = other.xy[nearest] - own.xy, other.heading[nearest], other.down[nearest]
     fall, along = _fall(own.height, other.height[nearest]), dot(step, heading)
     beyond = np.maximum(np.abs(along) - other.span[nearest], 0)  # its end
     # A normal fault dips towards its lower side, and a reverse one away from it.
-    expected = USUAL_RUN * fall[:, None] * (own.down + down) / (-2 if own.is_reverse or other.is_reverse else 2)
-    aside = dot(step - expected, quarter_turned(heading))
+    expected = fall[:, None] * (own.down + down) / (-2 if own.is_reverse or other.is_reverse else 2)
+    aside = dot(step, quarter_turned(heading)) - RUNS[:, None] * dot(expected, quarter_turned(heading))
     leeway = LEEWAY * np.abs(fall) + LOOSE * cell + (own.width + other.width[nearest]) / 4
     in_place = np.exp(-(aside**2 + 4 * beyond**2) / (2 * leeway**2))
     return np.asarray(in_place * dot(own.heading, heading) ** 6 * (1 + np.minimum(dot(own.down, down), 0)) ** 2)

@@ -28,7 +28,6 @@ from ...algorithms.framework.horizon import Horizon, faults_near, with_footwall
 from ...algorithms.io import wkb
 from ...algorithms.io.file_names import file_stem, told_apart
 from ...algorithms.io.rasters import (
-    Meaning,
     RasterFile,
     band_description,
     linked_lower_sheet,
@@ -59,18 +58,33 @@ def read_stack(call: Call) -> ReadStack:
     horizons = []
     layers = call.layers("FAULTS") if call.is_given("FAULTS") else []
     sources = [QgsProcessingFeatureSource(layer, call.context) for layer in layers if isinstance(layer, QgsVectorLayer)]
-    scales = [height_scale(_meaning(call, dem, name), crs) for dem, name in zip(dems, names)]
+    scales = [_scale(call, dem, name, crs) for dem, name in zip(dems, names)]
     for dem, name, scale, faults in zip(dems, names, scales, _faults_on(call, dems, names, sources, crs)):
         grid, heights = read_dem(dem)
         to_model = transformer(call.context.transformContext(), dem.crs(), crs)
         horizon = Horizon(name, grid, heights, faults_near(faults, grid, name, call.progress), None, to_model)
         horizons.append(true_to_ground(horizon, scale, dem.crs() if dem.crs().isValid() else crs))
         call.progress.check()
+    signs = {np.sign(np.nanmean(horizon.heights)) for horizon in horizons}
+    if min(scales) < 0 and signs >= {-1, 1}:
+        above = [horizon.name for horizon in horizons if np.nanmean(horizon.heights) > 0]
+        call.progress.warn(
+            f"Some rasters are read as depths, yet that puts {listing(above)} above the datum and the rest below. If "
+            f"that is wrong, give every raster the same way up, and set {call.title('DEPTH')} if that is down."
+        )
     return ReadStack(_with_lower_sheets(call, dems, horizons, scales), crs, scales)
 
 
-def _meaning(call: Call, dem: QgsRasterLayer, name: str) -> Meaning:
-    return meaning_of(call, recorded_meaning(gdal_source(dem)), name)
+def _scale(call: Call, dem: QgsRasterLayer, name: str, crs: QgsCoordinateReferenceSystem) -> float:
+    """Return what turns a raster's values into heights in a model's unit."""
+    meaning = meaning_of(call, recorded_meaning(gdal_source(dem)), name)
+    scale = height_scale(meaning, crs, dem.crs())
+    if not meaning.unit and abs(scale) != 1:
+        call.progress.warn(
+            f"The maps differ in unit, and {name} records none for its values, so they are taken to be in that of its "
+            f"own CRS. If they are not, set {call.title('HEIGHT_UNIT')}."
+        )
+    return scale
 
 
 def _with_lower_sheets(
@@ -115,7 +129,7 @@ def read_horizon(call: Call) -> Horizon:
 def read_true_horizon(call: Call) -> Horizon:
     """Read INPUT and FAULTS as one horizon, seen from above, with Z up and in the map's unit."""
     dem, horizon = call.raster("INPUT"), read_horizon(call)
-    return true_to_ground(horizon, height_scale(_meaning(call, dem, horizon.name), dem.crs()), dem.crs())
+    return true_to_ground(horizon, _scale(call, dem, horizon.name, dem.crs()), dem.crs())
 
 
 def read_wells(call: Call, dem: QgsRasterLayer) -> Points:
@@ -142,7 +156,13 @@ def read_grids(call: Call, crs: QgsCoordinateReferenceSystem) -> list[Horizon]:
     horizons, context = [], call.context.transformContext()
     for layer, name in zip(layers, told_apart(map(_horizon_name, layers))):
         grid, heights = read_dem(layer)
-        scale = height_scale(_meaning(call, layer, name), crs) / abs(height_scale(stated_meaning(call), crs))
+        own, stated = _scale(call, layer, name, crs), height_scale(stated_meaning(call), crs)
+        if own != stated:
+            call.progress.warn(
+                f"{name} is converted to what {call.title('DEPTH')} and {call.title('HEIGHT_UNIT')} say of the other "
+                "inputs and the results. If the wells are given as it is, set those two to match it."
+            )
+        scale = own / abs(stated)
         horizon = Horizon(name, grid, heights * scale)
         if (to_model := transformer(context, layer.crs(), crs)) is not np.asarray:
             from ...algorithms.stacks.given_grids import reprojected

@@ -53,12 +53,19 @@ def meaning_of(call: Call, recorded: Meaning, name: str) -> Meaning:
     return Meaning(recorded.is_depth or stated.is_depth, recorded.unit if is_known else stated.unit)
 
 
-def height_scale(meaning: Meaning, crs: QgsCoordinateReferenceSystem) -> float:
-    """Return what turns some values into heights in a map's unit, which for degrees or no CRS is the metre."""
-    unit = Qgis.DistanceUnit.Meters if crs.isGeographic() or not crs.isValid() else crs.mapUnits()
-    metres = QgsUnitTypes.fromUnitToUnitFactor(unit, Qgis.DistanceUnit.Meters)
-    ratio = METRES_PER_UNIT.get(meaning.unit.lower(), metres) / metres
+def height_scale(
+    meaning: Meaning, crs: QgsCoordinateReferenceSystem, own_crs: QgsCoordinateReferenceSystem | None = None
+) -> float:
+    """Return what turns some values into heights in a map's unit. Those with no unit have that of their own CRS."""
+    own = metres_per_unit(own_crs if own_crs is not None and own_crs.isValid() else crs)
+    ratio = METRES_PER_UNIT.get(meaning.unit.lower(), own) / metres_per_unit(crs)
     return (1.0 if abs(ratio - 1) < 1e-5 else ratio) * (-1 if meaning.is_depth else 1)  # one foot is as good as another
+
+
+def metres_per_unit(crs: QgsCoordinateReferenceSystem) -> float:
+    """Return the size of a map's unit of length, which for degrees or no CRS is the metre."""
+    unit = Qgis.DistanceUnit.Meters if crs.isGeographic() or not crs.isValid() else crs.mapUnits()
+    return QgsUnitTypes.fromUnitToUnitFactor(unit, Qgis.DistanceUnit.Meters)
 
 
 def true_to_ground(horizon: Horizon, scale: float, crs: QgsCoordinateReferenceSystem) -> Horizon:
@@ -89,9 +96,7 @@ def _ground_scale(grid: Grid, crs: QgsCoordinateReferenceSystem) -> tuple[float,
         ]
     except QgsCsException:
         return grid.ground_scale
-    east, north = (
-        np.array(metres) / MEASURED_OVER / QgsUnitTypes.fromUnitToUnitFactor(crs.mapUnits(), Qgis.DistanceUnit.Meters)
-    )
+    east, north = np.array(metres) / MEASURED_OVER / metres_per_unit(crs)
     is_stretched = max(abs(east - 1), abs(north - 1)) > TRUE_TO_SCALE
     is_sound = all(1 / MOST_STRETCHED < each < MOST_STRETCHED for each in (east, north))
     return (float(east), float(north)) if is_stretched and is_sound else grid.ground_scale

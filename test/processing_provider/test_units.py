@@ -99,3 +99,25 @@ def test_a_model_takes_rasters_in_their_own_sign_and_unit(run, tmp_path, depths_
     assert np.nanmax(read_raster(dems[1]).values) == pytest.approx(-1000, abs=0.2)
     with gdal.ExceptionMgr(), gdal.Open(dems[1]) as raster:
         assert not raster.GetRasterBand(1).GetMetadata()
+
+
+def test_each_raster_with_no_unit_is_in_that_of_its_own_crs(run, tmp_path):
+    in_feet = "+proj=utm +zone=31 +datum=WGS84 +units=ft"
+    top = save_raster(tmp_path / "top.tif", HEIGHTS, (0, 10, 0, 600, 0, -10), "EPSG:32631")
+    transform = np.array([0, 10, 0, 600, 0, -10]) / FOOT
+    base = save_raster(tmp_path / "base.tif", (HEIGHTS - 200) / np.float32(FOOT), transform.tolist(), in_feet)
+    result = run(
+        "faultthrow", DEMS=[str(top), str(base)], FAULTS=[polygon_layer([GAP], "EPSG:32631")], OUTPUT="memory:"
+    )
+    on_base = [row["throw"] for row in features_of(result["OUTPUT"]) if row["horizon"] == "base"]
+    assert np.median(on_base) == pytest.approx(THROW, abs=0.1)
+    assert "The maps differ in unit, and base" in " ".join(result.warnings)
+
+
+def test_depths_that_only_one_raster_records_are_pointed_out(run, tmp_path, depths_in_feet):
+    top = run("contourstodem", **depths_in_feet, OUTPUT=str(tmp_path / "top.tif"))["OUTPUT"]
+    base = save_raster(tmp_path / "base.tif", 200 - HEIGHTS, (0, 10, 0, 600, 0, -10), METRIC_CRS)
+    result = run("faultsections", DEMS=[top, str(base)], FAULTS=[polygon_layer([GAP])], OUTPUT="memory:")
+    assert "puts base above the datum" in " ".join(result.warnings)
+    result = run("buildmodel", GRIDS=[top], OUTPUT=str(tmp_path / "model"))
+    assert "top is converted to what" in " ".join(result.warnings)

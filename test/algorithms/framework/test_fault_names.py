@@ -35,7 +35,7 @@ def throws_by_fault(throw):
     return {fault.label: [round(np.nanmedian(each.throw)) for each in fault.profiles] for fault in throw.faults}
 
 
-@pytest.mark.parametrize("name", ["", "UNKNOWN"])
+@pytest.mark.parametrize("name", ["", "UNKNOWN", "Normal fault"])
 @pytest.mark.parametrize("seed", [21, 22])
 def test_faults_without_names_of_their_own_are_matched_on_a_generated_field(seed, name):
     field = random_field(seed, faults=14, horizons=3)
@@ -106,3 +106,59 @@ def test_a_steep_slope_is_not_carried_along_a_sliver_of_nodata():
     heights[(X > 503) & (X < 503 + (590 - Y) * 0.095) & (Y > 320)] = np.nan
     throw = measured(Horizon("Top", GRID, heights, DrawnFaults.of(Lines.of(lines), ["A", "B"])))
     assert np.abs(throw.table["throw"]).max() < 1.2 * (np.nanmax(heights) - np.nanmin(heights))
+
+
+def test_names_counted_afresh_are_seen_through_though_each_is_within_reach_of_its_namesake():
+    top = stepped("Top", 0, {203: 10, 453: 20, 703: 30}, ["1", "2", "3"])
+    base = stepped("Base", -150, {253: 10, 503: 20, 753: 30}, ["3", "1", "2"])
+    assert throws_by_fault(measured(top, base)) == {"1": [10, 10], "2": [20, 20], "3": [30, 30]}
+
+
+def test_once_many_names_fail_the_rest_go_by_place_too():
+    top = stepped("Top", 0, {53: 10, 403: 20, 553: 30, 953: 40}, ["1", "2", "3", "4"])
+    base = stepped("Base", -50, {78: 10, 428: 20, 978: 40}, ["4", "3", "1"])
+    assert throws_by_fault(measured(top, base)) == {"1": [10, 10], "2": [20, 20], "3": [30], "4": [40, 40]}
+
+
+@pytest.mark.parametrize("names", ["", ["A", "B", "C", "D"]])
+@pytest.mark.parametrize("shift", [0, 100, 200])
+def test_parallel_faults_are_not_matched_to_their_neighbours(shift, names):
+    steps = {153 + 150 * rank: 4 + rank for rank in range(4)}
+    base = stepped("Base", -200, {x + shift + 1: throw for x, throw in steps.items()}, names)
+    assert sorted(throws_by_fault(measured(stepped("Top", 0, steps, names), base)).values()) == [
+        [throw, throw] for throw in steps.values()
+    ]
+
+
+def test_namesakes_at_right_angles_are_two_faults():
+    across = DrawnFaults.of(Lines.of([[(-10, 303), (1010, 303)]]), "A")
+    throw = measured(stepped("Top", 0, {503: 20}, "A"), Horizon("Base", GRID, -150 - 20.0 * (Y > 303), across))
+    assert [len(fault.profiles) for fault in throw.faults] == [1, 1]
+
+
+def test_a_named_thrust_may_be_very_flat():
+    def thrust(name, level, x):
+        faults = DrawnFaults.of(Lines.of([[(x, -10), (x, 610)]]), "Sole", is_reverse=True)
+        return Horizon(name, GRID, level + 10.0 * (x < X), faults)
+
+    assert throws_by_fault(measured(thrust("Top", 0, 103), thrust("Base", -120, 803))) == {"Sole": [-10, -10]}
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [[(400 + 25 * rank, 110 * rank), (400 + 25 * rank, 110 * rank + 135)] for rank in range(5)],
+        [[(500, 30), (500, 570)], [(500, 120), (650, 420)], [(500, 270), (350, 540)], [(500, 360), (590, 570)]],
+    ],
+    ids=["en echelon", "splays"],
+)
+def test_overlapping_and_branching_pieces_keep_their_name(lines):
+    assert [fault.name for fault in stepped("Top", 0, {500: 20}, "Main", lines).network.faults] == ["Main"]
+
+
+@pytest.mark.parametrize("name", ["UNKNOWN", "-", "n/a", "<Null>"])
+def test_a_word_for_no_name_is_no_name(name):
+    assert throws_by_fault(measured(stepped("Top", 0, {203: 20, 753: -30}, name))) == {
+        "feature 0": [20],
+        "feature 1": [-30],
+    }
