@@ -104,7 +104,8 @@ class Judge:
         crowd = Picks(Points())
         if is_crowded.any():
             crowd = replace(self, may_guide=False)._judged(points.take(is_crowded), Points())
-        spots = self._without_twins(points.take(~is_crowded) if is_crowded.any() else points)
+        slope = float(np.diff(np.unique(self.scene.contours.heights)).max(initial=0)) / spacing
+        spots = self._without_twins(points.take(~is_crowded) if is_crowded.any() else points, slope=slope)
         is_off, room = towering(spots, self.scene, spacing)
         if is_off.any():
             self.progress.warn(
@@ -182,11 +183,11 @@ class Judge:
         guides, doubt = guidance(scene, ground, some, side, Points(), wants_error=self.wants_error)
         return replace(picks, points=Points.joined(sound, guides), doubt=doubt, guides=len(guides))
 
-    def _without_twins(self, points: Points, within: float = np.inf) -> Points:
+    def _without_twins(self, points: Points, within: float = np.inf, slope: float = 0) -> Points:
         if self.stated == 0 or len(points) > MOST_KRIGED:
             return points
         heights = np.append(self.scene.points.z, self.scene.contours.heights)
-        twins = named_twins(points, self.scene.cut_index, self.scene.grid, heights, self.progress, within)
+        twins = named_twins(points, self.scene.cut_index, self.scene.grid, heights, self.progress, within, slope)
         return merged(points, twins)
 
     def _odd(self, own: Points, expected: Floats, nearest: Points) -> OddPicks:

@@ -19,10 +19,19 @@ COMPARED = 8  # picks, of which up to half may be twins
 
 
 def named_twins(
-    points: Points, barriers: SegmentIndex, grid: Grid, heights: Floats, progress: Progress, within: float = np.inf
+    points: Points,
+    barriers: SegmentIndex,
+    grid: Grid,
+    heights: Floats,
+    progress: Progress,
+    within: float = np.inf,
+    slope: float = 0,
 ) -> Integers:
-    """Return (n, 2) pairs of twins that no fault parts, and name those that differ much for a map of these heights."""
-    if not len(twins := _twins(points, barriers, within)):
+    """Return (n, 2) pairs of twins that no fault parts, and name those that differ much for a map of these heights.
+
+    `slope` is that of any contours, as the ground between spot heights may be far steeper than they show.
+    """
+    if not len(twins := _twins(points, barriers, within, slope)):
         return twins
     gaps = np.abs(np.diff(points.z[twins]))[:, 0]
     worst = np.argsort(-gaps)[: np.sum(gaps > SLIGHT * np.ptp(heights))]
@@ -35,13 +44,13 @@ def named_twins(
     return twins
 
 
-def _twins(points: Points, barriers: SegmentIndex, within: float) -> Integers:
+def _twins(points: Points, barriers: SegmentIndex, within: float, slope: float) -> Integers:
     if len(points) < 3:
         return np.empty((0, 2), np.int64)
     apart, near = KDTree(points.xy).query(points.xy, min(COMPARED + 1, len(points)))
     is_close = apart < CLOSE * apart[:, -min(COMPARED // 2, len(points) - 2), None]
     rise = np.abs(points.z[near] - points.z[:, None])
-    steepest = np.where(is_close, 0, rise / np.maximum(apart, 1e-9)).max(axis=1, keepdims=True)
+    steepest = np.where(is_close, 0, rise / np.maximum(apart, 1e-9)).max(axis=1, keepdims=True, initial=slope)
     one, rank = np.nonzero(is_close & (apart < within) & (rise > STEEP * steepest * apart))
     pairs = np.unique(np.sort(np.column_stack([one, near[one, rank]])), axis=0)
     return np.delete(pairs, barriers.meetings(*points.xy[pairs.T]).query, axis=0)

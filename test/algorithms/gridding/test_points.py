@@ -130,6 +130,16 @@ def test_twins_raise_no_hill_and_are_named(count):
     assert re.search(rf"\b{count}\b", dem.warnings)
 
 
+def test_near_spot_heights_on_a_slope_that_the_contours_show_are_no_twins():
+    lines = [[(x, 0), (x, 200)] for x in range(0, 201, 10)]
+    contours = Lines.of(lines, [abs(rank % 4 - 2) * 10 for rank in range(len(lines))])
+    places = np.array([(103.5, 100), (106.5, 100), (25, 20), (25, 180), (185, 20), (185, 180), (25, 100), (185, 100)])
+    spots = Points(places, places[:, 0] % 20)
+    dem = gridded(spots, contours=contours)
+    assert not dem.warnings
+    assert dem.sample(spots.xy) == pytest.approx(spots.z, abs=0.02)
+
+
 def test_near_points_either_side_of_a_fault_are_no_twins():
     places = np.vstack([LATTICE[[0, 4, 20, 24]], (99, 100), (101, 100)])
     points = Points(places, PLANE(*places.T) - 30 * (places[:, 0] > 100))
