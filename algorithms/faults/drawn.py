@@ -16,7 +16,6 @@ from ..core.shapes import Lines, one_for_each
 
 PREFIX = "FAULTAGE_"
 _PREFIXED = re.compile(PREFIX + r"(.+?)([12]?)", re.IGNORECASE)
-_NO_NAME = re.compile(r"\W*(unknown|unnamed|none|null|n/a)?\W*", re.IGNORECASE)
 
 LONGEST_FAULT = 1 << 24  # in pixels; a fault is followed pixel by pixel, so a longer one would fill the memory
 
@@ -30,7 +29,7 @@ class FaultName(NamedTuple):
     @classmethod
     def parse(cls, name: str) -> FaultName:
         match = _PREFIXED.fullmatch(name)
-        return cls(match[1].upper(), int(match[2] or 0)) if match else cls("" if _NO_NAME.fullmatch(name) else name, 0)
+        return cls(match[1].upper(), int(match[2] or 0)) if match else cls(name, 0)
 
     @property
     def partner(self) -> FaultName:

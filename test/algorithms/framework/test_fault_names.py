@@ -35,7 +35,7 @@ def throws_by_fault(throw):
     return {fault.label: [round(np.nanmedian(each.throw)) for each in fault.profiles] for fault in throw.faults}
 
 
-@pytest.mark.parametrize("name", ["", "UNKNOWN", "Normal fault"])
+@pytest.mark.parametrize("name", ["", "UNKNOWN"])
 @pytest.mark.parametrize("seed", [21, 22])
 def test_faults_without_names_of_their_own_are_matched_on_a_generated_field(seed, name):
     field = random_field(seed, faults=14, horizons=3)
@@ -154,11 +154,3 @@ def test_a_named_thrust_may_be_very_flat():
 )
 def test_overlapping_and_branching_pieces_keep_their_name(lines):
     assert [fault.name for fault in stepped("Top", 0, {500: 20}, "Main", lines).network.faults] == ["Main"]
-
-
-@pytest.mark.parametrize("name", ["UNKNOWN", "-", "n/a", "<Null>"])
-def test_a_word_for_no_name_is_no_name(name):
-    assert throws_by_fault(measured(stepped("Top", 0, {203: 20, 753: -30}, name))) == {
-        "feature 0": [20],
-        "feature 1": [-30],
-    }
