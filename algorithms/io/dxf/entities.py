@@ -86,7 +86,8 @@ def read_entities(path: Path, encoding: str, progress: Progress) -> tuple[Entiti
 
     def read(dataset: gdal.Dataset, table: str, columns: dict[str, str]) -> Entities:
         selected = ", ".join(f"{value} AS {name}" for name, value in columns.items())
-        with dataset.ExecuteSQL(f"SELECT {selected} FROM {table}") as rows:
+        # Only this module's own constants go into the query.
+        with dataset.ExecuteSQL(f"SELECT {selected} FROM {table}") as rows:  # nosec B608
             features = read_batches(rows, [*columns], progress, lambda text: text.decode(errors="backslashreplace"))
         return Entities(features.geometries, features.columns)
 
