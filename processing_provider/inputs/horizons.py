@@ -65,12 +65,11 @@ def read_stack(call: Call) -> ReadStack:
         horizon = Horizon(name, grid, heights, faults_near(faults, grid, name, call.progress), None, to_model)
         horizons.append(true_to_ground(horizon, scale, dem.crs() if dem.crs().isValid() else crs))
         call.progress.check()
-    signs = {np.sign(np.nanmean(horizon.heights)) for horizon in horizons}
-    if min(scales) < 0 and signs >= {-1, 1}:
-        above = [horizon.name for horizon in horizons if np.nanmean(horizon.heights) > 0]
+    upright = [each.name for each, scale in zip(horizons, scales) if scale > 0 and np.nanmin(each.heights) > 0]
+    if upright and min(scales) < 0:
         call.progress.warn(
-            f"Some rasters are read as depths, yet that puts {listing(above)} above the datum and the rest below. If "
-            f"that is wrong, give every raster the same way up, and set {call.title('DEPTH')} if that is down."
+            f"Some rasters record that they hold depths. With no such record, {listing(upright)} is read as heights "
+            f"above the datum. If it holds depths too, set {call.title('DEPTH')}."
         )
     return ReadStack(_with_lower_sheets(call, dems, horizons, scales), crs, scales)
 

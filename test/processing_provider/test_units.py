@@ -118,6 +118,6 @@ def test_depths_that_only_one_raster_records_are_pointed_out(run, tmp_path, dept
     top = run("contourstodem", **depths_in_feet, OUTPUT=str(tmp_path / "top.tif"))["OUTPUT"]
     base = save_raster(tmp_path / "base.tif", 200 - HEIGHTS, (0, 10, 0, 600, 0, -10), METRIC_CRS)
     result = run("faultsections", DEMS=[top, str(base)], FAULTS=[polygon_layer([GAP])], OUTPUT="memory:")
-    assert "puts base above the datum" in " ".join(result.warnings)
+    assert "base is read as heights above the datum" in " ".join(result.warnings)
     result = run("buildmodel", GRIDS=[top], OUTPUT=str(tmp_path / "model"))
     assert "top is converted to what" in " ".join(result.warnings)
