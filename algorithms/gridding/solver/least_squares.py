@@ -251,7 +251,9 @@ def solve_banded(z: Floats, terms: Sequence[Terms]) -> Floats:
     shape, size = z.shape, z.size
     diagonals: dict[int, Floats] = defaultdict(lambda: np.zeros(size))
     for family in terms:
-        replace(family, coefficients=np.array(family.coefficients, float)).add_couplings(diagonals)
+        # Both, as numpy 1 keeps a float32 array's type beside a float64 number, and the matrix would be indefinite.
+        coefficients, weight = np.array(family.coefficients, float), family.weight.astype(float)
+        replace(family, coefficients=coefficients, weight=weight).add_couplings(diagonals)
     # Nodes are numbered along the shorter side, which keeps the band narrow.
     order: Literal["C", "F"] = "C" if shape[0] >= shape[1] else "F"
     number = np.arange(size).reshape(shape, order=order).ravel()
