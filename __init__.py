@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from qgis.gui import QgisInterface
 
 _API = {
-    "api": ["Model", "build_model", "check", "contour", "grid", "grid_in_strips", "measure_throw", "tie_to_wells"],
+    "api.horizons": ["Model", "contour", "measure_throw"],
+    "api.maps": ["build_model", "check", "grid", "grid_in_strips", "tie_to_wells"],
     "core.grid": ["Grid"],
     "core.messages": ["FaultGridError"],
     "core.progress": ["Progress"],

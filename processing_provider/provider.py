@@ -1,50 +1,20 @@
-"""The Processing provider: a plain list of tools, and the bundled models."""
+"""The Processing provider: every tool in `tools/`, and the bundled models."""
 
 from __future__ import annotations
 
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from .tool import ICONS
-from .tools.assign_heights import AssignHeights
-from .tools.build_model import BuildModel
-from .tools.check_contours import CheckContours
-from .tools.contours_to_dem import ContoursToDem
-from .tools.dem_to_contours import DemToContours
-from .tools.example_data import ExampleData
-from .tools.export_ded import ExportDed
-from .tools.export_grid import ExportGrid
-from .tools.export_mesh import ExportMesh
-from .tools.fault_sections import FaultSections
-from .tools.fault_throw import FaultThrow
-from .tools.import_ded import ImportDed
-from .tools.import_dxf import ImportDxf
-from .tools.import_grid import ImportGrid
-from .tools.import_lines import ImportLines
-from .tools.normal_map import NormalMap
-from .tools.tie_wells import TieWells
+from . import tools
+from .tool import ICONS, Tool
 
-TOOLS = [
-    ContoursToDem,
-    DemToContours,
-    TieWells,
-    ExampleData,
-    AssignHeights,
-    CheckContours,
-    BuildModel,
-    FaultSections,
-    FaultThrow,
-    NormalMap,
-    ExportMesh,
-    ExportDed,
-    ImportDed,
-    ImportDxf,
-    ImportLines,
-    ImportGrid,
-    ExportGrid,
-]
+for _module in iter_modules(tools.__path__):
+    import_module(f"{tools.__name__}.{_module.name}")
+TOOLS = [tool for tool in Tool.__subclasses__() if tool.__module__.startswith(tools.__name__)]
 MODELS = Path(__file__).parent / "models"
 
 

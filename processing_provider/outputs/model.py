@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem
 
-from ...algorithms.api import Model
+from ...algorithms.api.horizons import Model
 from ...algorithms.core.messages import FaultGridError, counted, place
 from ...algorithms.core.progress import Progress
 from ...algorithms.io.wkb import encode_lines, encode_triangles

@@ -117,7 +117,8 @@ class BuildModel(Tool):
         self.addOutput(QgsProcessingOutputMultipleLayers("DEMS", "Horizon rasters"))
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.api import Model, build_model
+        from ...algorithms.api.horizons import Model
+        from ...algorithms.api.maps import build_model
         from ...algorithms.framework.mesh import require_meshable
         from ...algorithms.gridding.extent_and_pixel import common_grid
         from ...algorithms.gridding.pipeline import Settings

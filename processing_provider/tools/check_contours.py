@@ -72,7 +72,7 @@ class CheckContours(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.api import check
+        from ...algorithms.api.maps import check
         from ...algorithms.gridding.pipeline import Method, Settings
         from ...algorithms.reports.check_report import write_report
         from ..inputs.contour_map import map_crs, read_layout, read_map

@@ -106,7 +106,7 @@ class ContoursToDem(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.api import grid_in_strips
+        from ...algorithms.api.maps import grid_in_strips
         from ...algorithms.gridding.pipeline import Method, Settings
         from ...algorithms.io.rasters import writing_raster
         from ..inputs.contour_map import map_crs, read_layout, read_map

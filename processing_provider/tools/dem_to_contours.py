@@ -37,7 +37,7 @@ class DemToContours(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.api import contour
+        from ...algorithms.api.horizons import contour
         from ...algorithms.io.wkb import encode_lines
         from ..inputs.horizons import read_horizon
         from ..outputs.layers import write_features

@@ -35,7 +35,7 @@ class ExportMesh(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.api import Model
+        from ...algorithms.api.horizons import Model
         from ...algorithms.framework.mesh import require_meshable
         from ..inputs.horizons import read_stack
         from ..outputs.model import mesh_file, write_model

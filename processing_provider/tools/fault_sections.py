@@ -39,7 +39,7 @@ class FaultSections(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.api import Model
+        from ...algorithms.api.horizons import Model
         from ..inputs.horizons import read_stack
         from ..outputs.model import write_cutoffs, write_sections
 

@@ -54,7 +54,7 @@ class FaultThrow(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.api import measure_throw
+        from ...algorithms.api.horizons import measure_throw
         from ...algorithms.io.wkb import encode_points
         from ...algorithms.reports.throw_report import write_report
         from ..inputs.horizons import read_stack

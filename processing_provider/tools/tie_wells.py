@@ -58,7 +58,7 @@ class TieWells(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.api import tie_to_wells
+        from ...algorithms.api.maps import tie_to_wells
         from ...algorithms.io.rasters import recorded_meaning, writing_raster
         from ..inputs.horizons import gdal_source, read_horizon, read_wells
         from ..outputs.misties import write_ties

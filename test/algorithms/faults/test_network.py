@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ....algorithms import api
+import faultgrid
+
 from ....algorithms.core.grid import Grid
 from ....algorithms.core.shapes import Lines, Points
 from ....algorithms.faults.drawn import DrawnFaults
@@ -42,8 +43,10 @@ def network_of(lines, names="A", **facts):
 )
 def test_a_closed_line_keeps_its_throw_whatever_its_small_gaps(lines):
     def throw_of(drawn):
-        horizon = api.grid(ContourMap(points=CORNERS, faults=DrawnFaults.of(Lines.of(drawn), "A", throws=20)), GRID)
-        return api.measure_throw([horizon]).table["throw"].max()
+        horizon = faultgrid.grid(
+            ContourMap(points=CORNERS, faults=DrawnFaults.of(Lines.of(drawn), "A", throws=20)), GRID
+        )
+        return faultgrid.measure_throw([horizon]).table["throw"].max()
 
     assert throw_of([lens(0)]) > 13
     assert throw_of(lines) == pytest.approx(throw_of([lens(0)]), rel=0.02)

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from ....algorithms import api
+import faultgrid
+
 from ....algorithms.core.grid import Grid
 from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines
@@ -19,7 +20,7 @@ X, Y = centres(GRID)
 def measured(*horizons):
     """Return the throw, with the `log` and `warnings` in its table."""
     log, warnings = [], []
-    throw = api.measure_throw(horizons, progress=Progress(log.append, warnings.append))
+    throw = faultgrid.measure_throw(horizons, progress=Progress(log.append, warnings.append))
     throw.table.update(log=" ".join(log), warnings=" ".join(warnings))
     return throw
 
@@ -45,7 +46,7 @@ def test_faults_without_names_of_their_own_are_matched_on_a_generated_field(seed
         faults = (each if named else DrawnFaults.of(each.lines, name) for each in drawn)
         return [Horizon(f"H{number}", grid, field.truth(grid, number), each) for number, each in enumerate(faults)]
 
-    true, found = (api.Model(horizons(named)).fault_surfaces(Progress())[1] for named in (True, False))
+    true, found = (faultgrid.Model(horizons(named)).fault_surfaces(Progress())[1] for named in (True, False))
     assert len(set(found["fault"])) == len(set(true["fault"]))
     assert found["area"].sum() == pytest.approx(true["area"].sum(), rel=1e-3)
 

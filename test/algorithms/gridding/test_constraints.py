@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from ....algorithms import api
+import faultgrid
+
 from ....algorithms.core.grid import Grid
 from ....algorithms.core.shapes import Lines
 from ....algorithms.gridding.constraints.interface import Bound, Constraint, Fit
@@ -44,7 +45,7 @@ class _Floor(Fit, Bound):
 
 def test_a_bound_of_the_users_own_shapes_the_surface():
     hollow = Lines.of([ring(90), ring(65), ring(35)], [120, 110, 100])
-    free, held = (api.grid(ContourMap(hollow, constraints=each), GRID).heights for each in ([], [Floor(98.0)]))
+    free, held = (faultgrid.grid(ContourMap(hollow, constraints=each), GRID).heights for each in ([], [Floor(98.0)]))
     assert free.min() < 97
     assert held.min() == pytest.approx(98, abs=0.01)
 
@@ -54,6 +55,6 @@ def test_a_stream_falls_through_a_lake_on_a_map_of_depths_whichever_is_given_fir
     lines, heights = Plane(-103, 0.02, -0.2).contours()
     lake, stream = Lakes(Lines.of([ring(20)], 121)), Streams(Lines.of([[(101, 0), (101, 200)]]))
     drawn = ContourMap(Lines.of(lines, np.negative(heights)), constraints=[lake, stream][::order])
-    dem = api.grid(drawn.from_depths(), GRID).heights
+    dem = faultgrid.grid(drawn.from_depths(), GRID).heights
     assert (dem[42:58, 50] == -121).all()
     assert (np.diff(dem[:, 50]) >= 0).all()

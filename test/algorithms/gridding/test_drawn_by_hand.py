@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from ....algorithms import api
+import faultgrid
+
 from ....algorithms.contours.shake import measure_shake
 from ....algorithms.core.grid import Grid
 from ....algorithms.core.progress import Progress
@@ -27,7 +28,7 @@ SLOPE, NORTHWARDS = Plane(103, 0.31, 0.17), [(100, 0), (100, 200)]
 
 def heights(lines, levels, faults=(), grid=GRID, settings=None, **more):
     contour_map = ContourMap(Lines.of(lines, levels), faults=DrawnFaults.of(Lines.of(faults)), **more)
-    return api.grid(contour_map, grid, settings, progress=Progress()).heights
+    return faultgrid.grid(contour_map, grid, settings, progress=Progress()).heights
 
 
 def hillside(count=6):

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from ....algorithms import api
+import faultgrid
+
 from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines, Points
 from ....algorithms.faults.drawn import DrawnFaults
@@ -19,7 +20,7 @@ DIAMOND = np.array([(100, 0), (200, 100), (100, 200), (0, 100)], float)
 
 def gridded(lines=(), heights=(), faults=(), layout=1, **more):
     drawn = DrawnFaults.of(Lines.of(faults))
-    horizon = api.grid(ContourMap(Lines.of(lines, heights), faults=drawn, **more), layout, progress=Progress())
+    horizon = faultgrid.grid(ContourMap(Lines.of(lines, heights), faults=drawn, **more), layout, progress=Progress())
     return horizon.heights, *centres(horizon.grid)
 
 
@@ -93,7 +94,7 @@ def test_a_mapped_block_without_data_stays_empty_though_the_ground_round_the_map
 
 def test_every_pixel_that_holds_data_has_a_height_on_a_coarse_grid():
     rings = Lines.of([ring(radius) for radius in (97, 60, 20)], [10, 20, 30])
-    horizon = api.grid(ContourMap(rings), 7, progress=Progress())
+    horizon = faultgrid.grid(ContourMap(rings), 7, progress=Progress())
     column, row = np.rint(horizon.grid.to_cells(rings.xy)).astype(np.int64).clip(0, horizon.grid.rows - 1).T
     assert np.isfinite(horizon.heights[row, column]).all()
 
@@ -102,13 +103,15 @@ def test_a_model_keeps_the_block_that_a_stated_throw_maps():
     fault = [(47, 0), (163, 200)]
     faults = DrawnFaults.of(Lines.of([fault]), "A", throws=30)
     contour_map = ContourMap(Lines.of(*SLOPE.contours(half(fault, 1))), faults=faults)
-    (horizon,) = api.build_model({"Top": contour_map}, 2, progress=Progress()).horizons
-    assert np.array_equal(np.isnan(horizon.heights), np.isnan(api.grid(contour_map, 2, progress=Progress()).heights))
+    (horizon,) = faultgrid.build_model({"Top": contour_map}, 2, progress=Progress()).horizons
+    assert np.array_equal(
+        np.isnan(horizon.heights), np.isnan(faultgrid.grid(contour_map, 2, progress=Progress()).heights)
+    )
     assert np.isfinite(horizon.heights[side_of(fault, *centres(horizon.grid)) < -1]).all()
 
 
 def test_one_well_and_a_stated_throw_make_two_levels():
     faults = DrawnFaults.of(Lines.of([[(100, -10), (100, 210)]]), throws=20)
     contour_map = ContourMap(points=Points([(50, 100)], [5]), faults=faults)
-    z = api.grid(contour_map, Layout(2, (0, 0, 200, 200)), progress=Progress()).heights
+    z = faultgrid.grid(contour_map, Layout(2, (0, 0, 200, 200)), progress=Progress()).heights
     assert z[50, 49] - z[50, 50] == pytest.approx(20, abs=0.5)

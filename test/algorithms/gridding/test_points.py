@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from ....algorithms import api
+import faultgrid
+
 from ....algorithms.core.grid import Extent, Grid
 from ....algorithms.core.messages import FaultGridError
 from ....algorithms.core.progress import Progress
@@ -52,9 +53,9 @@ def gridded(points, grid=GRID, settings=None, **more):
     """Return the horizon, with its `log`, `warnings` and any `error`."""
     log, warnings = [], []
     drawn = ContourMap(points=points, **more)
-    network, strips = api.grid_in_strips(drawn, grid, settings, progress=Progress(log.append, warnings.append))
+    network, strips = faultgrid.grid_in_strips(drawn, grid, settings, progress=Progress(log.append, warnings.append))
     strips = list(strips)
-    horizon = api.Horizon("", grid, np.vstack([strip.heights for strip in strips]), network)
+    horizon = faultgrid.Horizon("", grid, np.vstack([strip.heights for strip in strips]), network)
     horizon.log, horizon.warnings = " ".join(log), " ".join(warnings)
     horizon.error = None if strips[0].error is None else np.vstack([strip.error for strip in strips])
     return horizon
@@ -228,10 +229,10 @@ def test_thicknesses_hardly_go_below_zero_and_never_with_a_minimum():
 def test_the_plate_comes_to_rest_on_a_bound_without_a_crease(sign):
     pit = ContourMap(Lines.of([ring(radius) for radius in (95, 85, 75)], sign * np.array([30, 20, 10])))
     plate = Settings(tension=0, use_bands=False)
-    free = api.grid(pit, GRID, plate).heights[100]
-    bounded = api.grid(replace(pit, constraints=[Bounds(0) if sign > 0 else Bounds(maximum=0)]), GRID, plate).heights[
-        100
-    ]
+    free = faultgrid.grid(pit, GRID, plate).heights[100]
+    bounded = faultgrid.grid(
+        replace(pit, constraints=[Bounds(0) if sign > 0 else Bounds(maximum=0)]), GRID, plate
+    ).heights[100]
     clipped = np.maximum(sign * free, 0)
     assert 0.01 > (sign * bounded).min() >= 0 > (sign * free).min() + 10
     assert np.abs(np.diff(bounded, 2)).max() < np.abs(np.diff(clipped, 2)).max() / 3

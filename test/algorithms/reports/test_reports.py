@@ -4,7 +4,8 @@ from html.parser import HTMLParser
 
 import numpy as np
 
-from ....algorithms import api
+import faultgrid
+
 from ....algorithms.core.grid import Grid
 from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines
@@ -27,14 +28,14 @@ def text_of(path):
 
 def test_the_throw_report_gives_the_throw_and_keeps_names_as_text(tmp_path):
     fault, step = DrawnFaults.of(Lines.of([[(50, 0), (50, 100)]]), NAME), np.tile(np.repeat([20.0, 0], 5), (10, 1))
-    throw = api.measure_throw([Horizon(NAME, Grid(0, 100, 10, 10, 10, 10), step, fault)])
+    throw = faultgrid.measure_throw([Horizon(NAME, Grid(0, 100, 10, 10, 10, 10), step, fault)])
     throw_report.write_report(tmp_path / "a.html", throw.framework.stack, throw.faults, "m", Progress())
     assert f"{NAME} 100 20.0 {NAME} E 90°" in " ".join(text_of(tmp_path / "a.html").split())
 
 
 def test_the_check_report_quotes_depths_as_they_were_given(tmp_path):
     contours = Lines.of([[(x, 0), (x, 60)] for x in range(0, 70, 10)], [10, 20, 30, 90, 50, 60, 70])
-    found = api.check(ContourMap(contours).from_depths(), 1)
+    found = faultgrid.check(ContourMap(contours).from_depths(), 1)
     check_report.write_report(
         tmp_path / "a.html", NAME, found.contour_map, found.grid, found.findings, found.accuracy()
     )

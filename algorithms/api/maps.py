@@ -1,12 +1,7 @@
-"""The functions that notebooks and the QGIS tools call. They join gridding, checking and the 3D model.
-
-Each loads the numerics that it needs when it is called, as a small job takes less time than scipy does to load.
-"""
+"""From maps and wells to gridded horizons, and the mistakes in a map."""
 
 from __future__ import annotations
 
-import logging
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import tee
@@ -14,32 +9,26 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .core.grid import Grid
-from .core.messages import FaultGridError
-from .core.progress import Progress
-from .core.shapes import Lines, Points
-from .faults.network import FaultNetwork
-from .framework.cutoffs import Framework, build_framework, cutoff_lines
-from .framework.horizon import Horizon, with_footwall
-from .gridding.contour_map import ContourMap
-from .gridding.extent_and_pixel import Layout, choose_grid, common_grid
+from ..core.grid import Grid
+from ..core.messages import FaultGridError
+from ..core.progress import Progress
+from ..core.shapes import Lines, Points
+from ..faults.network import FaultNetwork
+from ..framework.horizon import Horizon
+from ..gridding.contour_map import ContourMap
+from ..gridding.extent_and_pixel import Layout, choose_grid, common_grid
+from .common import LOGGED
+from .horizons import Model
 
 if TYPE_CHECKING:
-    from .checks.findings import Finding
-    from .checks.hold_out import Accuracy
-    from .checks.whole_map import Checked
-    from .core.arrays import Floats
-    from .framework.mesh import Part
-    from .framework.throw import FaultThrow
-    from .gridding.pipeline import Settings
-    from .gridding.zones import Strip
-    from .stacks.mapped_horizon import MappedHorizon
-    from .stacks.stack import Rules
+    from ..checks.findings import Finding
+    from ..checks.hold_out import Accuracy
+    from ..checks.whole_map import Checked
+    from ..gridding.pipeline import Settings
+    from ..gridding.zones import Strip
+    from ..stacks.stack import Rules
 
-Table = dict[str, np.ndarray]  # columns by name, as pandas.DataFrame takes them
 Pixels = Grid | Layout | float | None
-_LOG = logging.getLogger("faultgrid")
-LOGGED = Progress(info=_LOG.info, warn=_LOG.warning, threads=os.cpu_count() or 1)
 
 
 def grid(
@@ -80,7 +69,7 @@ def grid(
     >>> grid(ContourMap(contours), 2).sample([(25, 40)]).round(2)
     array([15.])
     """
-    from .gridding.pipeline import horizon_of
+    from ..gridding.pipeline import horizon_of
 
     network, strips = grid_in_strips(contour_map, pixels, settings, progress=progress)
     return horizon_of(strips, network, name)
@@ -105,8 +94,8 @@ def grid_in_strips(
     >>> [strip.heights.shape for strip in strips]
     [(6, 9)]
     """
-    from .checks.achieved_throw import report_stated_throws
-    from .gridding.pipeline import MAX_CELLS_IN_MEMORY, grid_strips, horizon_of
+    from ..checks.achieved_throw import report_stated_throws
+    from ..gridding.pipeline import MAX_CELLS_IN_MEMORY, grid_strips, horizon_of
 
     network = FaultNetwork(contour_map.faults, _grid_for(contour_map, pixels, progress))
     strips = grid_strips(contour_map, network, _completed(settings, pixels, contour_map), progress)
@@ -135,14 +124,14 @@ class Check(NamedTuple):
     @property
     def caution(self) -> str:
         """What is to be said if much of the ground is far from data, mistakes or none; else ""."""
-        from .checks.missing_lines import guessed_ground
+        from ..checks.missing_lines import guessed_ground
 
         return guessed_ground(self.checked.guessed)
 
     def accuracy(self, settings: Settings | None = None, progress: Progress = LOGGED) -> Accuracy | None:
         """Grid without a fifth of the data, and return the misses at both parts; None if too little is left."""
-        from .checks.hold_out import measure_accuracy
-        from .gridding.pipeline import Settings
+        from ..checks.hold_out import measure_accuracy
+        from ..gridding.pipeline import Settings
 
         return measure_accuracy(self.checked.sheets[0], self.checked.from_above, settings or Settings(), progress)
 
@@ -174,63 +163,15 @@ def check(
     >>> check(ContourMap(contours), 1).findings[0].message
     'Contour 3 has the height 90, but its neighbours suggest 40.'
     """
-    from .checks.findings import Kind
-    from .checks.points import without_strays
-    from .checks.whole_map import check_map
+    from ..checks.findings import Kind
+    from ..checks.points import without_strays
+    from ..checks.whole_map import check_map
 
     contour_map, strays = without_strays(contour_map)
     raster = _grid_for(contour_map, pixels, progress)
     checked = check_map(contour_map, heightless or (Lines(), Points()), raster, progress)
     findings = sorted(strays + checked.findings, key=lambda finding: list(Kind).index(finding.kind))
     return Check(findings, contour_map, raster, checked)
-
-
-class Model:
-    """Horizons, with the faults of one name joined between them.
-
-    `build_model` makes one from maps. Horizons that are already gridded may be in any order and on any grids.
-
-    Examples
-    --------
-    >>> fault = DrawnFaults.of(Lines.of([[(50, 0), (50, 100)]]), "A")
-    >>> step = np.where(np.arange(10) < 5, 20.0, 0.0) * np.ones((10, 1))
-    >>> corners, table = Model([Horizon("Top", Grid(0, 100, 10, 10, 10, 10), step, fault)]).fault_surfaces()
-    >>> round(float(table["area"].sum()))
-    2000
-    """
-
-    def __init__(self, horizons: Sequence[Horizon], progress: Progress = LOGGED) -> None:
-        if not horizons or not all(isinstance(horizon, Horizon) for horizon in horizons):
-            raise FaultGridError("A model needs a list of at least one Horizon.")
-        self.horizons = [with_footwall(horizon, progress) for horizon in horizons]
-        self.mapped: list[MappedHorizon] = []  # from `build_model`: each horizon with the data that it came from
-        self._framework: Framework | None = None
-
-    def framework(self, progress: Progress = LOGGED) -> Framework:
-        """Return the faults' cutoffs on the horizons, which are found once and which all else is built on."""
-        self._framework = self._framework or build_framework(self.horizons, progress)
-        return self._framework
-
-    def cutoffs(self, progress: Progress = LOGGED) -> tuple[Lines, Table]:
-        """Return the 3D lines where horizons meet faults, with the `fault`, `horizon` and `side` of each."""
-        return cutoff_lines(self.framework(progress))
-
-    def fault_surfaces(self, progress: Progress = LOGGED) -> tuple[Floats, Table]:
-        """Return (n, 3, 3) triangles, with the `fault`, `upper`, `lower`, `dip`, `dip_direction` and `area` of each."""
-        from .framework.fault_surfaces import build_surfaces, surface_polygons, with_fewer_ribs
-
-        framework = with_fewer_ribs(self.framework(progress.part(0, 0.6)), progress)
-        return surface_polygons(framework, build_surfaces(framework, progress.part(0.6, 1)))
-
-    def mesh(self, tolerance: float | None = None, progress: Progress = LOGGED) -> list[Part]:
-        """Return a mesh for each horizon and fault, sharing their edges. No pixel is over `tolerance` from it."""
-        from .framework.fault_surfaces import build_surfaces
-        from .framework.mesh import model_parts, require_meshable
-
-        require_meshable([horizon.heights.size for horizon in self.horizons], tolerance)
-        framework = self.framework(progress.part(0, 0.25))
-        surfaces = build_surfaces(framework, progress.part(0.25, 0.3))
-        return model_parts(framework, surfaces, tolerance, progress.part(0.3, 1))
 
 
 def build_model(
@@ -271,8 +212,8 @@ def build_model(
     >>> [(each.name, round(each.sample([(95, 20)]).item())) for each in model.horizons]
     [('Top', 29), ('Base', 4)]
     """
-    from .checks.achieved_throw import report_stated_throws
-    from .stacks.stack import Rules, grid_stack
+    from ..checks.achieved_throw import report_stated_throws
+    from ..stacks.stack import Rules, grid_stack
 
     maps = {each.name: ContourMap(faults=each.network.drawn) for each in rasters} | dict(maps)
     if not maps:
@@ -308,84 +249,10 @@ def tie_to_wells(
     >>> tie_to_wells(flat, Points([(20, 20)], [-42])).sample([(80, 80)]).round(2)
     array([-42.])
     """
-    from .stacks.well_ties import tied
+    from ..stacks.well_ties import tied
 
     wells.require_finite("Well")
     return horizon.with_heights(tied(horizon, wells, radius, progress))
-
-
-class Throw(NamedTuple):
-    """What `measure_throw` found."""
-
-    xy: Floats  # places along the faults, about a pixel apart
-    table: Table  # for each: fault, horizon, distance, throw, down_azimuth, heave, dip, sign_change and part
-    faults: list[FaultThrow]
-    framework: Framework
-
-    def juxtaposition(self) -> Table:
-        """Return the `area` over which each `left_unit` touches each `right_unit` across each `fault`."""
-        from .framework.juxtaposition import juxtaposition_table
-
-        return juxtaposition_table(self.framework.stack, self.faults)
-
-
-def measure_throw(horizons: Model | Sequence[Horizon], *, progress: Progress = LOGGED) -> Throw:
-    """Measure throw, heave and dip along each fault.
-
-    Each horizon is extrapolated to a fault from each side alone. Throw is the height on the left less that on the
-    right, looking along the line as drawn; a pair runs as its line 1, and a polygon northwards. Dip takes heights and
-    map coordinates to be in one unit.
-
-    Examples
-    --------
-    >>> fault = DrawnFaults.of(Lines.of([[(50, 0), (50, 100)]]), "A")
-    >>> step = np.where(np.arange(10) < 5, 20.0, 0.0) * np.ones((10, 1))
-    >>> throw = measure_throw([Horizon("Top", Grid(0, 100, 10, 10, 10, 10), step, fault)])
-    >>> set(throw.table["throw"].round().tolist())
-    {20.0}
-    """
-    from .framework.throw import throw_points, throw_profiles
-
-    framework = (horizons if isinstance(horizons, Model) else Model(horizons, progress)).framework(
-        progress.part(0, 0.8)
-    )
-    if not (faults := throw_profiles(framework, progress.part(0.8, 1))):
-        raise FaultGridError(
-            "No fault has values on both its sides. Check that the faults lie on the DEMs, and the CRS of each."
-        )
-    return Throw(*throw_points(framework.stack, faults), faults, framework)
-
-
-def contour(
-    horizon: Horizon, interval: float | None = None, offset: float = 0, *, progress: Progress = LOGGED
-) -> Lines:
-    """Draw contours that run right up to each fault, and stop there.
-
-    Parameters
-    ----------
-    horizon
-        Where a reverse fault repeats it, the hanging wall is contoured.
-    interval
-        By default, a round one that gives 10 to 25 levels.
-    offset
-        Levels lie this far above the multiples of the interval.
-
-    Returns
-    -------
-    contours
-        In map units, with high ground on their left.
-
-    Examples
-    --------
-    >>> slope = Horizon("Top", Grid(0, 20, 10, 10, 2, 3), [[1, 12, 23], [1, 12, 23]])
-    >>> sorted(contour(slope, 10).heights.tolist())
-    [10.0, 20.0]
-    """
-    from .framework.contouring import contour_horizon
-
-    if np.isnan(horizon.heights).all():
-        raise FaultGridError(f"{horizon.name or 'The horizon'} has no heights, and so no contours.")
-    return contour_horizon(horizon.from_above, interval, offset, progress)
 
 
 def _layout(pixels: Layout | float | None) -> Layout:
@@ -400,9 +267,9 @@ def _grid_for(contour_map: ContourMap, pixels: Pixels, progress: Progress) -> Gr
 
 def _completed(settings: Settings | None, pixels: Pixels, *maps: ContourMap) -> Settings:
     """Add the quick checks, and keep unmapped ground only if it was asked for."""
-    from .checks.while_gridding import warn_of_mistakes
-    from .gridding.pipeline import Settings
-    from .gridding.zones import Unmapped
+    from ..checks.while_gridding import warn_of_mistakes
+    from ..gridding.pipeline import Settings
+    from ..gridding.zones import Unmapped
 
     is_asked_for = isinstance(pixels, Grid) or _layout(pixels).extent is not None or _layout(pixels).extrapolate
     unmapped = Unmapped.MARK if is_asked_for or any(len(each.boundary) for each in maps) else Unmapped.BLANK
