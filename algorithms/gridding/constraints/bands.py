@@ -32,10 +32,10 @@ from .interface import Bound
 CLEARANCE = 1e-4  # of a band's width; keeps the ground off the level itself, where a contour would wander
 # How far the ground may be from the plate, for its roughness and its distance from data, and at most in band widths.
 # More spread centres rugged ground in its band; less leaves gentle ground to the plate.
-SPREAD, MOST_SPREAD = 1.0, 0.56
-STRENGTH = 15.0  # of the push, against a plate that spans the same gap
-LEAST_DISTANCE, LEAST_SPACING = 0.3, 0.6  # cells; nothing finer is resolved
-SPACING_ROUNDS = 2  # cells over which distance is averaged into the spacing of the contours
+SPREAD, MOST_SPREAD = 1.45, 0.39
+STRENGTH = 12.1  # of the push, against a plate that spans one cell
+LEAST_DISTANCE, LEAST_SPACING = 0.38, 0.48  # cells; nothing finer is resolved
+SPACING_ROUNDS = 1  # cells over which distance is averaged into the spacing of the contours
 CREDIBLE = 0.02  # the spread, in band widths, below which the plate is believed before an unproved band
 FADING = 0.5  # the push dies away as a bell curve inside an edge; a longer tail would terrace even slopes
 SLIGHT, FAR_OUTSIDE = 0.03, 1.0  # of a band's width
@@ -310,12 +310,11 @@ class Bands(Bound):
         self._limits, self._links, self._distance, self._belief = limits, links, distance, limits.is_proved
 
     @cached_property
-    def _scales(self) -> tuple[Floats, Floats, Floats, Floats]:
+    def _scales(self) -> tuple[Floats, Floats, Floats]:
         distance = self._distance + LEAST_DISTANCE
         spacing = self._links.blurred(self._distance.copy(), SPACING_ROUNDS) + LEAST_SPACING
-        leverage = SPREAD * np.sqrt(np.sqrt(spacing)) / self._limits.width
-        # A plate gives way as the fourth power of its span.
-        return distance, spacing, leverage, STRENGTH * np.sqrt(distance) / np.square(np.square(spacing))
+        # The wider its span, the sooner a plate gives way.
+        return distance, spacing, STRENGTH * np.sqrt(distance / np.sqrt(spacing)) / (np.square(spacing) * spacing)
 
     def confine(self, z: Floats) -> None:
         self._limits.confine(z, self._belief)
@@ -325,8 +324,8 @@ class Bands(Bound):
 
     def springs(self, z: Floats, roughness: Floats) -> Springs:
         """Return the push of both edges of each node's band."""
-        limits, (distance, spacing, leverage, full_strength) = self._limits, self._scales
-        spread_a_cell = leverage * np.sqrt(roughness)
+        limits, (distance, spacing, full_strength) = self._limits, self._scales
+        spread_a_cell = SPREAD * np.sqrt(roughness) / limits.width
         # An unproved band may hide an undrawn contour, so it must not bend ground that is smooth enough to trust.
         doubt = np.square(np.square(spread_a_cell * spacing))
         place = (z - limits.low) / limits.width

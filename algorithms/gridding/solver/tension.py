@@ -13,7 +13,7 @@ from .links import Links
 LEAST = 1e-8  # levels what the data leave free, such as the tilt about a block's only contour
 LEAST_STIFFNESS = 1e-3
 # Times roughness over slope squared. More suits cliffs and plains; less suits domes.
-ON_ROUGH_GROUND, AT_MOST = 0.12, 0.3
+ON_ROUGH_GROUND, AT_MOST = 0.15, 0.7
 # As fractions of the data's diagonal: slopes run on unchecked this far outside the data, then die out over this.
 GRACE, LEVELLING = 0.1, 0.2
 LEAST_GRACE = 2  # nodes, so that the data always have nodes round them

@@ -26,8 +26,9 @@ from .tension import Tension
 FIELDS, MEMBRANES = 3, 2
 STIRRED = 0.1  # of an interval; a tile that moves less from its start stays near enough to its contours
 UNKNOWN_DISTANCE = 50.0  # cells; for nodes that the coarser lattice says nothing about
-ROUGHNESS_HANDED_DOWN = 0.16  # halving the cell leaves about this much, on natural ground
-DISTANCE_ROUNDS, ROUGHNESS_ROUNDS = 2, 3  # cells that each looks round; coarser lattices see further
+ROUGHNESS_HANDED_DOWN = 0.108  # halving the cell leaves about this much, on natural ground
+OWN_ROUGHNESS = 0.65  # the share that a lattice's own has in its second round
+DISTANCE_ROUNDS, ROUGHNESS_ROUNDS = 2, 5  # cells that each looks round; coarser lattices see further
 SMALL_BLOCK = 1000  # nodes; solving a larger one directly takes longer than iterating over the whole tile
 SMOOTHEST = np.float32(1e-24)  # keeps the logarithm finite on a plane
 
@@ -127,12 +128,9 @@ class _Tile:
     def _find_shape(self, links: Links, data: list[Terms], bounds: list[Bound]) -> RestShape | None:
         may_be_smooth = self.solver.tension.chosen is None and not any(bound.creases for bound in bounds)
         blocks, is_settled = self.solver.blocks, self.is_live & ~self.is_loose
-        kinds = (
-            blocks.has_data & ~blocks.is_weak,
-            blocks.is_weak,
-            blocks.has_contours & may_be_smooth,
-        )
-        is_sound, is_weak, may_steady = (self.lattice.by_block(kind, self.window) & is_settled for kind in kinds)
+        kinds = blocks.has_data & ~blocks.is_weak, blocks.has_contours & may_be_smooth
+        is_sound, may_steady = (self.lattice.by_block(kind, self.window) & is_settled for kind in kinds)
+        is_weak = self.lattice.by_block(blocks.is_weak, self.window) & self.is_live  # even if its data are missed here
         footing = Footing(is_sound, is_weak, may_steady, self.distance, bool(blocks.is_weak.any()))
         return find_rest_shape(self.z, self.lattice, links, data + self.across, footing, self.keep_near_contours)
 
@@ -235,7 +233,7 @@ class _Tile:
         relaxation = Relaxation([*bending, *stretching, *data], z, is_free, links.parts(bool(self.across)))
         for is_second in (False, True):
             if is_second:
-                roughness = (roughness + _roughness(z, bending, links)) / 2
+                roughness = roughness + OWN_ROUGHNESS * (_roughness(z, bending, links) - roughness)
             relaxation.improve(z, self.lattice.stage.iterations // 2, [each.springs(z, roughness) for each in bounds])
             for bound in bounds:
                 bound.confine(z)
