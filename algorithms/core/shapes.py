@@ -81,7 +81,8 @@ class Points:
 
     def take(self, which: Mask | Integers) -> Points:
         """Return some of the points."""
-        return Points(self.xy[which], self.z[which], self.ids[which])
+        rows = np.flatnonzero(which) if np.asarray(which).dtype == bool else np.asarray(which, np.int64)
+        return Points(self.xy.take(rows, axis=0), self.z[rows], self.ids[rows])  # several times quicker than indexing
 
     def require_finite(self, noun: str, *, with_z: bool = True) -> None:
         """Name any point with a coordinate, or a height, that is not a number."""

@@ -230,10 +230,15 @@ class Limits(NamedTuple):
     room: Floats  # scales the spread
     slack: Floats  # how far outside an unproved band the ground may be, and still be put back
 
+    @property
+    def edges(self) -> tuple[Floats, Floats]:
+        """The least and greatest height within it."""
+        return self.low + self.width * CLEARANCE, self.low + self.width * (1 - CLEARANCE)
+
     def confine(self, z: Floats, belief: Floats) -> None:
         """Put heights back in their bands, in place, as far as those are believed."""
-        inside = np.minimum(np.maximum(z, self.low + self.width * CLEARANCE), self.low + self.width * (1 - CLEARANCE))
-        change = inside - z
+        floor, ceiling = self.edges
+        change = np.minimum(np.maximum(z, floor), ceiling) - z
         # Where the springs have left the ground far outside a band on an incomplete map, it is the band that is wrong.
         z += np.maximum(self.is_proved, belief / (1 + np.square(np.square(change / self.slack)))) * change
 
@@ -254,6 +259,19 @@ class BandMap:
         is_mapped, inside = np.zeros(tile.shape, bool), self.box.clipped(tile).within(tile)
         is_mapped[inside] = self.mapped.mask(tile)[inside]
         return is_mapped
+
+    def confine(self, tile: Window, z: Floats) -> None:
+        """Put heights back in their proved bands, in place. A row alone tells those."""
+        floor, ceiling = (self.crossings[0].paint(edge, tile) for edge in self._proved_edges)
+        if len(nodes := np.flatnonzero((z < floor) | (z > ceiling))):
+            nodes = nodes[self.is_mapped(tile).ravel()[nodes]]
+            z.flat[nodes] = np.clip(z.flat[nodes], floor.flat[nodes], ceiling.flat[nodes])
+
+    @cached_property
+    def _proved_edges(self) -> Floats:
+        limits = Limits(*self.limits)
+        unbounded = np.array([[-np.inf], [np.inf]], np.float32)
+        return np.where(limits.is_proved > 0, limits.edges, unbounded).take(self.run_regions[0], axis=1)
 
     def of_nodes(self, tile: Window) -> Limits:
         """Return the band of each node of a tile."""

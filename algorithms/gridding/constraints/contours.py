@@ -27,6 +27,7 @@ from .points import point_terms, thinned
 # Against a bending weight of 1. More fits closer, but follows a shaky hand and slows the conjugate gradients.
 CONTOUR_WEIGHT = 400.0
 EXTRAPOLATED = 0.25  # the share of that for a crossing beyond the last whole link
+MET = 0.002  # of an interval; a large lattice that starts as near as this to its contours is not solved
 ON_BARRIER = WHOLE_LINK // 1000  # a crossing this near a barrier could belong to either side
 
 
@@ -61,7 +62,7 @@ class _Fit(Fit):
     heights: Floats  # of each vertex
     intervals: Intervals | None
 
-    @property
+    @cached_property
     def least_interval(self) -> float:
         return float(np.fmin.reduce(self.intervals.usual, initial=np.inf)) if self.intervals else np.inf
 
@@ -69,6 +70,14 @@ class _Fit(Fit):
     def limits(self) -> tuple[float, float]:
         room = CLEARANCE * self.least_interval
         return float(self.heights.min()) - room, float(self.heights.max()) + room
+
+    @cached_property
+    def tolerance(self) -> float:
+        return MET * self.least_interval if np.isfinite(self.least_interval) else 0.0
+
+    def tidy(self, tile: Window, z: Floats) -> None:
+        if self.bands:
+            self.bands.confine(tile, z)
 
     def terms(self, tile: Window, links: Links) -> list[Terms]:
         # A scrap of contour in a corner between faults would bend it more than it tells.

@@ -79,9 +79,21 @@ class Fit:
         """The heights beyond which the ground is about to pass a level that its contours lack."""
         return -np.inf, np.inf
 
+    @property
+    def tolerance(self) -> float:
+        """By how much a large lattice may miss it, and save solving there."""
+        return 0.0
+
     def terms(self, tile: Window, links: Links) -> list[Terms]:
         """Return the terms that tie a tile to the data."""
         return []
+
+    def needs_iterating(self, tile: Window) -> bool:
+        """Return whether a large lattice's tile must be solved whole, even if its start meets all the terms."""
+        return False
+
+    def tidy(self, tile: Window, z: Floats) -> None:
+        """Put right, in place, what interpolation has done to a tile that was not solved whole."""
 
     def across_faults(self, tile: Window, links: Links, is_live: Mask, distance: Floats | None) -> list[Terms]:
         """Return terms that join fault blocks. `distance` is each node's from data, or None where there are none."""

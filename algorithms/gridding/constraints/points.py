@@ -23,6 +23,7 @@ from .interface import Constraint, Fit
 POINT_WEIGHT = 3000.0  # against a bending weight of 1
 BEND = np.log(2) / (4 * np.pi)  # the variance of a plate at one node about the mean of its two neighbours
 WELL_RESOLVED = 4  # nodes; guides so far apart have nothing more to tell a finer lattice
+MET = 2e-5  # of their range; a large lattice that starts as near as this to its points is not solved
 POINTS_A_NODE = 2  # a coarse lattice learns little from more, and would spend most of its time on them
 
 
@@ -36,11 +37,12 @@ class SpotHeights(Constraint):
     def coarsened(self, scene: Scene, lattices: Sequence[Lattice], progress: Progress) -> Sequence[Fit]:
         points = lattices[0].placed(Points(scene.points.xy, scene.points.z))
         fits: list[Fit] = []
+        relief = float(np.ptp(points.z)) if len(points) else 0.0
         for lattice in lattices:
             points = needed = thinned(points, lattice.stage) if fits else points
             if self.apart is not None and lattice.stage.is_brief:  # then tiles with only guides cost nothing
                 needed = points.take(self.apart[points.ids] < WELL_RESOLVED * lattice.step)
-            fits.append(_Fit(lattice, needed, self.reaches))
+            fits.append(_Fit(lattice, needed, self.reaches, relief))
         return fits
 
 
@@ -49,6 +51,11 @@ class _Fit(Fit):
     lattice: Lattice
     points: Points  # their ids index the reaches
     reaches: Floats | None
+    relief: float
+
+    @property
+    def tolerance(self) -> float:
+        return MET * self.relief
 
     def terms(self, tile: Window, links: Links) -> list[Terms]:
         return point_terms(self.lattice, self.points, tile, links, reaches=self.reaches)

@@ -32,6 +32,9 @@ class StatedThrow(Constraint):
 class _Fit(Fit):
     thrown: Sequence[ThrowLinks]
 
+    def needs_iterating(self, tile: Window) -> bool:
+        return any(len(thrown.links.on_links(tile)[1]) for thrown in self.thrown)
+
     def across_faults(self, tile: Window, links: Links, is_live: Mask, distance: Floats | None) -> list[Terms]:
         return [_bending(thrown, tile, links, is_live, distance) for thrown in self.thrown]
 

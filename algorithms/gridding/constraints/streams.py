@@ -59,6 +59,9 @@ class _Fit(Fit):
     lattice: Lattice
     beds: Points
 
+    def needs_iterating(self, tile: Window) -> bool:
+        return len(self.lattice.points_in(self.beds, tile)) > 0
+
     def bound(self, tile: Window, links: Links, distance: Floats) -> Bound | None:
         terms = point_terms(self.lattice, self.beds, tile, links, STREAM_WEIGHT)
         return _Pressing(terms[0]) if terms else None

@@ -95,9 +95,11 @@ class Lattice:
         return self.cuts[0].paint(values[self.blocks], tile)
 
     def placed(self, points: Points) -> Points:
-        """Return points of the scene as counted from the corner and the datum, and sorted by y."""
-        order = np.argsort(points.xy[:, 1])
-        return Points(points.xy[order] - self.corner, points.z[order] - self.datum, points.ids[order])
+        """Return points of the scene as counted from the corner and the datum, and sorted by half rows."""
+        xy = points.xy - self.corner
+        half_row = np.floor(2 * xy[:, 1]).clip(-1) + 1
+        order = np.argsort(half_row.astype(np.min_scalar_type(int(half_row.max(initial=0)))), kind="stable")  # by radix
+        return Points(xy, points.z - self.datum, points.ids).take(order)
 
     def points_in(self, points: Points, tile: Window) -> Points:
         """Return those of some placed points whose nearest node is in a tile."""

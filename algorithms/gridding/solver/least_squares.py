@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from operator import iadd
+from operator import iadd, or_
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -53,6 +53,10 @@ class Terms:
             parts[-1] *= coefficient
         return reduce(iadd, parts)
 
+    def pulls(self, z: Floats) -> Floats:
+        """Return about how far each listed term would move a plate."""
+        return np.abs(self.misfit(z.ravel())) * self.weight / (self.weight + 1)
+
     def add_force(self, force: Floats, z: Floats) -> None:
         """Add the terms' pull on each node, which is minus half the gradient of their sum."""
         pull = self.misfit(z)
@@ -69,9 +73,9 @@ class Terms:
                 self._add(diagonal, offset, coefficient * self.coefficients[earlier], weight)
 
     def rows_touching(self, chosen: Mask) -> tuple[Integers, Floats, Floats]:
-        """Return the terms that involve chosen nodes, times the root of their weight: nodes, coefficients, targets."""
-        touches = np.logical_or.reduce([chosen[self.places(offset)] for offset in self.offsets])
-        which = np.flatnonzero(touches & (self._trimmed(self.weight) > 0))
+        """Return the nodes, coefficients and targets of the terms on some nodes, times the root of their weight."""
+        which = np.flatnonzero(reduce(or_, (chosen[self.places(offset)] for offset in self.offsets)))
+        which = which[self.weight[which] > 0]
         root = np.sqrt(self.weight[which], dtype=float)
         coefficients = np.array(self.coefficients, float).T
         nodes, coefficients = (which, coefficients) if self.nodes is None else (self.nodes[which], coefficients[which])

@@ -31,12 +31,12 @@ class Tension:
         bending = max(1 - (self.chosen or 0), LEAST_STIFFNESS)
         return bending / (bending + (self.chosen or 0) * step**2)
 
-    def imposed(self, tile: Window, step: int) -> Floats:
+    def imposed(self, step: int) -> np.float32:
         """Return the tension that does not depend on the shape of the ground."""
-        return np.full(tile.shape, 1 - self.stiffness(step) + LEAST, np.float32)
+        return np.float32(1 - self.stiffness(step) + LEAST)
 
-    def levelling(self, tile: Window, step: int) -> Floats:
-        """Return the tension that stops slopes far outside the data. Nearer, and if the user chose one, it is 0."""
+    def levelling(self, tile: Window, step: int) -> Floats | None:
+        """Return the tension that stops slopes far outside the data; None if a tile is nearer, or the user chose."""
         left, top, right, bottom = self.data
         size = float(np.hypot(right - left, bottom - top)) + 1 if self.chosen is None else np.inf
 
@@ -45,7 +45,8 @@ class Tension:
             outside = (np.maximum(least - place, place - greatest) - LEAST_GRACE * step) / size - GRACE
             return np.clip(outside * step / (LEVELLING**2 * size), 0, 1).astype(np.float32) ** 2
 
-        return beyond(tile.left, tile.right, left, right) + beyond(tile.top, tile.bottom, top, bottom)[:, None]
+        across, down = beyond(tile.left, tile.right, left, right), beyond(tile.top, tile.bottom, top, bottom)
+        return across + down[:, None] if across.any() or down.any() else None
 
     def for_ground(self, roughness: Floats, links: Links, z: Floats) -> Floats:
         """Return the tension to add where the ground is rough for its slope, which then says little about the next."""

@@ -16,14 +16,18 @@ from ..fault_blocks import Blocks
 from .envelope import Envelope
 from .lattice import Ground, Lattice
 from .least_squares import Relaxation, Terms, solve_exactly, total_force
-from .links import Links, refine
+from .links import Links
 from .pyramid import SHAPE_NODES, halved
+from .refinement import Refinement
 from .rest_shape import Footing, RestShape, find_rest_shape
 from .tension import Tension
 
 # Each lattice hands the next its heights, distances to data and logarithms of roughness, and one that is a single tile
 # its envelope's membranes too.
 FIELDS, MEMBRANES = 3, 2
+PATCH = 4  # nodes each way from a datum that the start misses; about as far as the fewest iterations reach
+MOST_PATCHED = 0.04  # of a tile; solving more directly takes longer than iterating over it all
+FEW_NEW = 100  # nodes, in a tile whose start meets its data; they cannot run far from the ground round them
 STIRRED = 0.1  # of an interval; a tile that moves less from its start stays near enough to its contours
 UNKNOWN_DISTANCE = 50.0  # cells; for nodes that the coarser lattice says nothing about
 ROUGHNESS_HANDED_DOWN = 0.108  # halving the cell leaves about this much, on natural ground
@@ -69,61 +73,108 @@ class _Tile:
         self.solver, self.lattice, self.window = solver, solver.lattice, window
         self.links, self.ground = self.lattice.links(window, solver.aspect)
         self.is_live = self.ground != Ground.NOTHING
-        count = FIELDS + MEMBRANES * self.lattice.stage.is_one_tile
         self.shape = solver.coarse and solver.coarse.shape
-        if solver.coarse is None:
-            self.fields = np.full((count, *window.shape), np.nan, np.float32)
-        else:
-            parents = halved(window).within(solver.coarse.window)
-            self.fields = refine(solver.coarse.fields[(slice(count), *parents)], self.links)
+        self.fields = np.empty((FIELDS + MEMBRANES * self.lattice.stage.is_one_tile, *window.shape), np.float32)
         self.z, self.distance, self.log_roughness = self.fields[:FIELDS]
+        self._inherit(slice(1))  # the others wait, as a tile of the finest lattice may never need them
         self.data: list[list[Terms]] = []  # by fit
         self.across: list[Terms] = []
         self.bounds: list[Bound] = []
-        self.is_new = np.isnan(self.z) & self.is_live  # the coarser lattice says nothing about these
-        self.z[self.is_new | ~self.is_live] = 0
+        self.is_iterated = False
+        is_unknown = np.isnan(self.z)
+        self.is_new = is_unknown & self.is_live  # the coarser lattice says nothing about these
+        self.z[is_unknown | ~self.is_live] = 0
         self.start = self.z.copy()
         self.is_loose = self.is_new.copy()  # and nothing has settled these yet
         self.is_free = np.zeros(window.shape, bool)
         self.is_free[self.lattice.stage.movable(window).within(window)] = True
         self.is_free &= self.is_live
-        self.tension = solver.tension.imposed(window, self.lattice.step)
+        self.tension = solver.tension.imposed(self.lattice.step)
         self.levelling = solver.tension.levelling(window, self.lattice.step)
+
+    def _inherit(self, which: slice) -> None:
+        """Take some of the fields from the coarser lattice."""
+        if (coarse := self.solver.coarse) is None:
+            self.fields[which] = np.nan
+            return
+        for fine, field in zip(self.fields[which], coarse.fields[which]):
+            self._refinement.fill(fine, field[halved(self.window).within(coarse.window)])
+
+    @cached_property
+    def _refinement(self) -> Refinement:
+        return Refinement(self.links)
 
     def fit_data(self) -> None:
         """Fit the plate to the data, leaving out the ground far from them."""
-        is_near = self.is_live & (self.levelling == 0)
-        if not is_near.any():
-            return
-        fits, window = self.solver.fits, self.window
-        links = self.links.within(is_near) if self.levelling.any() else self.links
-        self.data = [[terms for terms in fit.terms(window, links) if len(terms.weight)] for fit in fits]
-        data = [terms for families in self.data for terms in families]
-        self._measure_distance(data, links)
-        self.across = [terms for fit in fits for terms in fit.across_faults(window, links, is_near, self.distance)]
-        self.bounds = bounds = [bound for fit in fits if (bound := fit.bound(window, links, self.distance))]
-        if self.lattice.stage.is_brief and not (data or self.across or self.is_new.any()):
-            self._keep_start(bounds)
-            return
-        self._fit(links, is_near, data, bounds)
-        if self.lattice.stage.finds_shape and (shape := self._find_shape(links, data, bounds)):
-            self.shape, self.is_new = shape, self.is_loose.copy()
-            self._fit(links, is_near, data, bounds)
+        fits, window, links, is_near = self.solver.fits, self.window, self.links, self.is_live
+        if self.levelling is not None:
+            links = links.within(is_near := is_near & (self.levelling == 0))
+        if is_near.any():
+            self.data = [[terms for terms in fit.terms(window, links) if len(terms.weight)] for fit in fits]
+        data, patches = [terms for families in self.data for terms in families], self._patches(links)
+        self.is_iterated = patches is None
+        if self.is_iterated or self.lattice.step > 1:
+            self._inherit(slice(1, None))
+            np.abs(2 * self.distance, out=self.distance)
+            self.distance[np.isnan(self.distance)] = UNKNOWN_DISTANCE
+        if patches is not None:
+            self._patch(links, is_near, data, patches)
+        elif is_near.any():
+            self._measure_distance(data, links)
+            self.across = [terms for fit in fits for terms in fit.across_faults(window, links, is_near, self.distance)]
+            self.bounds = [bound for fit in fits if (bound := fit.bound(window, links, self.distance))]
+            self._fit(links, is_near, data)
+            if self.lattice.stage.finds_shape and (shape := self._find_shape(links, data, self.bounds)):
+                self.shape, self.is_new = shape, self.is_loose.copy()
+                self._fit(links, is_near, data)
 
-    def _fit(self, links: Links, is_near: Mask, data: list[Terms], bounds: list[Bound]) -> None:
+    def _patches(self, links: Links) -> Mask | None:
+        """Return the nodes round the data that the start misses; or None, if the whole tile is to be iterated on."""
+        fits, most = self.solver.fits, MOST_PATCHED * self.window.size
+        if self.lattice.stage.is_one_tile or any(fit.needs_iterating(self.window) for fit in fits):
+            return None
+        is_unmet = np.zeros(self.window.shape, bool)
+        for fit, families in zip(fits, self.data):
+            for terms in families:
+                is_unmet.ravel()[terms.places(0)[terms.pulls(self.z) > fit.tolerance]] = True
+        if (count := np.count_nonzero(is_unmet)) * PATCH > most:
+            return None
+        patches = links.spread(is_unmet, PATCH) & self.is_free if count else is_unmet
+        return patches if np.count_nonzero(patches | self.is_new) <= most else None
+
+    def _patch(self, links: Links, is_near: Mask, data: list[Terms], patches: Mask) -> None:
+        """Solve only some patches and the new ground. The rest is as smooth as a few iterations would leave it."""
+        if (patches | self.is_new).any():
+            self._place(links, is_near, data, patches & is_near)
+        for fit in self.solver.fits:
+            fit.tidy(self.window, self.z)
+        if self.lattice.step > 1:
+            self.log_roughness += np.log(ROUGHNESS_HANDED_DOWN * (1 - OWN_ROUGHNESS), dtype=np.float32)
+
+    def _fit(self, links: Links, is_near: Mask, data: list[Terms]) -> None:
+        bending, data = self._place(links, is_near, data)
+        self._relax(links, bending + self.across, data, self.bounds, self.is_free & is_near & ~self.is_loose)
+
+    def _place(
+        self, links: Links, is_near: Mask, data: list[Terms], patches: Mask | None = None
+    ) -> tuple[list[Terms], list[Terms]]:
+        """Solve the new ground and any patches exactly. Return the terms of bending, and those that it was tied by."""
         window, step, blocks = self.window, self.lattice.step, self.solver.blocks
-        bending, is_doubtful = links.bending(self.solver.tension.stiffness(step)), self.is_new & (self.distance < 1)
+        bending = links.bending(self.solver.tension.stiffness(step))
+        is_doubtful = self.is_new & (self.distance < 1 if patches is None else patches)
         if self.shape and self.shape.is_bent and not self.lattice.stage.is_brief:
             bending = self.shape.bending(bending, window, step)
-        if self.shape and blocks.is_weak.any() and (is_weak := self.lattice.by_block(blocks.is_weak, window)).any():
-            sizes = self.lattice.by_block(np.where(blocks.is_weak, blocks.sizes, np.inf), window)
-            data = data + self.shape.dipping(links, sizes, window, step)
-            self.is_new |= is_weak & self.is_free & self.lattice.stage.finds_shape
+        if self.shape and (self.is_iterated or is_doubtful.any()) and blocks.is_weak.any():
+            is_weak = self.lattice.by_block(blocks.is_weak, window)
+            if is_weak.any():
+                sizes = self.lattice.by_block(np.where(blocks.is_weak, blocks.sizes, np.inf), window)
+                data = data + self.shape.dipping(links, sizes, window, step)
+                self.is_new |= is_weak & self.is_free & self.lattice.stage.finds_shape
         if is_doubtful.any():  # the coarser lattice missed these data, and iterating cannot turn a whole block
             is_small = links.blocks.totals(self.is_live) <= SMALL_BLOCK
             self.is_new |= is_small & (links.blocks.totals(is_doubtful) > 0) & self.is_free
-        self._solve_new([*bending, *self.across, *links.stretching(self.tension), *data], is_near)
-        self._relax(links, bending + self.across, data, bounds, self.is_free & is_near & ~self.is_loose)
+        self._solve_new([*bending, *self.across, *links.stretching(self.tension), *data], is_near, patches)
+        return bending, data
 
     def _find_shape(self, links: Links, data: list[Terms], bounds: list[Bound]) -> RestShape | None:
         may_be_smooth = self.solver.tension.chosen is None and not any(bound.creases for bound in bounds)
@@ -136,13 +187,16 @@ class _Tile:
 
     def hang_the_rest(self) -> None:
         """Hang ground without data, far out or across a stated throw, from the fitted ground, which does not give."""
-        hangs = self.is_live & ((self.levelling > 0) | (self.ground == Ground.THROW))
-        if not hangs.any():
+        hangs = self.ground == Ground.THROW
+        if self.levelling is not None:
+            hangs |= self.is_live & (self.levelling > 0)
+        if not (hangs if self.is_iterated else hangs & self.is_new).any():
             return
         across = [
             each for fit in self.solver.fits for each in fit.across_faults(self.window, self.links, self.is_live, None)
         ]
-        terms = [*self.links.bending(), *self.links.stretching(self.tension + self.levelling), *across]
+        tension = self.tension if self.levelling is None else self.tension + self.levelling
+        terms = [*self.links.bending(), *self.links.stretching(tension), *across]
         self._solve_new(terms, hangs)
         relaxation = Relaxation(terms, self.z, self.is_free & hangs & ~self.is_loose, self.links.parts(bool(across)))
         relaxation.improve(self.z, self.lattice.stage.iterations)
@@ -150,6 +204,8 @@ class _Tile:
     def keep_near_contours(self) -> None:
         """Keep the ground within an interval of the contours that bound it, unless the user has chosen a tension."""
         if self.solver.tension.chosen is not None or not any(self.data):
+            return
+        if not self.is_iterated and np.count_nonzero(self.is_new) <= FEW_NEW and not self._has_moved():
             return
         is_coarse = self.lattice.stage.whole.size <= SHAPE_NODES
         if not (is_coarse or (is_adrift := self._adrift()).any() or self._has_moved()) or not self._envelope:
@@ -160,7 +216,8 @@ class _Tile:
             return
         if is_adrift.any():
             self._envelope.ease_new(self.z, is_adrift)
-        self._envelope.restrain(self.z, np.where(self.is_new, self.z, self.start), self.is_free)
+        if self.is_iterated or self._has_moved():
+            self._envelope.restrain(self.z, np.where(self.is_new, self.z, self.start), self.is_free)
 
     def _adrift(self) -> Mask:
         """Find the patches of new ground that span more than an interval, and so may be as far from their bounds."""
@@ -178,7 +235,9 @@ class _Tile:
         has_moved = np.abs(self.z - self.start) > STIRRED * self._least_interval
         for lowest, highest in (fit.limits for fit in self.solver.fits):
             has_moved |= ((self.z < lowest) | (self.z > highest)) & self.is_live
-        nodes = np.flatnonzero(has_moved & ~(self.is_new | self._is_vouched_for))
+        if not (has_moved := has_moved & ~self.is_new).any():
+            return False
+        nodes = np.flatnonzero(has_moved & ~self._is_vouched_for)
         return bool(self.links.are_extremes(self.z, nodes).any())
 
     @property
@@ -187,7 +246,9 @@ class _Tile:
 
     @cached_property
     def _is_vouched_for(self) -> Mask:
-        return np.logical_or.reduce([np.zeros_like(self.is_new), *(bound.vouches_for(self.z) for bound in self.bounds)])
+        fits, window = self.solver.fits, self.window
+        bounds = self.bounds or [bound for fit in fits if (bound := fit.bound(window, self.links, self.distance))]
+        return np.logical_or.reduce([np.zeros_like(self.is_new), *(bound.vouches_for(self.z) for bound in bounds)])
 
     @cached_property
     def _envelope(self) -> Envelope | None:
@@ -213,15 +274,9 @@ class _Tile:
             nodes = (np.argwhere(self.is_loose) + self.window[:2]) * self.lattice.step + blocks.domain[:2]
             self.z[self.is_loose] = blocks.nearest_height(nodes[:, ::-1]) - self.lattice.datum
 
-    def _solve_new(self, terms: list[Terms], among: Mask) -> None:
-        if (unknown := self.is_new & among).any():
-            self.is_loose[unknown] = solve_exactly(self.z, terms, unknown)[unknown]
-
-    def _keep_start(self, bounds: list[Bound]) -> None:
-        """Far from any data, the interpolated start is as smooth as a few iterations would leave it."""
-        self.log_roughness += np.log(ROUGHNESS_HANDED_DOWN, dtype=np.float32)
-        for bound in bounds:
-            bound.confine(self.z)
+    def _solve_new(self, terms: list[Terms], among: Mask, patches: Mask | None = None) -> None:
+        if (unknown := self.is_new & among if patches is None else self.is_new & among | patches).any():
+            self.is_loose[unknown] = (solve_exactly(self.z, terms, unknown) & self.is_new)[unknown]
 
     def _relax(self, links: Links, bending: list[Terms], data: list[Terms], bounds: list[Bound], is_free: Mask) -> None:
         """Iterate in two rounds: with the coarser lattice's roughness, and then with this one's mixed in."""
@@ -240,9 +295,7 @@ class _Tile:
         np.log(roughness + SMOOTHEST, out=self.log_roughness)
 
     def _measure_distance(self, data: list[Terms], links: Links) -> None:
-        """Turn the coarser lattice's distances into this one's, with what the data here add."""
-        np.abs(2 * self.distance, out=self.distance)
-        self.distance[np.isnan(self.distance)] = UNKNOWN_DISTANCE
+        """Shorten the coarser lattice's distances by what the data here add."""
         for family in (family for family in data if family.target is not None):
             unused = (family.weight == 0) * np.float32(UNKNOWN_DISTANCE)
             for offset, share in zip(family.offsets, family.coefficients):
