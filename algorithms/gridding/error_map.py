@@ -22,8 +22,9 @@ USUAL_DISTANCE = 2.0  # nodes from data, at least, on the lattice that the surfa
 FEWEST_ACROSS = 8  # nodes of that lattice
 ROUNDS = 6  # of blurring
 ON_A_LINE = 0.3  # nodes; even there the lattice misses something
-UNCAUGHT, AT_MOST = 0.73, 0.2  # the second is of an interval
-SHAKEN, GUESSED, BY_A_FAULT = 0.47, 0.25, 0.36
+UNCAUGHT, AT_MOST = 1.72, 0.167  # the second is of an interval
+SHAKEN, GUESSED, BY_A_FAULT = 0.38, 0.057, 1.06
+ANYWHERE = 0.056  # of the usual roughness; wide gaps between contours look smooth, whatever they hide
 UNMAPPED = 0.4  # of the usual slope; how fast the ground may part from the surface outside the map
 
 
@@ -57,12 +58,12 @@ def _between_lines(heights: Floats, distance: Floats, scene: Scene) -> Floats:
     def usual(values: Floats) -> float:
         return float(np.sqrt(np.sum(values**2) / (np.count_nonzero(values) or 1)))
 
-    uncaught = np.square(UNCAUGHT * finer(rough) * far**3)
+    uncaught = np.square(UNCAUGHT * (finer(rough) + ANYWHERE * usual(rough)) * far**3)
     by_fault = 1 / (1 + np.square(finer(_distance_to(is_wall)) / (2 * far + 1.4)))
     return (
         uncaught / (1 + uncaught / (AT_MOST * _interval(scene)) ** 2)
         + np.square(SHAKEN * scene.shake / step * finer(slope))
-        + np.square((GUESSED * finer(bend) + BY_A_FAULT * usual(bend) * by_fault) * far)
+        + np.square((GUESSED + BY_A_FAULT * by_fault) * finer(bend) * far**1.5)
         + np.square(UNMAPPED * usual(slope) * finer(_distance_to(is_mapped[::step, ::step])))
     )
 

@@ -18,6 +18,7 @@ from ..framework.horizon import Horizon
 from ..geometry.crossings import Crossings
 from ..geometry.polygons import Cover
 from .averages import distance, quadrants, two_nearest
+from .averages.smoothed import smoothed
 from .constraints.breaklines import Creases
 from .constraints.contours import Contours
 from .constraints.interface import Strips, in_strips
@@ -41,6 +42,7 @@ class Method(Enum):
     SMOOTH = 0
     TWO_NEAREST = 1
     QUADRANTS = 2
+    TWO_NEAREST_SMOOTHED = 3
 
 
 @dataclass(frozen=True)
@@ -169,10 +171,8 @@ def _heights(scene: Scene, settings: Settings, progress: Progress) -> tuple[Stri
     if settings.inspect:
         settings.inspect(scene, crossings, progress)
     if settings.method is not Method.SMOOTH:
-        average = (
-            two_nearest.two_nearest_contours if settings.method is Method.TWO_NEAREST else quadrants.quadrant_average
-        )
-        return iter([(scene.grid.window, average(scene, progress.part(0.03, 1)))]), Picks(scene.points)
+        heights = _averaged(scene, crossings, settings.method, progress.part(0.03, 1))
+        return iter([(scene.grid.window, heights)]), Picks(scene.points)
     judged = 0.03 if len(scene.contours) else 0.3
     picks = Judge(
         scene, settings.point_error, settings.tension is None, settings.with_error, progress.part(0.03, judged)
@@ -183,3 +183,12 @@ def _heights(scene: Scene, settings: Settings, progress: Progress) -> tuple[Stri
     for constraint in (*constraints, picks.odd):
         strips = constraint.finish(strips, scene)
     return strips, picks
+
+
+def _averaged(scene: Scene, crossings: Sequence[Crossings], method: Method, progress: Progress) -> Floats:
+    if method is Method.QUADRANTS:
+        return quadrants.quadrant_average(scene, progress)
+    if method is Method.TWO_NEAREST:
+        return two_nearest.two_nearest_contours(scene, progress)
+    start = two_nearest.two_nearest_contours(scene, progress.part(0, 0.3))
+    return smoothed(start, scene, crossings, progress.part(0.3, 1))

@@ -63,8 +63,8 @@ class ContoursToDem(Tool):
             choice(
                 "METHOD",
                 "Method",
-                "Smooth is the most accurate. The other two are published averages, which flatten summits.",
-                ["Smooth", "Two nearest contours", "Quadrant weighted average"],
+                "Smooth is the most accurate. The others are the published methods, which flatten summits.",
+                ["Smooth", "Two nearest contours", "Quadrant weighted average", "Two nearest contours, smoothed"],
             ),
             *advanced(
                 parameters.point_error(),

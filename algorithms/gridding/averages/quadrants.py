@@ -19,6 +19,7 @@ from .distance import cell_shape
 from .growth import Growth, Seeds, exits_of
 
 MAX_CELLS = 50_000_000  # the whole grid is held in memory, at up to 80 bytes a cell
+IN_THE_CIRCLE = 10  # samples, on average, as it starts
 CIRCLES = (6, 12)  # how many samples the circle holds as it grows round a node that is short of points
 FAR_SPACING = 0.02  # of a contour's distance from the raster: how far apart its samples may be
 NODES_A_JOB = 1 << 15  # keeps the temporary arrays in the processor's cache
@@ -35,9 +36,10 @@ SAMPLES_AT_ONCE = 1 << 17  # bounds the wait for Cancel
 
 
 def quadrant_average(scene: Scene, progress: Progress) -> Floats:
-    """Return the mean, weighted by 1/d², of the nearest point in each quadrant, made up to five with the next nearest.
+    """Return the mean, weighted by 1/d², of the nearest point in each quadrant and of those next to them.
 
-    The extra points are the quadrants' runners-up or, failing those, any from a circle that grows as needed.
+    A circle starts at πR² = 10·A/N, for N points on an area A, and each quadrant's runner-up counts if it lies within.
+    The circle grows until it holds five points, and one in each quadrant that has any.
     Contours give a point for each cell of their length. Points behind a barrier are not used.
     A node that sees none takes the value of the nearest node that does, and is NaN if it can reach none.
     """
@@ -78,6 +80,8 @@ class _Average:
         samples = _samples(scene, progress.part(0, 0.1))
         self._lattice, self._xy, self._cell = lattice, samples.xy, cell_shape(scene)
         self._heights = np.append(samples.z, 0)
+        area = np.prod([np.ptp(along) + 1 for along in samples.xy.T]) * np.prod(self._cell)
+        self._radius = float(np.sqrt(IN_THE_CIRCLE * area / len(samples) / np.pi))
         self._barriers, self._has_barriers = Obstacles(scene.barriers, scene.barriers.segments), len(scene.barriers) > 0
         # The tree is built in one long call, which Cancel must not wait for.
         builder = ThreadPoolExecutor(1)
@@ -114,6 +118,9 @@ class _Average:
                 chosen[:, short] = self._from_circle(chosen[:, short], count, node[short], place[short])
                 short = short[(chosen[:, short] == NONE).any(axis=0)]
 
+        # Runners-up that the topping up has left count too, if they lie in the circle as it starts.
+        is_left = (np.abs(self._places.take(spare) - place) <= self._radius) & (spare != chosen[:, None]).all(axis=0)
+        chosen = np.concatenate([chosen, np.where(is_left, spare, NONE)])
         weights = (chosen != NONE) / np.maximum(np.abs(self._places.take(chosen) - place), COINCIDENT) ** 2
         total = weights.sum(axis=0, dtype=float)
         heights = (weights * self._heights.take(chosen)).sum(axis=0) / np.where(total > 0, total, np.nan)

@@ -14,6 +14,7 @@ from ...core.shapes import Points
 from ...geometry.polygons import contains
 from ..constraints.bounds import bounds_of
 from ..tidying import Scene
+from .covariance import Trait
 from .ground import FEWEST_JUDGED, KrigedGround
 from .guides import FINEST_STEP, Guides
 
@@ -84,6 +85,7 @@ def guidance(
     is_asked, (z, variance) = is_used | wants_error, np.zeros((2, len(xy)))
     z[is_asked], variance[is_asked] = ground.at(inner[is_asked], xy[is_asked])
     heights = _kept_in_range(z, np.sqrt(variance), np.append(known.z, picks.z), bounds_of(scene.constraints))
+    variance *= 1 + len(Trait) / len(known)  # the covariance was itself fitted to these picks
     rates = (variance / (tree.query(inner)[0] + ground.reach + 1e-3))[: len(guides.xy)]
     return Points(xy[is_used], heights[is_used], -steps[is_used]), Doubt(
         guides, rates, ground.reach

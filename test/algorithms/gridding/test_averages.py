@@ -64,9 +64,11 @@ def quadrant_rule(scene):
     quadrant = 2 * (apart[..., 0] >= 0) + (apart[..., 1] >= 0)
     is_ahead = (quadrant[..., None] == quadrant[..., None, :]) & (distance[..., None] > distance[..., None, :])
     rank_in_quadrant = np.minimum(is_ahead.sum(axis=-1), 2)
-    chosen = np.argsort(rank_in_quadrant * 1e6 + distance, axis=-1)[..., :5]
-    weights = np.take_along_axis(distance, chosen, -1) ** -2.0
-    return (weights * scene.points.z[chosen]).sum(axis=-1) / weights.sum(axis=-1)
+    is_needed = np.argsort(np.argsort(rank_in_quadrant * 1e6 + distance, axis=-1), axis=-1) < 5
+    area = np.prod((np.ptp(scene.points.xy, axis=0) + 1) * scene.grid.cell_size)
+    is_in_circle = (rank_in_quadrant == 1) & (np.pi * distance**2 <= 10 * area / len(scene.points))
+    weights = (is_needed | is_in_circle) * distance**-2.0
+    return weights @ scene.points.z / weights.sum(axis=-1)
 
 
 def scattered(count, seed=1, low=(0, 0, 0), high=(119, 89, 100)):

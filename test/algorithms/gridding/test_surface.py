@@ -14,7 +14,7 @@ from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines, Points
 from ....algorithms.faults.drawn import DrawnFaults
 from ....algorithms.gridding.contour_map import ContourMap
-from ....algorithms.gridding.pipeline import Settings, grid_horizon
+from ....algorithms.gridding.pipeline import Method, Settings, grid_horizon
 from ....algorithms.synthetic import random_field
 from ...support import grounds
 from ...support.maps import SIZE, Plane, contours_of, half, keep_vertices, side_of, two_blocks
@@ -154,6 +154,15 @@ def test_a_block_whose_only_contour_is_in_a_thin_tip_starts_from_its_own_height(
     contours = Lines.of([*outer[0][0], *outer[1][0], [(100, 25), (102.3, 25)]], [*outer[0][1], *outer[1][1], 500])
     dem = heights(ContourMap(contours, faults=DrawnFaults.of(Lines.of(walls))), Grid(0, SIZE, 0.5, 0.5, 400, 400))
     assert 500 < dem[:100, 205:235].min() < dem[:100, 205:235].max() < 510  # it rises north, as its neighbours do
+
+
+def test_the_patents_smoothing_takes_the_creases_out_of_its_average_and_gains_by_that():
+    contours, grid, truth = rugged()
+    start, smoothed = (
+        heights(ContourMap(contours), grid, method=each) for each in (Method.TWO_NEAREST, Method.TWO_NEAREST_SMOOTHED)
+    )
+    assert rms(ndimage.laplace(smoothed)) < 0.7 * rms(ndimage.laplace(start))
+    assert rms(smoothed - truth) < 0.85 * rms(start - truth)
 
 
 def test_rugged_ground_stays_in_its_bands_and_gains_from_them():

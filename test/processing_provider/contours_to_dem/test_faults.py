@@ -133,7 +133,7 @@ def test_small_gaps_between_faults_are_closed(grid):
     assert "Joined 3 fault ends" in dem.log
 
 
-@pytest.mark.parametrize("method", [0, 1, 2])
+@pytest.mark.parametrize("method", [0, 1, 2, 3])
 def test_a_block_with_no_data_is_no_data_with_a_warning(grid, method):
     dem = grid(*LEFT.contours(half(OBLIQUE, 1)), FAULTS=line_layer([OBLIQUE]), METHOD=method)
     assert np.array_equal(np.isnan(dem.z), side_of(OBLIQUE, dem.x, dem.y) < 0)

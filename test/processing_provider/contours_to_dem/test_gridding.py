@@ -9,7 +9,7 @@ from ...support.layers import line_layer, point_layer, polygon_layer, read_raste
 from ...support.maps import SIZE, Plane, densified, ring
 
 TILTED = Plane(103, 0.31, 0.17)
-METHODS = [0, 1, 2]
+METHODS = [0, 1, 2, 3]
 
 
 def upright(*eastings):
@@ -244,7 +244,7 @@ def test_a_stray_vertex_is_named_before_the_grid_is_sized(grid):
 def test_points_alone_are_enough(grid, method):
     xy = np.random.default_rng(1).uniform(0, SIZE, (400, 2))
     dem = grid(POINTS=point_layer(np.column_stack([xy, TILTED(*xy.T)])), METHOD=method)
-    assert np.abs(dem.z - TILTED(dem.x, dem.y)).mean() < (0.001, 2.5, 1)[method]
+    assert np.abs(dem.z - TILTED(dem.x, dem.y)).mean() < (0.001, 2.5, 1, 2.5)[method]
 
 
 def test_far_from_the_data_the_surface_levels_out(grid):
