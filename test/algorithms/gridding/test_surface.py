@@ -161,7 +161,7 @@ def test_the_patents_smoothing_takes_the_creases_out_of_its_average_and_gains_by
     start, smoothed = (
         heights(ContourMap(contours), grid, method=each) for each in (Method.TWO_NEAREST, Method.TWO_NEAREST_SMOOTHED)
     )
-    assert rms(ndimage.laplace(smoothed)) < 0.7 * rms(ndimage.laplace(start))
+    assert rms(ndimage.laplace(smoothed - truth)) < 0.7 * rms(ndimage.laplace(start - truth))
     assert rms(smoothed - truth) < 0.85 * rms(start - truth)
 
 
