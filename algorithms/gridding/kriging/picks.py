@@ -20,6 +20,7 @@ from ..tidying import Scene
 from .ground import FEWEST_JUDGED, SLIGHT, KrigedGround
 from .guidance import SUPPORT, Doubt, guidance, kriged, lie_on_planes
 from .guides import FINEST_STEP
+from .sections import Sections, find_sections
 from .survey import IN_A_BIN, Bins, Noise, local_reaches, measure_noise, side_for, spikes, thinned
 from .twins import merged, named_twins
 
@@ -128,6 +129,8 @@ class Judge:
             points, stated = self._without_twins(points), stated or 0
         ground = kriged(self.scene, Points.joined(points, samples), stated, self.progress.part(0, 0.6))
         z, is_sharp, is_odd = self._sorted(points, ground)
+        if stated is None and ground.noise and (sections := find_sections(points, points.z - z, ground.noise)):
+            return self._with_sections(points, samples, sections)
         self._report(Noise(ground.noise), len(points))
         nearest = KDTree(ground.picks.xy).query(points.xy[is_odd])[1]
         odd, sound = self._odd(points.take(is_odd), z[is_odd], ground.picks.take(nearest)), replace(points, z=z)
@@ -142,6 +145,19 @@ class Judge:
             if is_plain
             else replace(picks, points=Points.joined(sound, guides), doubt=doubt, guides=len(guides))
         )
+
+    def _with_sections(self, points: Points, samples: Points, sections: Sections) -> Picks:
+        """Honour every point. Only the ground away from the sections is kriged, as it shares none of their relief."""
+        self.progress.info("Near points differ only in small groups, as across a ditch, so each point is honoured.")
+        sound = self._without_twins(points)
+        if not self.may_guide:
+            return Picks(sound)
+        ground = kriged(
+            self.scene, Points.joined(points.take(~sections.is_shot), samples), None, self.progress.unseen()
+        )
+        guides = guidance(self.scene, ground, sound, 0, Points(), wants_error=False)[0]
+        guides = guides.take(KDTree(points.xy[sections.is_shot]).query(guides.xy)[0] > sections.reach)
+        return Picks(Points.joined(sound, guides), guides=len(guides))
 
     def _sorted(self, points: Points, ground: KrigedGround) -> tuple[Floats, Mask, Mask]:
         """Return the height to use for each point, which are sharp features, and which are odd.

@@ -308,3 +308,23 @@ def test_the_error_grows_far_from_data_and_is_next_to_nothing_at_a_clean_well():
     for dem in (gridded(Points(), wide, settings, contours=hill), wells := gridded(points, wide, settings)):
         assert dem.error[100, 390] > 1.3 * dem.error[100, 250] > 2 * np.median(dem.error[50:150, 50:150])
     assert wells.with_heights(wells.error).sample(points.xy).max() < 0.1 * np.median(wells.error[:, :200])
+
+
+def ditched(x, y):
+    return dome(x, y) / 20 + np.interp(y - 100 - 15 * np.sin(x / 50), [-3, -1, 1, 3], [0, -1.2, -1.2, 0])
+
+
+@pytest.mark.parametrize(("count", "apart", "offsets"), [(100, 20, [-6, -3, -1, 1, 3, 6]), (200, 12, [-3, 0, 3])])
+def test_sections_across_a_ditch_are_no_noise(count, apart, offsets):
+    x = np.arange(5.0, 200, apart).repeat(len(offsets))
+    sections = np.column_stack([x, 100 + 15 * np.sin(x / 50) + np.resize(offsets, len(x))])
+    points = picked(ditched, np.vstack([at_random(count), sections]), noise=0.015)
+    dem = gridded(points)
+    assert np.abs(dem.sample(points.xy) - points.z).max() < 0.1
+    assert rms((dem.heights - ditched(X, Y))[np.abs(Y - 100) > 40]) < 0.1
+
+
+@pytest.mark.parametrize("xy", [at_random(150, 3) / 6 + 80, along_lines(1, 1.5) + 2], ids=["cluster", "line"])
+def test_a_noisy_survey_among_exact_wells_is_still_noise(xy):
+    dem = gridded(Points.joined(picked(dome, at_random(100)), picked(dome, xy[xy[:, 1] < 199], noise=1)))
+    assert "scatter by" in dem.log
