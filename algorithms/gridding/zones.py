@@ -148,6 +148,7 @@ def within_blocks(strips: Strips, scene: Scene, zones: Cover) -> Strips:
     """Blank fault zones and blocks with no data, and fill stranded nodes from the nodes that they can see."""
     blocks, barriers = scene.blocks, SegmentIndex(scene.barriers, REACH)
     may_be_stranded = blocks.is_live | (blocks.sizes <= MOST_NODES)
+    is_empty = ~blocks.is_live & (blocks.sizes > SLIVER_NODES)
     held = np.empty((0, scene.grid.columns), np.float32)
     for new_rows, new_heights in strips:
         window, heights = new_rows._replace(top=new_rows.top - len(held)), np.vstack([held, new_heights])
@@ -158,7 +159,11 @@ def within_blocks(strips: Strips, scene: Scene, zones: Cover) -> Strips:
         is_alone = blocks.sizes[blocks.at(nodes[:, 0], nodes[:, 1] + window.top)] <= SLIVER_NODES
         # The last rows wait for the next strip, where a wedge's body may lie.
         ready = len(heights) if window.bottom == scene.grid.rows else max(0, len(heights) - REACH * ROUNDS)
-        _fill_slivers(heights, window, barriers, nodes[(nodes[:, 1] < ready) & is_alone])
+        if len(slivers := nodes[(nodes[:, 1] < ready) & is_alone]):
+            # The tip of a block with no data is no sliver: a neighbour's height there would give its faults a wild throw.
+            empty = np.where(blocks.paint(is_empty, window) & is_ground, np.float32(0), np.float32(np.nan))
+            is_tip = ~np.isnan(sample_side(empty, window.origin, barriers, slivers + window.origin).height)
+            _fill_slivers(heights, window, barriers, slivers[~is_tip])
         held = heights[ready:]
         if ready:
             yield window._replace(bottom=window.top + ready), heights[:ready]

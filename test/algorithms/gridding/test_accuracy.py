@@ -98,3 +98,16 @@ def test_a_summit_ring_that_lies_between_the_nodes_still_counts():
     contours = Lines.of([ring(radius) for radius in (90, 60, 30, 0.8)], [100, 110, 120, 130])
     dem = heights(ContourMap(contours), Grid(0, 200, 4, 4, 50, 50))
     assert dem[24:26, 24:26].mean() == pytest.approx(130, abs=1)
+
+
+def test_the_tip_of_a_block_with_no_data_takes_no_height_from_across_its_faults():
+    walls = Lines.of([[(-9, 20), (60, 20)], [(2.5, -9), (47.5, 51)], [(27.3, 20), (30.9, 30.2)]])
+    xy = np.mgrid[0.5:50:7, 0.5:50:7].reshape(2, -1).T
+    xy = xy[np.hypot(*(xy - (28, 23)).T) > 7]
+    dem = heights(
+        ContourMap(points=Points(xy, xy[:, 0]), faults=DrawnFaults.of(walls)), grid := Grid(0, 50, 1, 1, 50, 50)
+    )
+    x, y = centres(grid)
+    is_inside = (y > 20) & (x > 2.5 + (y + 9) * 0.75) & (x < 27.3 + (y - 20) * 3.6 / 10.2)
+    assert is_inside.sum() > 5
+    assert np.isnan(dem[is_inside]).all()
