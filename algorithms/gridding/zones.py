@@ -160,7 +160,7 @@ def within_blocks(strips: Strips, scene: Scene, zones: Cover) -> Strips:
         # The last rows wait for the next strip, where a wedge's body may lie.
         ready = len(heights) if window.bottom == scene.grid.rows else max(0, len(heights) - REACH * ROUNDS)
         if len(slivers := nodes[(nodes[:, 1] < ready) & is_alone]):
-            # The tip of a block with no data is no sliver: a neighbour's height there would give its faults a wild throw.
+            # The tip of a block with no data is no sliver: a height there would give its faults a wild throw.
             empty = np.where(blocks.paint(is_empty, window) & is_ground, np.float32(0), np.float32(np.nan))
             is_tip = ~np.isnan(sample_side(empty, window.origin, barriers, slivers + window.origin).height)
             _fill_slivers(heights, window, barriers, slivers[~is_tip])

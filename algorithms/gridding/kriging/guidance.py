@@ -81,15 +81,18 @@ def guidance(
     is_used = KDTree(np.vstack([picks.xy, known.xy])).query(xy)[0] > np.maximum(CLEAR * steps, side / 2)
     if len(sharp):
         is_used &= KDTree(sharp.xy).query(xy)[0] > tree.query(xy, [min(SUPPORT, tree.n)])[0][:, 0]
-    is_used &= _are_on_ground(scene, xy)
+    is_used &= (is_on_ground := _are_on_ground(scene, xy))
     is_asked, (z, variance) = is_used | wants_error, np.zeros((2, len(xy)))
     z[is_asked], variance[is_asked] = ground.at(inner[is_asked], xy[is_asked])
     heights = _kept_in_range(z, np.sqrt(variance), np.append(known.z, picks.z), bounds_of(scene.constraints))
     variance *= 1 + len(Trait) / len(known)  # the covariance was itself fitted to these picks
-    rates = (variance / (tree.query(inner)[0] + ground.reach + 1e-3))[: len(guides.xy)]
-    return Points(xy[is_used], heights[is_used], -steps[is_used]), Doubt(
-        guides, rates, ground.reach
-    ) if wants_error else None
+    used = Points(xy[is_used], heights[is_used], -steps[is_used])
+    if not wants_error:
+        return used, None
+    rates = variance / (tree.query(inner)[0] + ground.reach + 1e-3)
+    if is_on_ground.any():  # the doubt inside a fault zone must not spread to its walls
+        rates = rates[is_on_ground][KDTree(xy[is_on_ground]).query(xy)[1]]
+    return used, Doubt(guides, rates[: len(guides.xy)], ground.reach)
 
 
 def _beside_faults(scene: Scene, step: float) -> Floats:

@@ -328,3 +328,16 @@ def test_sections_across_a_ditch_are_no_noise(count, apart, offsets):
 def test_a_noisy_survey_among_exact_wells_is_still_noise(xy):
     dem = gridded(Points.joined(picked(dome, at_random(100)), picked(dome, xy[xy[:, 1] < 199], noise=1)))
     assert "scatter by" in dem.log
+
+
+def test_the_error_beside_a_fault_zone_is_that_of_the_walls_and_not_of_the_gap():
+    gap = DrawnFaults.of(Lines.of([[(92, -9), (108, -9), (108, 209), (92, 209), (92, -9)]]), "A", True)
+    xy = at_random(150)
+    points = picked(lambda x, y: dome(x, y) + 30 * (x > 100), xy[np.abs(xy[:, 0] - 100) > 9])
+    dem = gridded(points, settings=Settings(with_error=True), faults=gap)
+    line = DrawnFaults.of(Lines.of([[(100, -9), (100, 209)]]))
+    is_wall = np.abs(np.abs(X - 100) - 9) < 1
+    assert (
+        dem.error[is_wall].mean()
+        < 3 * gridded(points, GRID, Settings(with_error=True), faults=line).error[is_wall].mean()
+    )
