@@ -22,6 +22,7 @@ LENGTHS = 2 ** np.arange(0, 8, 0.5)  # of a quarter of a stretch, in usual segme
 FOURTH_DIFFERENCE, THIRD_DIFFERENCE = np.array([1, -4, 6, -4, 1]), np.array([-1, 3, -3, 1])
 LEVEL = 1.3  # the most that a shake grows as the length doubles; natural ground grows 1.5 to 5 times
 SLIGHT = 0.1  # of the length; a line that strays further is winding
+FACETS = 0.004  # of the length; a line that strays less only has the corners of any digitised curve
 LONG_ENOUGH = 0.2  # the least share of the contours that must hold such stretches
 CUT_OFF = 0.3  # of the span; the length over which lines are smoothed
 STEADY, TRIES = 0.1, 8  # a line that strays less than this share of the shake, in so many places, is left as it is
@@ -49,7 +50,9 @@ def measure_shake(contours: Lines) -> Shake | None:
     steps = steps[[np.sum((lengths - 4 * step).clip(0)) > LONG_ENOUGH * lengths.sum() for step in steps]]
     sizes = np.array([_usual_straying(contours, step) for step in steps])
     level = np.flatnonzero((sizes[2:] < LEVEL * sizes[:-2]) & (sizes[2:] < SLIGHT * steps[:-2]))
-    return Shake(float(sizes[level[-1]]), float(steps[level[0]]), float(steps[level[-1] + 2])) if len(level) else None
+    if not len(level) or sizes[level[-1]] < FACETS * steps[level[0]]:
+        return None
+    return Shake(float(sizes[level[-1]]), float(steps[level[0]]), float(steps[level[-1] + 2]))
 
 
 def without_shake(contours: Lines, shake: Shake) -> Lines | None:

@@ -27,7 +27,7 @@ from .points import point_terms, thinned
 # Against a bending weight of 1. More fits closer, but follows a shaky hand and slows the conjugate gradients.
 CONTOUR_WEIGHT = 400.0
 EXTRAPOLATED = 0.25  # the share of that for a crossing beyond the last whole link
-MET = 0.002  # of an interval; a large lattice that starts as near as this to its contours is not solved
+MET = 0.001  # of an interval; a large lattice that starts as near as this to its contours is not solved
 ON_BARRIER = WHOLE_LINK // 1000  # a crossing this near a barrier could belong to either side
 
 

@@ -25,7 +25,7 @@ from .steady_bend import kinks, smooth_share, spans, steadied
 FIRMNESS = 16.0  # a weak block keeps to its borrowed dip over about its own width divided by the root of this
 WEAK_SPAN = 20.0  # the smoothness taken for a weak block, which shows none of its own
 RUNS_ON = 4.0  # times the usual distance from data, which is about one contour spacing
-MARGIN, AT_THE_EDGE = 5, 0.25  # nodes, and the smoothness left: nothing there shows whether a bend lasts
+MARGIN, AT_THE_EDGE = 4, 0.25  # nodes, and the smoothness left: nothing there shows whether a bend lasts
 WELL_HELD = 20  # the shares in kinks that set a weak block's tilt; one with fewer takes the dip of the ground round it
 # The middle of each of a plate's differences from its first node, down and across: three of bend, then two of dip.
 MIDDLES = ((0, 1), (1, 0), (0.5, 0.5), (0, 0.5), (0.5, 0))
@@ -97,7 +97,7 @@ def _fading(is_mapped: Mask, distance: Floats, links: Links) -> Floats:
     """Return how much smoothness is left at and past the map's edge. A bend that ran on would turn a hill's foot up."""
     reach = RUNS_ON * links.blocks.totals(distance * is_mapped) / (links.blocks.totals(is_mapped) + 1) + 1
     inland = ndimage.distance_transform_edt(np.pad(is_mapped, 1))[1:-1, 1:-1]
-    kept = np.where(inland > distance + MARGIN, 1, AT_THE_EDGE)
+    kept = np.interp(inland - distance, (MARGIN, 2 * MARGIN), (AT_THE_EDGE, 1))
     return np.asarray(kept / (1 + (ndimage.distance_transform_edt(~is_mapped) / reach) ** 6))
 
 

@@ -16,12 +16,12 @@ from .least_squares import Terms, solve_banded
 from .links import Links
 
 STEADINESS = 20.0  # the weight of a change of bend, against a contour's of 400
-KINK = 0.03  # the weight of a change of dip across a fault, against that
+KINK = 0.01  # the weight of a change of dip across a fault, against that
 # In squared nodes: ground whose bend lasts less far than this is rough, and is left to the plate.
 SMOOTH = 2.0
 HALF_STEADY = 0.5  # likewise; within a smooth block, the bend and its change count alike where it lasts this far
 ROUNDS = 6  # of blurring, over which smoothness is judged
-FAR = 2.0  # times its block's mean distance from data; nearer than this, a wall goes by its own
+FAR = 4.0  # times its block's mean distance from data; nearer than this, a wall goes by its own
 # The nodes round a cut link that give both walls' slopes, as steps along it and across it from its first node.
 WALL_NODES = np.array([(-1, 0), (0, 0), (1, 0), (2, 0), (0, -1), (0, 1), (1, -1), (1, 1)])
 

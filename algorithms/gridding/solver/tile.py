@@ -80,7 +80,8 @@ class _Tile:
         self.data: list[list[Terms]] = []  # by fit
         self.across: list[Terms] = []
         self.bounds: list[Bound] = []
-        self.is_iterated = False
+        self.is_iterated = True
+        self.patches = np.zeros(window.shape, bool)  # or else these are solved directly
         is_unknown = np.isnan(self.z)
         self.is_new = is_unknown & self.is_live  # the coarser lattice says nothing about these
         self.z[is_unknown | ~self.is_live] = 0
@@ -111,14 +112,14 @@ class _Tile:
             links = links.within(is_near := is_near & (self.levelling == 0))
         if is_near.any():
             self.data = [[terms for terms in fit.terms(window, links) if len(terms.weight)] for fit in fits]
-        data, patches = [terms for families in self.data for terms in families], self._patches(links)
-        self.is_iterated = patches is None
+        data = [terms for families in self.data for terms in families]
+        self._find_patches(links)
         if self.is_iterated or self.lattice.step > 1:
             self._inherit(slice(1, None))
             np.abs(2 * self.distance, out=self.distance)
             self.distance[np.isnan(self.distance)] = UNKNOWN_DISTANCE
-        if patches is not None:
-            self._patch(links, is_near, data, patches)
+        if not self.is_iterated:
+            self._patch(links, is_near, data)
         elif is_near.any():
             self._measure_distance(data, links)
             self.across = [terms for fit in fits for terms in fit.across_faults(window, links, is_near, self.distance)]
@@ -128,24 +129,25 @@ class _Tile:
                 self.shape, self.is_new = shape, self.is_loose.copy()
                 self._fit(links, is_near, data)
 
-    def _patches(self, links: Links) -> Mask | None:
-        """Return the nodes round the data that the start misses; or None, if the whole tile is to be iterated on."""
+    def _find_patches(self, links: Links) -> None:
+        """On a large lattice, spare a tile the iterations if its start misses only a few of its data."""
         fits, most = self.solver.fits, MOST_PATCHED * self.window.size
         if self.lattice.stage.is_one_tile or any(fit.needs_iterating(self.window) for fit in fits):
-            return None
+            return
         is_unmet = np.zeros(self.window.shape, bool)
         for fit, families in zip(fits, self.data):
             for terms in families:
                 is_unmet.ravel()[terms.places(0)[terms.pulls(self.z) > fit.tolerance]] = True
-        if (count := np.count_nonzero(is_unmet)) * PATCH > most:
-            return None
-        patches = links.spread(is_unmet, PATCH) & self.is_free if count else is_unmet
-        return patches if np.count_nonzero(patches | self.is_new) <= most else None
+        if np.count_nonzero(is_unmet) * PATCH > most:
+            return
+        patches = links.spread(is_unmet, PATCH) & self.is_free if is_unmet.any() else is_unmet
+        if np.count_nonzero(patches | self.is_new) <= most:
+            self.is_iterated, self.patches = False, patches
 
-    def _patch(self, links: Links, is_near: Mask, data: list[Terms], patches: Mask) -> None:
-        """Solve only some patches and the new ground. The rest is as smooth as a few iterations would leave it."""
-        if (patches | self.is_new).any():
-            self._place(links, is_near, data, patches & is_near)
+    def _patch(self, links: Links, is_near: Mask, data: list[Terms]) -> None:
+        """Solve only the patches and the new ground. The rest is as smooth as a few iterations would leave it."""
+        if (self.patches | self.is_new).any():
+            self._place(links, is_near, data)
         for fit in self.solver.fits:
             fit.tidy(self.window, self.z)
         if self.lattice.step > 1:
@@ -155,13 +157,11 @@ class _Tile:
         bending, data = self._place(links, is_near, data)
         self._relax(links, bending + self.across, data, self.bounds, self.is_free & is_near & ~self.is_loose)
 
-    def _place(
-        self, links: Links, is_near: Mask, data: list[Terms], patches: Mask | None = None
-    ) -> tuple[list[Terms], list[Terms]]:
-        """Solve the new ground and any patches exactly. Return the terms of bending, and those that it was tied by."""
+    def _place(self, links: Links, is_near: Mask, data: list[Terms]) -> tuple[list[Terms], list[Terms]]:
+        """Solve the new ground and the patches exactly. Return the terms of bending, and those that it was tied by."""
         window, step, blocks = self.window, self.lattice.step, self.solver.blocks
         bending = links.bending(self.solver.tension.stiffness(step))
-        is_doubtful = self.is_new & (self.distance < 1 if patches is None else patches)
+        is_doubtful = self.is_new & (self.distance < 1 if self.is_iterated else self.patches)
         if self.shape and self.shape.is_bent and not self.lattice.stage.is_brief:
             bending = self.shape.bending(bending, window, step)
         if self.shape and (self.is_iterated or is_doubtful.any()) and blocks.is_weak.any():
@@ -173,7 +173,9 @@ class _Tile:
         if is_doubtful.any():  # the coarser lattice missed these data, and iterating cannot turn a whole block
             is_small = links.blocks.totals(self.is_live) <= SMALL_BLOCK
             self.is_new |= is_small & (links.blocks.totals(is_doubtful) > 0) & self.is_free
-        self._solve_new([*bending, *self.across, *links.stretching(self.tension), *data], is_near, patches)
+        self._solve_new(
+            [*bending, *self.across, *links.stretching(self.tension), *data], (self.is_new | self.patches) & is_near
+        )
         return bending, data
 
     def _find_shape(self, links: Links, data: list[Terms], bounds: list[Bound]) -> RestShape | None:
@@ -197,7 +199,7 @@ class _Tile:
         ]
         tension = self.tension if self.levelling is None else self.tension + self.levelling
         terms = [*self.links.bending(), *self.links.stretching(tension), *across]
-        self._solve_new(terms, hangs)
+        self._solve_new(terms, self.is_new & hangs)
         relaxation = Relaxation(terms, self.z, self.is_free & hangs & ~self.is_loose, self.links.parts(bool(across)))
         relaxation.improve(self.z, self.lattice.stage.iterations)
 
@@ -274,8 +276,8 @@ class _Tile:
             nodes = (np.argwhere(self.is_loose) + self.window[:2]) * self.lattice.step + blocks.domain[:2]
             self.z[self.is_loose] = blocks.nearest_height(nodes[:, ::-1]) - self.lattice.datum
 
-    def _solve_new(self, terms: list[Terms], among: Mask, patches: Mask | None = None) -> None:
-        if (unknown := self.is_new & among if patches is None else self.is_new & among | patches).any():
+    def _solve_new(self, terms: list[Terms], unknown: Mask) -> None:
+        if unknown.any():
             self.is_loose[unknown] = (solve_exactly(self.z, terms, unknown) & self.is_new)[unknown]
 
     def _relax(self, links: Links, bending: list[Terms], data: list[Terms], bounds: list[Bound], is_free: Mask) -> None:

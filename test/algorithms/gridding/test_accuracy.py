@@ -34,9 +34,9 @@ PINNED = {
     "half levels": (grounds.with_half_levels, 0.91),
     "steep, with label gaps": (grounds.steep_with_label_gaps, 1.167),
     "valleys with streams": (grounds.valleys, 1.904),
-    "faulted": (grounds.faulted, 0.039),
-    "crowded faults": (grounds.crowded, 0.678),
-    "faulted, with gaps": (grounds.faulted_with_gaps, 0.095),
+    "faulted": (grounds.faulted, 0.0408),
+    "crowded faults": (grounds.crowded, 0.67),
+    "faulted, with gaps": (grounds.faulted_with_gaps, 0.1045),
 }
 
 
@@ -51,8 +51,8 @@ def test_the_example_field_has_the_same_figures_on_every_system():
     grid = field.grid(5)  # large enough for its crossings' keys to pass 32 bits many times over
     dem = heights(field.contour_map(), grid)
     figures = np.isnan(dem).sum(), np.nanmin(dem), np.nanmax(dem), np.nanmean(dem, dtype=float)
-    assert figures == pytest.approx((9896, -1478.346, -1162.617, -1338.911), abs=0.005)
-    assert rms(dem - field.truth(grid)) == pytest.approx(0.2384, abs=0.001)
+    assert figures == pytest.approx((9896, -1478.323, -1162.617, -1338.911), abs=0.005)
+    assert rms(dem - field.truth(grid)) == pytest.approx(0.2373, abs=0.001)
 
 
 # The further seeds have two wells aslant across a long block, wells in a corridor, or a wedge's well that only the
