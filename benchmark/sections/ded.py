@@ -1,8 +1,8 @@
 """DED.
 
 Export and import through qgis_process, against gdal_translate copying the same Int16 raster to an uncompressed
-GeoTIFF. "Start-up aside" takes away the same command's time on 11 × 11 posts; as that is a small difference between
-two long times, the tools are also timed inside a running QGIS. The other cases are Float32 with a sea, a lake and a
+GeoTIFF. "Start-up aside" takes away the same job's time on 11 × 11 posts, and runs the tools inside a running QGIS.
+The other cases are Float32 with a sea, a lake and a
 fault zone as NoData, in WGS 84 (voids) or in UTM (warp). A name ends with the posts on each side.
 """
 
@@ -66,8 +66,7 @@ def _against_gdal(bench, side, dem, ded, back):
         write_terrain(dem, posts, "copy")
         times = {"gdal_translate": bench.best(partial(time_command, command, bench.scratch, os.environ), REPEATS)}
         for tool, parameters in jobs.items():
-            times[f"{tool}, qgis_process"] = bench.time_tool(tool, REPEATS, **parameters)
-            times[f"{tool}, running QGIS"] = bench.time_running(tool, REPEATS, **parameters)
+            times[tool] = bench.time_running(tool, REPEATS, **parameters)
         return {title: timing.seconds for title, timing in times.items()}
 
     start_up = seconds(TINY)
