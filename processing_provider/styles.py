@@ -115,20 +115,20 @@ def _legend(spread: float) -> QgsColorRampLegendNodeSettings:
 def contours(layer: QgsVectorLayer) -> None:
     """Draw thin lines, with the field `height` written along them."""
     layer.setRenderer(QgsSingleSymbolRenderer(QgsLineSymbol.createSimple({"color": CONTOUR_COLOUR, "width": "0.2"})))
-    _label(layer, "height", CONTOUR_COLOUR, 7, Qgis.LabelPlacement.Curved, Qgis.LabelLinePlacementFlag.OnLine)
+    label(layer, "height", CONTOUR_COLOUR, 7, Qgis.LabelPlacement.Curved, Qgis.LabelLinePlacementFlag.OnLine)
 
 
 def faults(layer: QgsVectorLayer) -> None:
     """Draw heavy red lines, with the field `name` beside them."""
     layer.setRenderer(QgsSingleSymbolRenderer(QgsLineSymbol.createSimple({"color": FAULT_COLOUR, "width": "0.6"})))
-    _label(layer, "name", FAULT_COLOUR, 9, Qgis.LabelPlacement.Line)
+    label(layer, "name", FAULT_COLOUR, 9, Qgis.LabelPlacement.Line)
 
 
 def wells(layer: QgsVectorLayer) -> None:
     """Draw dots, with the field `name` beside them."""
     symbol = QgsMarkerSymbol.createSimple({"color": WELL_COLOUR, "outline_color": "white", "size": "2.4"})
     layer.setRenderer(QgsSingleSymbolRenderer(symbol))
-    _label(layer, "name", WELL_COLOUR, 8, Qgis.LabelPlacement.AroundPoint)
+    label(layer, "name", WELL_COLOUR, 8, Qgis.LabelPlacement.AroundPoint)
 
 
 def misties(layer: QgsVectorLayer) -> None:
@@ -145,9 +145,9 @@ def misties_before(layer: QgsVectorLayer) -> None:
 
 def note(layer: QgsVectorLayer, expression: str) -> None:
     """Write the value of an expression beside each point, clear of its symbol."""
-    _label(layer, expression, WELL_COLOUR, 9, Qgis.LabelPlacement.OrderedPositionsAroundPoint)
+    placement = Qgis.LabelPlacement.OrderedPositionsAroundPoint
+    label(layer, expression, WELL_COLOUR, 9, placement, is_expression=True, priority=10)
     settings = layer.labeling().settings()
-    settings.isExpression, settings.priority = True, 10
     settings.offsetType = Qgis.LabelOffsetType.FromSymbolBounds
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
 
@@ -156,17 +156,21 @@ def spot_heights(layer: QgsVectorLayer) -> None:
     """Draw small dots, with the field `height` beside them."""
     symbol = QgsMarkerSymbol.createSimple({"color": CONTOUR_COLOUR, "outline_style": "no", "size": "1.2"})
     layer.setRenderer(QgsSingleSymbolRenderer(symbol))
-    _label(layer, "height", CONTOUR_COLOUR, 7, Qgis.LabelPlacement.AroundPoint)
+    label(layer, "height", CONTOUR_COLOUR, 7, Qgis.LabelPlacement.AroundPoint)
 
 
-def _label(
+def label(
     layer: QgsVectorLayer,
     field: str,
     colour: str,
     points: float,
     placement: Qgis.LabelPlacement,
     side: Qgis.LabelLinePlacementFlag = Qgis.LabelLinePlacementFlag.AboveLine,
+    *,
+    is_expression: bool = False,
+    priority: int = 5,
 ) -> None:
+    """Write a field's value, or an expression's, with a pale rim."""
     text = QgsTextFormat()
     text.setColor(QColor(colour))
     text.setSize(points)
@@ -174,6 +178,7 @@ def _label(
     text.buffer().setSize(0.6)
     settings = QgsPalLayerSettings()
     settings.fieldName, settings.placement, settings.dist = field, placement, 1.2
+    settings.isExpression, settings.priority = is_expression, priority
     settings.lineSettings().setPlacementFlags(side)
     settings.setFormat(text)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))

@@ -34,6 +34,7 @@ class Group(Enum):
     PREPARE = "Prepare data"
     SURFACES = "Surfaces"
     FAULTS = "Faults and 3D"
+    RESULTS = "Volumes, sections and maps"
     EXCHANGE = "Import and export"
 
 

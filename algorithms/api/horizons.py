@@ -141,3 +141,23 @@ def contour(
     if np.isnan(horizon.heights).all():
         raise FaultGridError(f"{horizon.name or 'The horizon'} has no heights, and so no contours.")
     return contour_horizon(horizon.from_above, interval, offset, progress)
+
+
+def fault_symbols(horizon: Horizon, *, progress: Progress = LOGGED) -> tuple[Lines, Table]:
+    """Return the lines by which a structure map shows faults, with the `fault`, `name`, `kind` and `throw` of each.
+
+    A "normal" or a "reverse" line is the hanging wall's cutoff, and has that wall on its right. A "hidden" one is the
+    footwall's under a thrust, a "gap" is a ring round a fault zone, and an "unmeasured" one has no throw to show.
+    `throw` is a fault's greatest, on the one line where that is.
+
+    Examples
+    --------
+    >>> fault = DrawnFaults.of(Lines.of([[(50, 0), (50, 100)]]), "A")
+    >>> step = np.where(np.arange(10) < 5, 20.0, 0.0) * np.ones((10, 1))
+    >>> lines, table = fault_symbols(Horizon("Top", Grid(0, 100, 10, 10, 10, 10), step, fault))
+    >>> table["kind"].tolist(), table["throw"].round().tolist()
+    (['normal'], [20.0])
+    """
+    from ..framework.symbols import find_symbols
+
+    return find_symbols(Model([horizon], progress).framework(progress.part(0, 0.6)), progress.part(0.6, 1))

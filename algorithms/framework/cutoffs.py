@@ -223,6 +223,15 @@ def _without_gaps(
     return np.interp(wall.distance, wall.distance[is_measured], heights[is_measured], np.nan, np.nan), is_measured
 
 
+def viewpoints_of(cutoffs: Cutoffs, column: int) -> Floats:
+    """Return, at each rib, the place just beside a cutoff from which its own ground is seen; NaN beyond its ends."""
+    places = cutoffs.cells[:, column].copy()
+    line = places[is_drawn := ~np.isnan(places[:, 0])]
+    if len(line) > 1:
+        places[is_drawn] = _stations(slice(None), line, travel(line), is_left=column % 2 == 0).viewpoints
+    return places
+
+
 def on_other_sheet(horizon: Horizon, cutoffs: Cutoffs, column: int) -> Floats:
     """Return, at each rib, the height of the lower sheet under a cutoff, or of the upper sheet over it."""
     ribs = np.flatnonzero(~np.isnan(cutoffs.cells[:, column, 0]))

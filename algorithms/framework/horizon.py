@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from numpy.polynomial import polynomial
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Integers, Mask, dot, length, quarter_turned, unit
@@ -28,6 +29,8 @@ FAR_REACH = 7.0  # for corners between faults, where too few nodes are within th
 ON_THE_LINE = 0.02  # cells; another program may have given such a node to either side
 BESIDE = 1e-3  # cells from a wall to where its side is seen from
 CUT_SQUARE = 1.5  # cells from a barrier within which interpolation might mix its two sides
+SLOPES_COMPARED = 40_000  # for the usual one
+FIT_DEGREE = 3  # undoes a change of CRS to millimetres over 100 km; more is slower
 STEPS_COMPARED = 64  # along each wall of an overlap, to tell where the upper sheet ends
 
 
@@ -120,6 +123,23 @@ class Horizon:
     def place(self, cells: Floats) -> Floats:
         """Convert (n, 2) cell units to the model's map coordinates."""
         return self.to_model(self.grid.to_map(cells))
+
+    def cells_at(self, xy: Floats) -> Floats:
+        """Undo `place`. From another CRS, points far off the grid come out nearer to it, but still off it."""
+        if self.to_model is np.asarray:
+            return self.grid.to_cells(xy)
+        middle, half_size, terms = self._from_model
+        return polynomial.polyval2d(*((xy - middle) / half_size).clip(-2, 2).T, terms).T
+
+    @cached_property
+    def _from_model(self) -> tuple[Floats, Floats, Floats]:
+        """Fit a polynomial to the way back, as one projection is a very smooth function of another."""
+        sides = (np.linspace(-1, count, 3 * FIT_DEGREE) for count in (self.grid.columns, self.grid.rows))
+        cells = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, 2)
+        xy = self.place(cells)
+        middle, half_size = xy.mean(axis=0), np.ptp(xy, axis=0) / 2
+        powers = polynomial.polyvander2d(*((xy - middle) / half_size).T, [FIT_DEGREE] * 2)
+        return middle, half_size, np.linalg.lstsq(powers, cells, rcond=None)[0].reshape(FIT_DEGREE + 1, -1, 2)
 
     @cached_property
     def barriers(self) -> SegmentIndex:
@@ -248,3 +268,12 @@ def with_footwall(horizon: Horizon, progress: Progress, remedy: str = "") -> Hor
         nearest = known[KDTree(places[known]).query(nodes)[1]]
         heights[row, column] = planes.height[nearest] + dot(planes.gradient[nearest], nodes - places[nearest])
     return horizon.with_heights(horizon.heights, heights)
+
+
+def usual_step(heights: Floats) -> float:
+    """Return the median rise from one pixel to the next, in the steepest direction."""
+    every = int(np.sqrt(heights.size / SLOPES_COMPARED)) + 1
+    here, east, south = (heights[y:, x:][:-1:every, :-1:every] for y, x in ((0, 0), (0, 1), (1, 0)))
+    rows, columns = len(south), east.shape[1]
+    steps = np.hypot(*(other[:rows, :columns] - here[:rows, :columns] for other in (east, south)))
+    return float(np.median(steps[~np.isnan(steps)])) if not np.isnan(steps).all() else 0.0

@@ -1,8 +1,8 @@
-"""The display of patent CN1916970: ground coloured by the way it faces."""
+"""The display of patent CN1916970: ground coloured by the way it faces, and its shading."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -11,9 +11,12 @@ from ..core.grid import Window, Zone
 from ..core.progress import Progress
 from ..geometry.crossings import AXES, Crossings, find_crossings
 from ..geometry.polygons import Cover
-from .horizon import Horizon
+from .horizon import Horizon, usual_step
 
 FAULT_COLOUR = np.array([196, 72, 58], np.uint8)  # no upward normal has so little blue
+SUN = np.array([-0.6, 0.6, 0.53])  # towards it: in the north-west, and low
+SHADED_SLOPE = 0.2  # the usual slope is exaggerated to this: more shows finer relief, but dulls the colours under it
+LEVEL_SHADE = 232  # leaves some room for slopes that face the sun
 CELLS_AT_ONCE = 1 << 18
 
 
@@ -27,11 +30,41 @@ def normal_map(
     horizon: Horizon, zones: Integers | None, exaggeration: float, progress: Progress
 ) -> Iterator[tuple[Window, Integers]]:
     """Yield strips of red, green, blue and alpha bands. `zones` gives the kind of ground at each node."""
+
+    def colour(east: Floats, north: Floats, is_ground: Mask, in_zone: Mask) -> Integers:
+        colours = normal_colours(east, north, np.ones(east.shape, np.float32))
+        colours[~is_ground] = 0
+        colours[in_zone] = FAULT_COLOUR
+        return np.concatenate([np.moveaxis(colours, -1, 0), (is_ground | in_zone)[None] * np.uint8(255)])
+
+    return _painted(horizon, zones, exaggeration, colour, progress)
+
+
+def hillshade(horizon: Horizon, progress: Progress) -> Iterator[tuple[Window, Integers]]:
+    """Yield strips of one band, to multiply a map's colours by. It is white where there is no ground."""
+
+    def shade(east: Floats, north: Floats, is_ground: Mask, _: Mask) -> Integers:
+        towards_east, towards_north = (SUN[:2] / SUN[2]).tolist()
+        light = (1 + east * towards_east + north * towards_north) / np.sqrt(1 + east**2 + north**2)
+        return np.where(is_ground, (LEVEL_SHADE * (0.5 + light.clip(0) / 2)).clip(0, 255), 255).astype(np.uint8)[None]
+
+    slope = usual_step(horizon.heights) / min(horizon.grid.cell_size)
+    return _painted(horizon, None, SHADED_SLOPE / slope if slope else 1, shade, progress)
+
+
+def _painted(
+    horizon: Horizon,
+    zones: Integers | None,
+    exaggeration: float,
+    paint: Callable[[Floats, Floats, Mask, Mask], Integers],
+    progress: Progress,
+) -> Iterator[tuple[Window, Integers]]:
+    """Yield strips of the bands that `paint` makes of the falls to the east and north, the ground and the zones."""
     grid = horizon.grid
     walls = [find_crossings(horizon.barriers.lines, grid.window, axis) for axis in AXES]
     fault_zones = Cover(horizon.zones, grid.window)
 
-    def colour(strip: Window) -> tuple[Window, Integers]:
+    def bands(strip: Window) -> tuple[Window, Integers]:
         around = strip.grown(1).clipped(grid.window)
         in_zone = fault_zones.mask(around)
         is_ground = ~np.isnan(horizon.heights[around.within(grid.window)])
@@ -42,13 +75,9 @@ def normal_map(
         is_ground &= ~in_zone
         eastwards, southwards = _slopes(horizon, walls, around, is_ground)
         width, height = (side / exaggeration for side in grid.cell_size)
-        colours = normal_colours(-eastwards / width, southwards / height, np.ones(around.shape, np.float32))
-        colours[~is_ground] = 0
-        colours[in_zone] = FAULT_COLOUR
-        bands = np.concatenate([np.moveaxis(colours, -1, 0), (is_ground | in_zone)[None] * np.uint8(255)])
-        return strip, bands[:, strip.within(around)[0]]
+        return strip, paint(-eastwards / width, southwards / height, is_ground, in_zone)[:, strip.within(around)[0]]
 
-    return progress.map(colour, grid.window.strips(CELLS_AT_ONCE))
+    return progress.map(bands, grid.window.strips(CELLS_AT_ONCE))
 
 
 def _slopes(horizon: Horizon, walls: list[Crossings], window: Window, is_ground: Mask) -> Floats:

@@ -64,6 +64,7 @@ class FaultThrow:
     heights: Floats  # (ribs, profiles, 2) of the left and right cutoffs, spanning gaps
     dip: Floats  # (ribs,) degrees, through all the horizons; NaN where they do not fix it
     profiles: list[Profile]
+    cutoffs: Cutoffs
 
     @property
     def label(self) -> str:
@@ -172,7 +173,7 @@ def _measure(stack: Stack, cutoffs: Cutoffs, part: int) -> FaultThrow | None:
         profile = _profile(horizon, is_reversed, walls, is_measured[:, cut], stack.cell_size(horizon))
         # A single line has no width to give a dip, but its shift from one horizon to the next does.
         profiles.append(replace(profile, dip=dip) if strand.is_line and len(cuts) > 1 else profile)
-    return FaultThrow(cutoffs.fault, part, cutoffs.along - cutoffs.along[0], xyz[..., 2], dip, profiles)
+    return FaultThrow(cutoffs.fault, part, cutoffs.along - cutoffs.along[0], xyz[..., 2], dip, profiles, cutoffs)
 
 
 def _profile(horizon: int, is_reversed: bool, walls: Floats, is_measured: Mask, cell: float) -> Profile:

@@ -12,7 +12,7 @@ from ..core.messages import significant
 from ..framework.fault_matching import Stack
 from ..framework.juxtaposition import unit_bounds, unit_names
 from ..framework.throw import FaultThrow
-from .html import FAINT, INK, Axes, Markup, element, figure, legend, padded, runs, text
+from .html import FAINT, INK, Axes, Markup, element, figure, legend, padded, runs, stroke_key, swatch, text
 
 WIDTH, LEFT_MARGIN, RIGHT_MARGIN = 880, 72, 16  # screen pixels
 PROFILE_HEIGHT, ALLAN_HEIGHT = 150, 340
@@ -154,20 +154,20 @@ class ThrowFigure:
 
     def _horizon_keys(self) -> list[tuple[Markup, str]]:
         names = [self.look.stack.horizons[profile.horizon].name for profile in self.fault.profiles]
-        return [(_stroke(colour), name) for colour, name in zip(self._colours, names)]
+        return [(stroke_key(colour), name) for colour, name in zip(self._colours, names)]
 
     def _side_keys(self) -> list[tuple[Markup, str]]:
         up, down = (side_names(self.fault)[side] for side in self._up_and_down)
-        keys = [(_stroke(INK), f"{up} side (up)"), (_stroke(INK, stroke_dasharray=DASHES), f"{down} side (down)")]
+        keys = [(stroke_key(INK), f"{up} side (up)"), (stroke_key(INK, stroke_dasharray=DASHES), f"{down} side (down)")]
         if len(self.fault.profiles) > 1:
-            mixed = element("g", _swatch(self._fills[2]), _swatch(f"url(#{self.key}-1)"))
+            mixed = element("g", swatch(self._fills[2]), swatch(f"url(#{self.key}-1)"))
             keys.append((mixed, "two units in contact"))
         if self.fault.changes_sign:
-            keys.append((_swatch(CONTRARY), "change of sign"))
+            keys.append((swatch(CONTRARY), "change of sign"))
         return keys
 
     def _unit_keys(self) -> list[tuple[Markup, str]]:
-        return [(_swatch(fill), name) for fill, name in zip(self._fills, unit_names(self.look.stack, self.fault))]
+        return [(swatch(fill), name) for fill, name in zip(self._fills, unit_names(self.look.stack, self.fault))]
 
 
 def _heading(axes: Axes, title: str, note: str) -> list[Markup]:
@@ -182,11 +182,3 @@ def _stripes(name: str, colour: str) -> Markup:
     return element(
         "pattern", stripe, id=name, width=7, height=7, patternUnits="userSpaceOnUse", patternTransform="rotate(45)"
     )
-
-
-def _stroke(colour: str, **style: object) -> Markup:
-    return element("path", d="M0 6h24", stroke=colour, stroke_width=2, **style)
-
-
-def _swatch(fill: str) -> Markup:
-    return element("rect", width=24, height=12, fill=fill, stroke=FAINT, stroke_width=0.5)

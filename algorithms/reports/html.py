@@ -66,6 +66,16 @@ def write_page(path: Path, title: str, *parts: object) -> None:
     path.write_text(f"<!DOCTYPE html>\n{page}\n", encoding="utf-8")
 
 
+def write_figures(path: Path, width: float, figures: Sequence[tuple[Markup, float]]) -> None:
+    """Write figures, each with its height, one under another as an SVG file."""
+    tops = np.cumsum([0, *(height for _, height in figures)]).tolist()
+    # Not every program draws one SVG inside another.
+    groups = (Markup(f"<g{each.removeprefix('<svg').removesuffix('</svg>')}</g>") for each, _ in figures)
+    placed = (element("g", each, transform=f"translate(0 {top})") for each, top in zip(groups, tops))
+    size = {"width": width, "height": tops[-1], "viewBox": f"0 0 {width} {tops[-1]}"}
+    path.write_text(element("svg", *placed, xmlns="http://www.w3.org/2000/svg", **size) + "\n", encoding="utf-8")
+
+
 def _joined(parts: Iterable[object]) -> str:
     return "".join(part if isinstance(part, Markup) else escape(str(part), quote=False) for part in parts)
 
@@ -102,6 +112,13 @@ class Axes:
         steps = "".join(f"M{self._pixels(x[run], y[run])}" for run in runs(~np.isnan(y)))
         return element("path", d=steps, fill="none", stroke=colour, stroke_width=width, **style)
 
+    def steps(self, x: Floats, y: Floats) -> str:
+        """Write the places of any line for a path, without those that are within a pixel of both their neighbours."""
+        pixels = np.column_stack([self.x(x), self.y(y)])
+        is_far = np.abs(np.diff(pixels, axis=0)).max(axis=1, initial=0) > 1
+        is_kept = np.append(True, is_far | np.diff(pixels // 1, axis=0).any(axis=1)) | np.append(is_far, True)
+        return " ".join(map(str, pixels[is_kept].ravel().tolist()))
+
     def band(self, x: Floats, upper: Floats, lower: Floats, fill: str) -> Markup:
         """Fill between two lines, where both are known."""
         steps = "".join(
@@ -111,7 +128,10 @@ class Axes:
         return element("path", d=steps, fill=fill)
 
     def frame(self, y_title: str, x_title: str = "", y_sign: int = 1) -> list[Markup]:
-        """Draw the border, rules and scales. With no `x_title`, the chart shares the scale of the one below."""
+        """Draw the border, rules and scales. With no `x_title`, the chart shares the scale of the one below.
+
+        With no `y_title`, it shares that of the one to its left.
+        """
         x_ticks, y_ticks = ticks(*self.x_range, self.width / 70), ticks(*self.y_range, self.height / 26)
         marks = [f"M{x} {self.bottom}v4" for x in self.x(x_ticks)] + [f"M{self.left} {y}h-4" for y in self.y(y_ticks)]
         rules = "".join(f"M{self.left} {y}H{self.right}" for y in self.y(y_ticks))
@@ -123,9 +143,10 @@ class Axes:
                 fill="none",
                 stroke=FAINT,
             ),
-            *(text(_tick(y_sign * tick), self.left - 8, float(self.y(tick)) + 4, "end") for tick in y_ticks),
-            text(y_title, -(self.top + self.bottom) / 2, 14, "middle", transform="rotate(-90)"),
         ]
+        if y_title:
+            parts += [text(_tick(y_sign * tick), self.left - 8, float(self.y(tick)) + 4, "end") for tick in y_ticks]
+            parts.append(text(y_title, -(self.top + self.bottom) / 2, 14, "middle", transform="rotate(-90)"))
         if x_title:
             parts += [text(_tick(tick), float(self.x(tick)), self.bottom + 18, "middle") for tick in x_ticks]
             parts.append(text(x_title, (self.left + self.right) / 2, self.bottom + 36, "middle"))
@@ -184,6 +205,25 @@ def legend(rows: list[list[tuple[Markup, str]]], left: float, top: float, width:
             x += span
         top += LINE_HEIGHT
     return parts, top
+
+
+def stroke_key(colour: str, **style: object) -> Markup:
+    """Draw a line for a legend."""
+    return element("path", d="M0 6h24", stroke=colour, stroke_width=2, **style)
+
+
+def swatch(fill: str) -> Markup:
+    """Draw a fill for a legend."""
+    return element("rect", width=24, height=12, fill=fill, stroke=FAINT, stroke_width=0.5)
+
+
+def clear_of_earlier(boxes: Floats) -> Mask:
+    """Choose, in order, the boxes that overlap none already chosen."""
+    is_chosen = np.zeros(len(boxes), bool)
+    for number, box in enumerate(boxes):
+        chosen = boxes[is_chosen]
+        is_chosen[number] = not np.all((chosen[:, :2] < box[2:]) & (chosen[:, 2:] > box[:2]), axis=1).any()
+    return is_chosen
 
 
 def text_width(words: str) -> float:

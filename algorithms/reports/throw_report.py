@@ -15,7 +15,20 @@ from ..framework.juxtaposition import contact_areas, unit_names
 from ..framework.throw import FaultThrow, sign_changes
 from ..geometry.paths import evenly
 from .allan_diagram import ALARM, LEFT_MARGIN, WIDTH, Look, ThrowFigure, side_names
-from .html import FAINT, FONT_SIZE, INK, Markup, element, figure, table, text, text_width, ticks, write_page
+from .html import (
+    FAINT,
+    FONT_SIZE,
+    INK,
+    Markup,
+    clear_of_earlier,
+    element,
+    figure,
+    table,
+    text,
+    text_width,
+    ticks,
+    write_page,
+)
 
 MOST_DRAWN = 300  # faults, those of greatest throw; a browser struggles with many more figures
 MAP_VERTICES = 120  # of each fault
@@ -122,7 +135,7 @@ def _map(look: Look, faults: list[FaultThrow]) -> Markup:
         element("g", *strokes, fill="none", stroke_width=1.5),
         element(
             "g",
-            *compress(names, _clear_of_earlier(np.array(boxes))),
+            *compress(names, clear_of_earlier(np.array(boxes))),
             font_weight="bold",
             stroke="white",
             stroke_width=3,
@@ -149,13 +162,3 @@ def _on_map(fault: FaultThrow, pixels: Floats) -> tuple[Markup, Markup, list[flo
         text(fault.label, x, y + 4, "end" if downwards[1, 0] > 0 else "start"),
         [left, y, left + width, y + FONT_SIZE],
     )
-
-
-def _clear_of_earlier(boxes: Floats) -> list[bool]:
-    """Choose, in order, the boxes that overlap none already chosen."""
-    is_chosen = np.zeros(len(boxes), bool)
-    for number, box in enumerate(boxes):
-        is_chosen[number] = not np.all(
-            (boxes[is_chosen, :2] < box[2:]) & (boxes[is_chosen, 2:] > box[:2]), axis=1
-        ).any()
-    return is_chosen.tolist()

@@ -28,6 +28,7 @@ from ...algorithms.framework.horizon import Horizon, faults_near, with_footwall
 from ...algorithms.io import wkb
 from ...algorithms.io.file_names import file_stem, told_apart
 from ...algorithms.io.rasters import (
+    METRES_PER_UNIT,
     RasterFile,
     band_description,
     linked_lower_sheet,
@@ -35,9 +36,9 @@ from ...algorithms.io.rasters import (
     recorded_meaning,
 )
 from ..call import Call
-from ..crs import wkt_of
+from ..crs import length_unit, wkt_of
 from .contour_map import read_faults, read_points, refuse_stacked_tops
-from .units import height_scale, meaning_of, stated_meaning, true_to_ground
+from .units import height_scale, meaning_of, metres_per_unit, stated_meaning, true_to_ground
 
 
 class ReadStack(NamedTuple):
@@ -47,19 +48,25 @@ class ReadStack(NamedTuple):
     crs: QgsCoordinateReferenceSystem
     scales: list[float]  # what each raster's values were multiplied by; negative for depths
 
+    @property
+    def unit(self) -> str:
+        """The unit of the first raster's own values; "" if it is not known."""
+        if abs(self.scales[0]) == 1:
+            return length_unit(self.crs)
+        metres = abs(self.scales[0]) * metres_per_unit(self.crs)
+        return min(("m", "ft", "km", "cm"), key=lambda unit: abs(METRES_PER_UNIT[unit] / metres - 1))
 
-def read_stack(call: Call) -> ReadStack:
-    """Read DEMS and FAULTS, with DEPTH and HEIGHT_UNIT for the rasters that record none."""
-    dems = [layer for layer in call.layers("DEMS") if isinstance(layer, QgsRasterLayer)]
+
+def read_stack(call: Call, dems: list[QgsRasterLayer] | None = None) -> ReadStack:
+    """Read some rasters, or else DEMS, and FAULTS, with DEPTH and HEIGHT_UNIT for the rasters that record none."""
+    dems = dems or [layer for layer in call.layers("DEMS") if isinstance(layer, QgsRasterLayer)]
     if not dems:
         raise FaultGridError(f"{call.title('DEMS')} holds no raster. Choose one for each horizon.")
     crs = next((dem.crs() for dem in dems if dem.crs().isValid()), QgsCoordinateReferenceSystem())
     names = told_apart(map(_horizon_name, dems))
     horizons = []
-    layers = call.layers("FAULTS") if call.is_given("FAULTS") else []
-    sources = [QgsProcessingFeatureSource(layer, call.context) for layer in layers if isinstance(layer, QgsVectorLayer)]
-    scales = [_scale(call, dem, name, crs) for dem, name in zip(dems, names)]
-    for dem, name, scale, faults in zip(dems, names, scales, _faults_on(call, dems, names, sources, crs)):
+    scales = [value_scale(call, dem, name, crs) for dem, name in zip(dems, names)]
+    for dem, name, scale, faults in zip(dems, names, scales, _faults_on(call, dems, names, _fault_sources(call), crs)):
         grid, heights = read_dem(dem)
         to_model = transformer(call.context.transformContext(), dem.crs(), crs)
         horizon = Horizon(name, grid, heights, faults_near(faults, grid, name, call.progress), None, to_model)
@@ -74,7 +81,20 @@ def read_stack(call: Call) -> ReadStack:
     return ReadStack(_with_lower_sheets(call, dems, horizons, scales), crs, scales)
 
 
-def _scale(call: Call, dem: QgsRasterLayer, name: str, crs: QgsCoordinateReferenceSystem) -> float:
+def _fault_sources(call: Call) -> list[QgsProcessingFeatureSource]:
+    """Read FAULTS, whether the tool takes one layer or a list."""
+    if call.algorithm.parameterDefinition("FAULTS").type() == "source":
+        return [] if (source := call.features("FAULTS")) is None else [source]
+    layers = call.layers("FAULTS") if call.is_given("FAULTS") else []
+    return [QgsProcessingFeatureSource(layer, call.context) for layer in layers if isinstance(layer, QgsVectorLayer)]
+
+
+def unit_of(dem: QgsRasterLayer) -> str:
+    """Return the unit that a raster records, or ""."""
+    return recorded_meaning(gdal_source(dem)).unit
+
+
+def value_scale(call: Call, dem: QgsRasterLayer, name: str, crs: QgsCoordinateReferenceSystem) -> float:
     """Return what turns a raster's values into heights in a model's unit."""
     meaning = meaning_of(call, recorded_meaning(gdal_source(dem)), name)
     scale = height_scale(meaning, crs, dem.crs())
@@ -128,7 +148,7 @@ def read_horizon(call: Call) -> Horizon:
 def read_true_horizon(call: Call) -> Horizon:
     """Read INPUT and FAULTS as one horizon, seen from above, with Z up and in the map's unit."""
     dem, horizon = call.raster("INPUT"), read_horizon(call)
-    return true_to_ground(horizon, _scale(call, dem, horizon.name, dem.crs()), dem.crs())
+    return true_to_ground(horizon, value_scale(call, dem, horizon.name, dem.crs()), dem.crs())
 
 
 def read_wells(call: Call, dem: QgsRasterLayer) -> Points:
@@ -155,7 +175,7 @@ def read_grids(call: Call, crs: QgsCoordinateReferenceSystem) -> list[Horizon]:
     horizons, context = [], call.context.transformContext()
     for layer, name in zip(layers, told_apart(map(_horizon_name, layers))):
         grid, heights = read_dem(layer)
-        own, stated = _scale(call, layer, name, crs), height_scale(stated_meaning(call), crs)
+        own, stated = value_scale(call, layer, name, crs), height_scale(stated_meaning(call), crs)
         if own != stated:
             call.progress.warn(
                 f"{name} is converted to what {call.title('DEPTH')} and {call.title('HEIGHT_UNIT')} say of the other "
@@ -174,8 +194,7 @@ def read_grids(call: Call, crs: QgsCoordinateReferenceSystem) -> list[Horizon]:
 
 def faults_of_dem(call: Call, dem: QgsRasterLayer) -> DrawnFaults:
     """Read those of FAULTS that lie on a DEM's horizon, in its CRS."""
-    source = call.features("FAULTS")
-    return _faults_on(call, [dem], [_horizon_name(dem)], [] if source is None else [source], dem.crs())[0]
+    return _faults_on(call, [dem], [_horizon_name(dem)], _fault_sources(call), dem.crs())[0]
 
 
 def read_dem(layer: QgsRasterLayer, *, may_be_empty: bool = False) -> tuple[Grid, Floats]:

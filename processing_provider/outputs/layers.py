@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,6 +14,7 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsProce
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFeatureSink,
+    QgsFeatureSource,
     QgsField,
     QgsFields,
     QgsGeometry,
@@ -25,9 +27,12 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsProce
 )
 from qgis.PyQt.QtCore import QMetaType
 
+from ...algorithms.core.arrays import Integers
 from ...algorithms.core.messages import FaultGridError, listing
 from ...algorithms.core.progress import Progress
+from ...algorithms.core.shapes import Lines
 from ...algorithms.io.vectors import count_features
+from ...algorithms.io.wkb import encode_polygons
 from ..call import Call, Style
 from ..crs import intact
 from .destinations import appends, destination_text, is_file_name, table_destination, table_in_file
@@ -88,6 +93,36 @@ def write_features(
     else:
         call.results[key] = typed
         call.do_last(partial(write_unstaged, Progress()))
+
+
+def write_regions(
+    call: Call, key: str, crs: QgsCoordinateReferenceSystem, rings: Lines, columns: Columns, style: Style
+) -> None:
+    """Write a multipolygon for each row of the columns, from the rings that have that row as their id."""
+    from ...algorithms.geometry.coverage import shells_of
+
+    shells = shells_of(rings)
+    parts: list[list[bytes]] = [[] for _ in next(iter(columns.values()))]
+    for row, polygon in zip(rings.ids[np.unique(shells)].tolist(), encode_polygons(rings, shells)):
+        parts[row].append(polygon)
+    kind = Qgis.WkbType.MultiPolygon
+    geometries = [struct.pack("<BII", 1, int(kind), len(own)) + b"".join(own) for own in parts]
+    write_features(call, key, kind, crs, geometries, columns, style)
+
+
+def copy_features(call: Call, key: str, source: QgsFeatureSource, ids: Integers, added: Columns, style: Style) -> None:
+    """Copy an input's features with more numbers, which replace any fields so named. `ids` has each row's feature."""
+    features, row_of = list(source.getFeatures()), {feature: row for row, feature in enumerate(ids.tolist())}
+    rows = np.array([row_of.get(feature.id(), -1) for feature in features])
+    fields, columns = QgsFields(), {}
+    for index, field in enumerate(source.fields().toList()):
+        if field.name().lower() not in added:
+            fields.append(field)
+            columns[field.name()] = np.fromiter((feature[index] for feature in features), object)
+    fields.extend(fields_for(added))
+    columns |= {name: np.append(values, np.nan)[rows] for name, values in added.items()}
+    geometries = [feature.geometry().asWkb().data() for feature in features]
+    write_features(call, key, source.wkbType(), source.sourceCrs(), geometries, columns, style, fields)
 
 
 def _append(

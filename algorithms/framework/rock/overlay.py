@@ -1,0 +1,88 @@
+"""A raster as it lies over the first horizon's grid, and which of its pixels are mapped."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ...core.arrays import Floats, Mask
+from ...core.shapes import Lines
+from ...geometry.polygons import nodes_within
+from ..horizon import Horizon
+
+DOT_SPACING = 0.5  # cells between the points that stand for a wall; it may clip a pixel's corner between two
+AROUND = np.stack(np.meshgrid(np.arange(-2, 3), np.arange(-2, 3)), axis=-1).reshape(-1, 2)
+
+
+def grown(mask: Mask, steps: int = 1) -> Mask:
+    """Add the eight neighbours of each pixel, some times over."""
+    mask = mask.copy()
+    for _ in range(steps):
+        for view in (mask, mask.T):
+            view[1:] |= view[:-1]
+            view[:-1] |= view[1:]
+    return mask
+
+
+def crossed_pixels(lines: Lines, shape: tuple[int, int]) -> Mask:
+    """Return whether any of some lines in cell units crosses each pixel."""
+    is_crossed, (column, row) = np.zeros(shape, bool), np.rint(lines.resampled(DOT_SPACING).xy).astype(np.int64).T
+    is_inside = (column >= 0) & (column < shape[1]) & (row >= 0) & (row < shape[0])
+    is_crossed[row[is_inside], column[is_inside]] = True
+    return is_crossed
+
+
+class Overlay:
+    """A horizon or a thickness, on any grid. Its masks are on its own."""
+
+    def __init__(self, horizon: Horizon, first: Horizon) -> None:
+        self.horizon, self._first = horizon, first
+        self.is_aligned = horizon is first or (horizon.grid == first.grid and horizon.to_model is first.to_model)
+
+    def own_cells(self, cells: Floats) -> Floats:
+        """Convert from the first horizon's cell units."""
+        return cells if self.is_aligned else self.horizon.cells_at(self._first.place(cells))
+
+    def on_first(self, own: Lines) -> Lines:
+        """Convert lines to the first horizon's cell units."""
+        return own if self.is_aligned else replace(own, xy=self._first.cells_at(self.horizon.place(own.xy)))
+
+    @cached_property
+    def in_gap(self) -> Mask:
+        """Whether each node is in a fault zone."""
+        return nodes_within(self.horizon.from_above.zones, self.horizon.grid.window)
+
+    @cached_property
+    def is_crossed(self) -> Mask:
+        """Whether a wall crosses each pixel."""
+        return crossed_pixels(self.horizon.barriers.lines, self.horizon.grid.window.shape)
+
+    @cached_property
+    def is_blanked(self) -> Mask:
+        """The pixels that have no value because of a fault: those in its zone, or just beside it."""
+        return np.isnan(self.horizon.heights) & (self.in_gap | grown(self.is_crossed))
+
+    @cached_property
+    def is_void(self) -> Mask:
+        """The other pixels with no value."""
+        return np.isnan(self.horizon.heights) & ~self.is_blanked
+
+    def is_unmapped(self, own: Floats) -> Mask:
+        """Return whether each point is in a void, or off the raster."""
+        nodes = np.rint(own)
+        is_inside = self.horizon.grid.window.covers(nodes)
+        column, row = nodes[is_inside].astype(np.int64).T
+        is_inside[is_inside] = ~self.is_void[row, column]
+        return ~is_inside
+
+    def faces_void(self, on_wall: Floats) -> Mask:
+        """Tell the places where a wall has no height for want of data, from those where another fault crowds it."""
+        return self.is_unmapped(on_wall[:, None] + AROUND).any(axis=1) & ~np.isnan(on_wall[:, 0])
+
+    def heights_at(self, own: Floats) -> Floats:
+        """Read it from above, but not on into a void."""
+        heights, is_mapped = np.full(len(own), np.nan), ~self.is_unmapped(own)
+        heights[is_mapped] = self.horizon.from_above.heights_at(own[is_mapped])
+        return heights
