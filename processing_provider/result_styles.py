@@ -26,7 +26,8 @@ from qgis.PyQt.QtGui import QPainter
 
 from .styles import CONTOUR_COLOUR, FAULT_COLOUR, WELL_COLOUR, label, note
 
-INK, GAP_COLOUR, CLOSURE_COLOUR = "#231f20", "#4a4446", "20,120,60"
+INK, GAP_COLOUR, CLOSURE_COLOUR = "#231f20", "#4a4446", "130,20,130"
+THROW_COLOUR = "#8c1218"
 MARK_SPACING = 3.2  # millimetres
 
 
@@ -52,9 +53,9 @@ def volumes(layer: QgsVectorLayer) -> None:
 
 
 def closures(layer: QgsVectorLayer) -> None:
-    """Tint each closure, with a dashed outline if it spills off the mapped ground."""
+    """Lighten each closure, with a dashed outline if it spills off the mapped ground."""
     fill = QgsFillSymbol.createSimple(
-        {"color": f"{CLOSURE_COLOUR},90", "outline_color": CLOSURE_COLOUR, "outline_width": "0.5"}
+        {"color": "255,255,255,110", "outline_color": CLOSURE_COLOUR, "outline_width": "0.5"}
     )
     dashes = QgsProperty.fromExpression("if(off_map, 'dash', 'solid')")
     fill.symbolLayer(0).setDataDefinedProperty(QgsSymbolLayer.Property.StrokeStyle, dashes)
@@ -89,18 +90,17 @@ def fault_symbols(unit: str) -> Callable[[QgsVectorLayer], None]:
         _by_kind(
             layer,
             {
-                "normal": ("Normal fault, ticks on the lower side", _marked(tick)),
-                "reverse": ("Reverse fault, teeth on the upper side", _marked(tooth)),
+                "normal": ("Normal, ticks on lower side", _marked(tick)),
+                "reverse": ("Reverse, teeth on upper side", _marked(tooth)),
                 "hidden": ("Footwall cutoff, hidden", _line(INK, 0.25, line_style="dash")),
-                "unmeasured": ("Fault, throw not measured", _line(INK, 0.25)),
+                "unmeasured": ("Throw not measured", _line(INK, 0.25)),
                 "gap": ("Fault gap", _filled()),
             },
         )
-        rounded = "format_number(throw, if(throw < 9.95, 1, 0))"
-        words = f"concat(name || ' ', {rounded}, '{f' {unit}'.rstrip()}')"
-        label(
-            layer, f"if(throw IS NULL, NULL, {words})", INK, 7, Qgis.LabelPlacement.Line, is_expression=True, priority=8
-        )
+        throw = f"format_number(throw, if(throw < 9.95, 1, 0)) || '{f' {unit}'.rstrip()}'"
+        words = f"coalesce(name || ' (' || {throw} || ')', {throw})"
+        beside = Qgis.LabelPlacement.Curved, Qgis.LabelLinePlacementFlag.BelowLine  # on the right, clear of any gap
+        label(layer, words, THROW_COLOUR, 7, *beside, is_expression=True, priority=8, distance=1.6)
 
     return style
 
@@ -116,12 +116,17 @@ def _marked(mark: dict[str, str]) -> QgsLineSymbol:
 
 def _filled() -> QgsLineSymbol:
     """Fill the inside of a closed line."""
-    symbol, inside = _line(INK, 0.2), QgsGeometryGeneratorSymbolLayer.create({"SymbolType": "Fill"})
-    # A legend's sample is an open line.
-    ring = "if(is_closed($geometry), make_polygon($geometry), buffer($geometry, 1.2, 1))"
-    inside.setGeometryExpression(ring)  # type: ignore[attr-defined]
-    inside.setSubSymbol(QgsFillSymbol.createSimple({"color": GAP_COLOUR, "outline_style": "no"}))
-    symbol.changeSymbolLayer(0, inside)
+    symbol, inside = (
+        _line(GAP_COLOUR, 2, capstyle="flat"),
+        QgsGeometryGeneratorSymbolLayer.create({"SymbolType": "Fill"}),
+    )
+    only_in_legend = QgsProperty.fromExpression("kind IS NULL")
+    symbol.symbolLayer(0).setDataDefinedProperty(QgsSymbolLayer.Property.LayerEnabled, only_in_legend)
+    inside.setGeometryExpression("make_polygon($geometry)")  # type: ignore[attr-defined]
+    inside.setSubSymbol(
+        QgsFillSymbol.createSimple({"color": GAP_COLOUR, "outline_color": INK, "outline_width": "0.15"})
+    )
+    symbol.appendSymbolLayer(inside)
     return symbol
 
 

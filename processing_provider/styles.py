@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
+from statistics import median
 
 from qgis.core import (
     Qgis,
@@ -46,6 +48,8 @@ ZONE_CLASSES = [
 CELLS_SAMPLED = 1_000_000  # for the range of the colours, so that a huge raster opens at once
 
 CONTOUR_COLOUR, FAULT_COLOUR, WELL_COLOUR = "#5b4a3a", "#b01e28", "#1b1b1b"
+INDEX_EVERY, MOST_LEVELS = 5, 1000
+SHORTEST_LABELLED = 25  # millimetres; labels on shorter contours crowd out those of faults
 
 SOURCE_COLOURS = {
     "unknown": "#d7191c",
@@ -113,9 +117,21 @@ def _legend(spread: float) -> QgsColorRampLegendNodeSettings:
 
 
 def contours(layer: QgsVectorLayer) -> None:
-    """Draw thin lines, with the field `height` written along them."""
-    layer.setRenderer(QgsSingleSymbolRenderer(QgsLineSymbol.createSimple({"color": CONTOUR_COLOUR, "width": "0.2"})))
-    label(layer, "height", CONTOUR_COLOUR, 7, Qgis.LabelPlacement.Curved, Qgis.LabelLinePlacementFlag.OnLine)
+    """Draw thin lines, every fifth level heavier, with the field `height` written along the longer ones."""
+    symbol = QgsLineSymbol.createSimple({"color": CONTOUR_COLOUR, "width": "0.15"})
+    values = layer.uniqueValues(layer.fields().lookupField("height"), MOST_LEVELS)
+    levels = sorted(value for value in values if isinstance(value, (int, float)))
+    if INDEX_EVERY < len(levels) < MOST_LEVELS:
+        steps = f"height / {INDEX_EVERY * median(high - low for low, high in pairwise(levels))!r}"
+        width = QgsProperty.fromExpression(f"if(abs({steps} - round({steps})) < 0.01, 0.35, 0.15)")
+        symbol.symbolLayer(0).setDataDefinedProperty(QgsSymbolLayer.Property.StrokeWidth, width)
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol))
+    _contour_labels(layer, SHORTEST_LABELLED)
+
+
+def _contour_labels(layer: QgsVectorLayer, shortest: float = 0) -> None:
+    on_line = Qgis.LabelLinePlacementFlag.OnLine
+    label(layer, "height", CONTOUR_COLOUR, 7, Qgis.LabelPlacement.Curved, on_line, shortest=shortest)
 
 
 def faults(layer: QgsVectorLayer) -> None:
@@ -169,16 +185,19 @@ def label(
     *,
     is_expression: bool = False,
     priority: int = 5,
+    shortest: float = 0,
+    distance: float = 1.2,
 ) -> None:
-    """Write a field's value, or an expression's, with a pale rim."""
+    """Write a field's value, or an expression's, with a pale rim, on features of at least some millimetres."""
     text = QgsTextFormat()
     text.setColor(QColor(colour))
     text.setSize(points)
     text.buffer().setEnabled(True)
     text.buffer().setSize(0.6)
+    text.buffer().setOpacity(0.7)
     settings = QgsPalLayerSettings()
-    settings.fieldName, settings.placement, settings.dist = field, placement, 1.2
-    settings.isExpression, settings.priority = is_expression, priority
+    settings.fieldName, settings.placement, settings.dist = field, placement, distance
+    settings.isExpression, settings.priority, settings.minFeatureSize = is_expression, priority, shortest
     settings.lineSettings().setPlacementFlags(side)
     settings.setFormat(text)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
@@ -204,7 +223,7 @@ def findings(layer: QgsVectorLayer) -> None:
 def height_sources(layer: QgsVectorLayer) -> None:
     """Write the heights, and colour features by where these came from: red for those that need a look."""
     is_points = isinstance(QgsSymbol.defaultSymbol(layer.geometryType()), QgsMarkerSymbol)
-    (spot_heights if is_points else contours)(layer)
+    (spot_heights if is_points else _contour_labels)(layer)
     categories = []
     for source, colour in SOURCE_COLOURS.items():
         symbol = QgsSymbol.defaultSymbol(layer.geometryType())

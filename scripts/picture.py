@@ -4,6 +4,7 @@ import numpy as np
 from osgeo import gdal
 from qgis.core import (
     Qgis,
+    QgsApplication,
     QgsHillshadeRenderer,
     QgsLayoutExporter,
     QgsLayoutItemLabel,
@@ -14,16 +15,23 @@ from qgis.core import (
     QgsLegendStyle,
     QgsMapLayerLegendUtils,
     QgsPrintLayout,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
     QgsProject,
     QgsRasterLayer,
     QgsTextFormat,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QRectF, QSizeF
-from qgis.PyQt.QtGui import QColor, QPainter
+from qgis.PyQt.QtGui import QColor, QImage, QPainter
+from qgis.PyQt.QtSvg import QSvgRenderer
 
+from ..algorithms.core.messages import round_step
 from ..processing_provider import styles
 from ..test.support.layers import read_raster
+from .profile import full_id, load_provider
 
 INK = "#26323c"
 MARGIN, MAP_WIDTH, SIDEBAR_WIDTH = 5, 190, 36  # millimetres
@@ -34,7 +42,6 @@ SHADED_SLOPE = 0.3  # the median slope is exaggerated to this: more shows finer 
 def draw_structure_map(path, title, dem, *, contours, faults, wells):
     """Write a picture to `path`. The vector layers are given as QGIS data sources."""
     raster = read_raster(dem)
-    project = QgsProject()
     colours = styled(QgsRasterLayer(str(dem), "Height"), styles.heights)
     layers = [
         styled(QgsVectorLayer(wells, "Wells"), styles.wells),
@@ -43,13 +50,18 @@ def draw_structure_map(path, title, dem, *, contours, faults, wells):
         shade_layer(dem, raster),
         colours,
     ]
-    project.addMapLayers(layers)
+    draw_map(path, title, layers, [*layers[:3], colours])
 
+
+def draw_map(path, title, layers, in_legend, *, extent=None, widths=(MAP_WIDTH, SIDEBAR_WIDTH)):
+    """Write a picture of styled layers, from the top down. The last is the DEM, as is the last of `in_legend`."""
+    project = QgsProject()
+    project.addMapLayers(layers)
     layout = QgsPrintLayout(project)
     layout.initializeDefaults()
-    map_item = add_map(layout, layers, colours)
-    add_sidebar(layout, map_item, title, [*layers[:3], colours])
-    page = QgsLayoutSize(MAP_WIDTH + SIDEBAR_WIDTH + 3 * MARGIN, map_item.rect().height() + 2 * MARGIN)
+    map_item = add_map(layout, layers, extent or layers[-1].extent(), widths[0])
+    add_sidebar(layout, map_item, title, in_legend, widths[1])
+    page = QgsLayoutSize(sum(widths) + 3 * MARGIN, map_item.rect().height() + 2 * MARGIN)
     layout.pageCollection().page(0).setPageSize(page)
     if not QgsLayoutExporter(layout).renderPageToImage(0, dpi=DOTS_PER_INCH).save(str(path)):
         raise OSError(f"{path} could not be written.")
@@ -59,6 +71,34 @@ def draw_colours(path, raster):
     """Write an RGBA raster as a picture, pixel for pixel."""
     with gdal.ExceptionMgr(), gdal.config_option("GDAL_PAM_ENABLED", "NO"):
         gdal.Translate(str(path), str(raster))
+
+
+def draw_svg(path, svg, zoom=1.25):
+    """Write an SVG file as a picture."""
+    renderer = QSvgRenderer(str(svg))
+    image = QImage(renderer.defaultSize() * zoom, QImage.Format.Format_RGB32)
+    image.fill(QColor("white"))
+    with QPainter(image) as painter:
+        renderer.render(painter)
+    if not image.save(str(path)):
+        raise OSError(f"{path} could not be written.")
+
+
+def loaded_results(tool, outputs, **inputs):
+    """Run a tool as its dialog does, and return some outputs as the styled layers that it would add, by key."""
+    load_provider()
+    context, feedback, project = QgsProcessingContext(), QgsProcessingFeedback(), QgsProject()
+    context.setProject(project)
+    wanted = {key: QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", project) for key in outputs}
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById(full_id(tool))
+    results, layers = algorithm.run(inputs | wanted, context, feedback, catchExceptions=False)[0], {}
+    for key in outputs:
+        layer = QgsProcessingUtils.mapLayerFromString(results[key], context)
+        details = context.layerToLoadOnCompletionDetails(results[key])
+        layers[key] = context.temporaryLayerStore().takeMapLayer(layer)
+        layer.setName(algorithm.parameterDefinition(key).description())
+        details.postProcessor().postProcessLayer(layer, context, feedback)
+    return layers
 
 
 def styled(layer, style):
@@ -80,11 +120,10 @@ def shade_layer(dem, raster):
     return layer
 
 
-def add_map(layout, layers, dem):
-    extent = dem.extent()
+def add_map(layout, layers, extent, width):
     item = QgsLayoutItemMap(layout)
-    item.attemptSetSceneRect(QRectF(MARGIN, MARGIN, MAP_WIDTH, MAP_WIDTH * extent.height() / extent.width()))
-    item.setCrs(dem.crs())
+    item.attemptSetSceneRect(QRectF(MARGIN, MARGIN, width, width * extent.height() / extent.width()))
+    item.setCrs(layers[-1].crs())
     item.setExtent(extent)
     item.setLayers(layers)
     item.setFrameEnabled(True)
@@ -93,7 +132,7 @@ def add_map(layout, layers, dem):
     return item
 
 
-def add_sidebar(layout, map_item, title, layers):
+def add_sidebar(layout, map_item, title, layers, width):
     heading = QgsLayoutItemLabel(layout)
     heading.setText(title)
     heading.setTextFormat(text_format(13))
@@ -103,13 +142,13 @@ def add_sidebar(layout, map_item, title, layers):
     scale.setStyle("Line Ticks Up")
     scale.setTextFormat(text_format(8))
     scale.applyDefaultSize(Qgis.DistanceUnit.Kilometers)
-    scale.setUnitsPerSegment(1)
+    scale.setUnitsPerSegment(round_step(map_item.extent().width() / 1000, 8))
     scale.setNumberOfSegmentsLeft(0)
     scale.setNumberOfSegments(1)
 
     for item, top in ((heading, 0), (legend(layout, layers), 12), (scale, map_item.rect().height() - 10)):
         layout.addLayoutItem(item)
-        item.attemptSetSceneRect(QRectF(MAP_WIDTH + 2 * MARGIN, MARGIN + top, SIDEBAR_WIDTH, 12))
+        item.attemptSetSceneRect(QRectF(map_item.rect().width() + 2 * MARGIN, MARGIN + top, width, 12))
 
 
 def legend(layout, layers):

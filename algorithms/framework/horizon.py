@@ -277,3 +277,10 @@ def usual_step(heights: Floats) -> float:
     rows, columns = len(south), east.shape[1]
     steps = np.hypot(*(other[:rows, :columns] - here[:rows, :columns] for other in (east, south)))
     return float(np.median(steps[~np.isnan(steps)])) if not np.isnan(steps).all() else 0.0
+
+
+def are_upside_down(z: Floats, horizons: list[Horizon]) -> bool:
+    """Tell whether some heights lie far off the horizons, and would lie near them with the other sign."""
+    ranges = [(np.nanmin(each.heights), np.nanmax(each.heights)) for each in horizons]
+    as_given, negated = (np.median(np.abs(each - each.clip(np.min(ranges), np.max(ranges)))) for each in (z, -z))
+    return bool(as_given > 10 * negated)

@@ -67,13 +67,7 @@ def _marked(
     if throw is not None:
         peak, profile = throw.peak
         if (greatest := abs(float(profile.steady_throw[peak]))) > least:
-            known = np.flatnonzero(~np.isnan(profile.throw))
-            lower[known[0] : known[-1] + 1] = throw.sense
-            lower[profile.is_contrary] *= -1
-            lower[: known[0]], lower[known[-1] + 1 :] = (
-                lower[rib] * horizon.grid.window.covers(np.nan_to_num(cutoffs.cells[beyond, 0]))
-                for rib, beyond in ((known[0], slice(known[0])), (known[-1], slice(known[-1] + 1, None)))
-            )
+            lower = np.where(profile.is_contrary, -1, 1) * throw.sense * ~np.isnan(cutoffs.xyz[..., 2]).all(axis=1)
     hanging = np.full(ribs, -1 if strand.hanging == LEFT else 1) if strand.hanging else -lower if is_reverse else lower
     for side, column in ((1, 1), (-1, 0), (0, 0)):
         for run in _drawn_runs(horizon, cutoffs.cells[:, column], hanging == side):

@@ -78,7 +78,7 @@ def write_sections(
         progress.reach(number / len(sections))
         drawing = _Figure(section, name, style)
         figures.append(drawing.draw(where))
-        shown.append(len(drawing.near[0]))
+        shown.append(len(drawing.near[1]))
     if path.suffix.lower() == ".svg":
         write_figures(path, WIDTH, figures)
     else:

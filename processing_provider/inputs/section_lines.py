@@ -11,7 +11,7 @@ from qgis.core import QgsCoordinateReferenceSystem
 
 from ...algorithms.core.messages import FaultGridError
 from ...algorithms.core.shapes import Lines
-from ...algorithms.framework.rock.cross_section import are_upside_down
+from ...algorithms.framework.horizon import are_upside_down
 from ...algorithms.io.file_names import told_apart
 from ...algorithms.reports.section_figure import Tops
 from ..call import Call

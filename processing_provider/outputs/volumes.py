@@ -8,6 +8,7 @@ import numpy as np
 
 from ...algorithms.api.rock import Volumes
 from ...algorithms.core.messages import counted
+from ...algorithms.framework.horizon import are_upside_down
 from ...algorithms.reports.volume_report import write_volume_report
 from .. import result_styles
 from ..call import Call
@@ -71,7 +72,7 @@ def _doubt(call: Call, stack: ReadStack, volume: float) -> str:
     if contact is None:
         return "" if volume else "There is no rock. Check that the surfaces and the areas lie on each other."
     least, greatest = sorted(float(bound(heights)) / stack.scales[0] for bound in (np.nanmin, np.nanmax))
-    if volume and not (contact * least < 0 and contact * greatest < 0 and least <= -contact <= greatest):
+    if volume and not are_upside_down(np.array([contact * stack.scales[0]]), stack.horizons):
         return ""
     return (
         f"{'Nothing that was measured' if not volume else 'All of the top'} lies above the contact at {contact:g}. "

@@ -8,7 +8,7 @@ from ...algorithms.core.messages import FaultGridError, counted
 from .. import bed_parameters, parameters, result_styles
 from ..call import Call
 from ..crs import wkt_of
-from ..parameters import LINES, Parameter, features_output, raster, raster_output
+from ..parameters import LINES, Parameter, by_default, features_output, raster, raster_output
 from ..tool import Group, Tool
 
 
@@ -37,7 +37,9 @@ class FaultSymbols(Tool):
             features_output(
                 "OUTPUT", "Fault symbols", "Lines with fault, name, kind and throw. Marks go on the right.", LINES
             ),
-            raster_output("HILLSHADE", "Hillshade", "Grey, to multiply the DEM's colours by.", optional=True),
+            by_default(
+                raster_output("HILLSHADE", "Hillshade", "Grey, to multiply the DEM's colours by.", optional=True)
+            ),
         ]
 
     def execute(self, call: Call) -> None:

@@ -251,7 +251,7 @@ class Bed:
 
     def _split_at_faults(self, pieces: Pieces, sheet: Floats, pierced: Pierced) -> Pieces:
         """Give what lies under each fault to that fault's underside. Here `pixel` counts the points."""
-        faces, order = self.columns.faces, np.lexsort((-pierced.z, pierced.point))
+        faces, order = self.columns.faces, np.argsort(pierced.point + _rank(-pierced.z))
         point, triangle, z = (values[order] for values in pierced)
         first = np.searchsorted(point, pieces.pixel)
         piece, hit = ranges(first, np.searchsorted(point, pieces.pixel, "right") - first)
@@ -270,6 +270,11 @@ class Bed:
         column, line = np.rint(cells).clip(0, (window.right - 1, window.bottom - 1)).astype(np.int64).T
         anchor = self.anchors_at(edges.rib[row], side)
         return Pieces(line * window.right + column, roof, floor, weight, in_gap, anchor, cells)
+
+
+def _rank(values: Floats) -> Floats:
+    """Squeeze values into 0 to 0.5, in their order, to sort by after a whole number."""
+    return (values - values.min()) / (2 * np.ptp(values) + 1) if len(values) else values
 
 
 def at_level(heights: Floats, level: Floats | float) -> Mask:

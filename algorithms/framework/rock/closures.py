@@ -66,7 +66,7 @@ class _Ways:
         saddles = Saddles.joined(saddles, *(Saddles(ends, self.z[ends].min(axis=1)) for ends in links), *crossings)
         saddles = highest_saddles(saddles, self.high, len(self.summits))
         sealed = self._to_outside(self._lowest_of_sealed(saddles))
-        self.open_count = len(saddles.level)
+        self._sealed = sealed[:, 0]
         self.saddles = Saddles.joined(saddles, Saddles(sealed, self.z[sealed[:, 0]]))
         progress.reach(1)
 
@@ -137,7 +137,7 @@ class _Ways:
         kinds = np.full(len(ends), SADDLE, object)
         for kind, nodes in ((FAULT, self._crossings), (EDGE, self._edge)):
             kinds[np.isin(node, np.append(nodes, beside[np.isin(beside, nodes).any(axis=1)]))] = kind
-        kinds[saddle >= self.open_count] = SEALED
+        kinds[np.isin(node, self._sealed)] = SEALED
         return node, kinds
 
 

@@ -9,9 +9,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from ...core.arrays import Floats, Integers, Mask
+from ...core.arrays import Floats, Integers, Mask, dot, length
 from ...geometry.piercing import Pierced, TriangleIndex
 from ...geometry.polygons import contains
 from ..cutoffs import Cutoffs
@@ -19,6 +18,8 @@ from ..fault_matching import Stack
 from ..fault_surfaces import FaultSurface, all_vertices
 from .edges import Edges, first_ribs
 from .overlay import Overlay
+
+CARRIED = 5.0  # heaves along a fault that its dip is carried, as where it leaves the map at a slant
 
 
 class Levels(NamedTuple):
@@ -48,7 +49,9 @@ def between(top: Levels, base: Levels) -> list[tuple[Floats, Floats, Floats]]:
 class Faces:
     """The triangles of the fault surfaces, each with its place among the cutoffs."""
 
-    def __init__(self, stack: Stack, faults: list[Cutoffs], surfaces: list[FaultSurface]) -> None:
+    def __init__(
+        self, stack: Stack, faults: list[Cutoffs], surfaces: list[FaultSurface], ribs_wanted: Mask | None
+    ) -> None:
         vertices, firsts = all_vertices(surfaces)
         self.vertices = np.column_stack([stack.horizons[0].cells_at(vertices[:, :2] / stack.scale[:2]), vertices[:, 2]])
         counts = [len(surface.triangles) for surface in surfaces]
@@ -65,7 +68,10 @@ class Faces:
             for cut, (horizon, _, _) in enumerate(cutoffs.cuts):
                 least, greatest = np.sort(surface.vertex_at[:, 2 * cut : 2 * cut + 2])[rib].T
                 on_scarp[horizon, first + vertex[(least >= 0) & (least <= vertex) & (vertex <= greatest)]] = True
-        self.rib = np.sort(ribs[self.triangles])[:, 1]
+        self.rib = ribs[self.triangles].sum(axis=1) // 3
+        if ribs_wanted is not None:
+            is_kept = ribs_wanted[self.rib]
+            self.surface, self.triangles, self.rib = self.surface[is_kept], self.triangles[is_kept], self.rib[is_kept]
         self.on_scarp = on_scarp[:, self.triangles].all(axis=2)  # (horizons, triangles): between its two cutoffs
         self.index = TriangleIndex(self.vertices[self.triangles])
         self.side_under = (self.index.turn < 0).astype(np.int64)
@@ -74,17 +80,18 @@ class Faces:
 class Columns:
     """Reads horizons and faults along vertical lines."""
 
-    def __init__(self, stack: Stack, faults: list[Cutoffs], surfaces: list[FaultSurface]) -> None:
-        self.stack, self.faces = stack, Faces(stack, faults, surfaces)
+    def __init__(
+        self, stack: Stack, faults: list[Cutoffs], surfaces: list[FaultSurface], ribs_wanted: Mask | None = None
+    ) -> None:
+        self.stack, self.faces = stack, Faces(stack, faults, surfaces, ribs_wanted)
         self.overlays = [Overlay(horizon, stack.horizons[0]) for horizon in stack.horizons]
         self.edges = [Edges(faults, number) for number in range(len(stack.horizons))]
-        self._cutoffs: dict[int, tuple[KDTree, Integers]] = {}
 
     def levels(self, number: int, cells: Floats, pierced: Pierced) -> Levels:
         """Return a horizon's heights at some points, given where those pierce the faults; NaN where it is unmapped."""
         overlay = self.overlays[number]
         horizon, own = overlay.horizon, overlay.own_cells(cells)
-        in_gap = contains(horizon.from_above.zones, own)
+        in_gap = overlay.are_in_gap(own)
         in_overlap = contains(horizon.network.overlap_rings, own) & ~in_gap
         fault, rib, side = self._faults_at(number, own, pierced, in_gap | in_overlap)
         upper = np.where(in_gap, fault, np.nan)
@@ -108,13 +115,20 @@ class Columns:
             heights[point[used]] = total / count
             rib[point[used]], side[point[used]] = faces.rib[triangle[used]], faces.side_under[triangle[used]]
         if len(missed := np.flatnonzero(wanted & np.isnan(heights))) and len(edges.rib):
-            if number not in self._cutoffs:
-                drawn = np.flatnonzero(~np.isnan(edges.cells[..., 0]))
-                self._cutoffs[number] = KDTree(edges.cells.reshape(-1, 2)[drawn], balanced_tree=False), drawn
-            tree, drawn = self._cutoffs[number]
-            row, wall = np.divmod(drawn[tree.query(own[missed])[1]], 2)
-            is_one_sided = np.isnan(edges.z[row, 1 - wall])
-            is_one_sided[is_one_sided] = self.overlays[number].faces_void(edges.cells[row, 1 - wall][is_one_sided])
-            heights[missed] = np.where(is_one_sided, np.nan, edges.z[row, wall])
-            rib[missed], side[missed] = edges.rib[row], wall
+            heights[missed], row, side[missed] = self._from_cutoffs(number, own[missed])
+            rib[missed] = edges.rib[row]
         return heights, rib, side
+
+    def _from_cutoffs(self, number: int, own: Floats) -> tuple[Floats, Integers, Integers]:
+        """Go down from the nearest cutoff at the nearest known dip. Return the heights, and that row and side."""
+        edges = self.edges[number]
+        tree, drawn = edges.search
+        row, side = np.divmod(drawn[tree.query(own)[1]], 2)
+        whole, side = edges.nearest_whole[row], np.where(np.isnan(edges.z[row, side]), 1 - side, side)
+        step = edges.cells[whole, 1 - side] - edges.cells[whole, side]
+        share = (dot(own - edges.cells[row, side], step) / np.maximum(dot(step, step), 1e-12)).clip(0, 1)
+        is_near = (whole >= 0) & (length(edges.cells[whole, side] - edges.cells[row, side]) <= CARRIED * length(step))
+        fall = np.where(is_near, share * (edges.z[whole, side] - edges.z[whole, 1 - side]), 0)
+        is_unknown = ~is_near & np.isnan(edges.z[row, 1 - side])
+        is_unknown[is_unknown] = self.overlays[number].faces_void(edges.cells[row, 1 - side][is_unknown])
+        return np.where(is_unknown, np.nan, edges.z[row, side] - fall), row, side

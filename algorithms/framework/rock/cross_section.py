@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csgraph, csr_matrix
+from scipy.spatial import KDTree
 
-from ...core.arrays import Floats, Integers, Mask, components, key_of_pair
+from ...core.arrays import Floats, Integers, Mask, components, key_of_pair, length
 from ...core.progress import Progress
 from ...core.shapes import Lines
 from ...geometry.paths import points_at, subdivided, travel
@@ -16,7 +17,6 @@ from ...geometry.segments import SegmentIndex
 from ...geometry.triangulation import edges_of
 from ..cutoffs import Cutoffs, Framework
 from ..fault_surfaces import build_surfaces
-from ..horizon import Horizon
 from .columns import Columns, Levels
 
 SPACING = 0.5  # of the finest cell, between stations
@@ -62,18 +62,22 @@ def cut_sections(framework: Framework, lines: list[Floats], progress: Progress) 
     """Cut a section along each of some lines in ground coordinates."""
     stack = framework.stack
     cell = min(map(stack.cell_size, range(len(stack.horizons))))
-    index = SegmentIndex(Lines.of(lines), BINS * cell)
-    faults = [cutoffs for cutoffs in framework.faults if _may_meet(cutoffs, index)]
+    spacing = max(BINS * cell, sum(travel(line)[-1] for line in lines) / MOST_STATIONS)
+    dots = KDTree(Lines.of(lines).resampled(spacing).xy)
+    near = [_near_ribs(cutoffs, dots, spacing) for cutoffs in framework.faults]
+    faults = [cutoffs for cutoffs, ribs in zip(framework.faults, near) if ribs.any()]
     surfaces = build_surfaces(framework._replace(faults=faults), progress.without_log().part(0, 0.3))
-    columns, names = Columns(stack, faults, surfaces), [surface.cutoffs.fault for surface in surfaces]
+    wanted = np.concatenate([np.empty(0, bool), *(ribs for ribs in near if ribs.any())])
+    columns, names = Columns(stack, faults, surfaces, wanted), [surface.cutoffs.fault for surface in surfaces]
     return list(progress.part(0.3, 1).map(lambda line: _cut(columns, names, line, cell), lines))
 
 
-def _may_meet(cutoffs: Cutoffs, index: SegmentIndex) -> bool:
-    """Tell whether the box round a fault holds or touches any of some lines."""
-    least, greatest = (bound.reduce(cutoffs.xyz[..., :2], axis=(0, 1)) for bound in (np.fmin, np.fmax))
-    starts, ends = index.lines.xy[index.lines.segments], index.lines.xy[index.lines.segments + 1]
-    return bool(np.all((np.minimum(starts, ends) <= greatest) & (np.maximum(starts, ends) >= least), axis=1).any())
+def _near_ribs(cutoffs: Cutoffs, dots: KDTree, spacing: float) -> Mask:
+    """Tell the ribs whose triangles may reach some lines, given as dots."""
+    least, greatest = (bound.reduce(cutoffs.xyz[..., :2], axis=1) for bound in (np.fmin, np.fmax))
+    is_near, reach = ~np.isnan(least[:, 0]), np.nanmax(length(greatest - least)) + 2 * spacing
+    is_near[is_near] = np.isfinite(dots.query((least + greatest)[is_near] / 2, distance_upper_bound=reach)[0])
+    return is_near
 
 
 def _cut(columns: Columns, names: list[str], line: Floats, cell: float) -> CrossSection:
@@ -165,10 +169,3 @@ def from_top(sections: list[CrossSection]) -> list[int]:
     mean = np.nansum(z, axis=1) / np.maximum(np.sum(~np.isnan(z), axis=1), 1)
     lead = np.array([np.nansum(np.sign(row - z), axis=1) for row in z])
     return np.argsort(-np.sign(np.where(lead, lead, mean[:, None] - mean)).sum(axis=1), kind="stable").tolist()
-
-
-def are_upside_down(z: Floats, horizons: list[Horizon]) -> bool:
-    """Tell whether some heights lie far off the horizons, and would lie near them with the other sign."""
-    ranges = [(np.nanmin(each.heights), np.nanmax(each.heights)) for each in horizons]
-    as_given, negated = (np.median(np.abs(each - each.clip(np.min(ranges), np.max(ranges)))) for each in (z, -z))
-    return bool(as_given > 10 * negated)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ...core.arrays import Floats, Integers, Mask, offsets_of
 from ..cutoffs import Cutoffs, viewpoints_of
@@ -49,6 +50,17 @@ class Edges:
             for each, walls, _ in self._cuts
         ]
         return np.concatenate([np.empty((0, 2, 2)), *found])
+
+    @cached_property
+    def search(self) -> tuple[KDTree, Integers]:
+        """A tree of all the places on the cutoffs, and each one's flat index."""
+        drawn = np.flatnonzero(~np.isnan(self.cells[..., 0]))
+        return KDTree(self.cells.reshape(-1, 2)[drawn], balanced_tree=False), drawn
+
+    @cached_property
+    def nearest_whole(self) -> Integers:
+        """The nearest row to each at which both sides have heights; -1 if there is none."""
+        return self.nearest(~np.isnan(self.z).any(axis=1, keepdims=True))[:, 0]
 
     def nearest(self, is_known: Mask) -> Integers:
         """Return the nearest row on the same cutoff at which something is known; -1 if there is none."""

@@ -62,8 +62,13 @@ class Ground:
     def anchors(self, cells: Floats, sheet: int = 0) -> Integers:
         """Return the nearest node of a sheet that each point sees, as a flat index; -1 if none is near."""
         window, found = self.horizon.grid.window, np.full(len(cells), -1, np.int64)
-        waiting = np.arange(len(cells))
-        for steps in (AROUND[length(AROUND) == 0], AROUND[length(AROUND) < 1.5], AROUND[length(AROUND) > 1.5]):
+        nearest = np.rint(cells)
+        node = (nearest[:, 1] * window.right + nearest[:, 0]).astype(np.int64) + sheet * window.size
+        is_seen = window.covers(nearest) & self.is_known.take(node, mode="clip")
+        aside = np.flatnonzero(is_seen & (length(cells - nearest) > 0))
+        is_seen[aside] = ~self.are_apart(cells[aside], nearest[aside], sheet)
+        found[is_seen], waiting = node[is_seen], np.flatnonzero(~is_seen)
+        for steps in (AROUND[(length(AROUND) > 0) & (length(AROUND) < 1.5)], AROUND[length(AROUND) > 1.5]):
             nodes = np.rint(cells[waiting, None]).astype(np.int64) + steps
             flat = nodes[..., 1] * window.right + nodes[..., 0] + sheet * window.size
             is_there = window.covers(nodes) & self.is_known.take(flat, mode="clip")

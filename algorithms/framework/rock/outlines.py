@@ -27,12 +27,13 @@ def outline_ground(bed: Bed, label_of: Integers, levels: Floats, progress: Progr
         inner, outer = (xy[:, 1] * window.right + xy[:, 0] for xy in (inside, outside))
         first = window.size * (labels[inner] != label)  # of the sheet that has the label
         high, low = heights[inner + first], np.where(is_beyond, np.nan, heights.take(outer + first, mode="clip"))
-        falls = low <= levels[label]
+        falls = (low <= levels[label]) & (labels.take(outer + first, mode="clip") == 0)
         shares = np.full(len(label), 0.5)
         shares[falls] = ((high - levels[label])[falls] / np.maximum((high - low)[falls], 1e-30)).astype(float)
         # Of two walls on one link, the lower is the foot of the scarp.
         met = bed.top.barriers.meetings(inside.astype(float), outside.astype(float))
-        foot = least_in_each(met.query, np.where(low > high, 1, -1)[met.query] * met.query_fraction)
+        is_lower = (low > high) | ((low == high) & (outer > inner))
+        foot = least_in_each(met.query, np.where(is_lower, 1, -1)[met.query] * met.query_fraction)
         link, on_scarp = met.query[foot], ground.in_gap.ravel()[inner] | ground.in_gap.take(outer, mode="clip")
         shares[link] = np.where((falls & on_scarp)[link], shares[link], met.query_fraction[foot])
         return np.where(is_beyond, np.minimum(shares, 0.5), shares)

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import Floats, Integers, Mask
 from ...core.shapes import Lines
-from ...geometry.polygons import nodes_within
+from ...geometry.polygons import contains, nodes_within
 from ..horizon import Horizon
 
 DOT_SPACING = 0.5  # cells between the points that stand for a wall; it may clip a pixel's corner between two
@@ -81,8 +81,27 @@ class Overlay:
         """Tell the places where a wall has no height for want of data, from those where another fault crowds it."""
         return self.is_unmapped(on_wall[:, None] + AROUND).any(axis=1) & ~np.isnan(on_wall[:, 0])
 
+    def are_in_gap(self, own: Floats) -> Mask:
+        """Return whether each point is in a fault zone."""
+        is_node, pixel = self._nodes(own)
+        in_gap = self.in_gap.ravel()[pixel]
+        in_gap[~is_node] = contains(self.horizon.from_above.zones, own[~is_node])
+        return in_gap
+
     def heights_at(self, own: Floats) -> Floats:
         """Read it from above, but not on into a void."""
-        heights, is_mapped = np.full(len(own), np.nan), ~self.is_unmapped(own)
-        heights[is_mapped] = self.horizon.from_above.heights_at(own[is_mapped])
+        (is_node, pixel), above = self._nodes(own), self.horizon.from_above
+        heights = np.where(is_node, above.clear_heights.ravel()[pixel], np.nan).astype(float)
+        unread = np.flatnonzero(np.isnan(heights))
+        unread = unread[~self.is_unmapped(own[unread])]
+        heights[unread] = above.heights_at(own[unread])
+        if len(unread := unread[np.isnan(heights[unread])]):  # in a wedge that is too narrow to hold nodes
+            planes = above.planes_at(own[unread])
+            heights[unread] = np.where(planes.is_firm, planes.height, np.nan)
         return heights
+
+    def _nodes(self, own: Floats) -> tuple[Mask, Integers]:
+        """Tell the points that are nodes, which are quick to read, and return the pixel of each; 0 for the rest."""
+        window, (x, y) = self.horizon.grid.window, own.T
+        is_node = (x == np.rint(x)) & (y == np.rint(y)) & window.covers(own)
+        return is_node, np.where(is_node, y * window.right + x, 0).astype(np.int64)

@@ -37,6 +37,7 @@ def find_highs(heights: Floats, east: Mask, south: Mask, progress: Progress) -> 
     is_whole, is_whole_behind = np.zeros((2, *heights.shape), bool)
     is_whole[:-1, :-1] = is_whole_behind[:-1, 1:] = east[:-1, :-1] & east[1:, :-1] & south[:-1, :-1] & south[:-1, 1:]
     ways = list(zip((1, columns - 1, columns, columns + 1), map(np.ravel, (east, is_whole_behind, south, is_whole))))
+    ways = [(step, is_open) for step, is_open in ways if is_open.any()]
     starts = range(0, len(z), NODES_AT_ONCE)
     uphill = np.concatenate(list(progress.part(0, 0.5).map(lambda first: _uphill(z, ways, first), starts)))
     summits = np.flatnonzero((uphill == np.arange(len(z), dtype=np.int32)) & ~np.isnan(z))
@@ -45,9 +46,9 @@ def find_highs(heights: Floats, east: Mask, south: Mask, progress: Progress) -> 
         progress.check()
     number = np.full(len(z), -1, np.int32)
     number[summits] = np.arange(len(summits))
-    high, found = number.take(uphill), []
+    high, found = number.take(uphill), [Saddles(np.empty((0, 2), np.int64), z[:0])]
     for step, is_open in ways:
-        first = np.flatnonzero(is_open[: len(z) - step] & (high[: len(z) - step] != high[step:]))
+        first = np.flatnonzero(is_open[:-step] & (high[:-step] != high[step:]))
         found.append(Saddles(first[:, None] + (0, step), np.minimum(z[first], z[first + step])))
     progress.reach(1)
     return high, summits, Saddles.joined(*found)
@@ -71,10 +72,13 @@ def _uphill(z: Floats, ways: list[tuple[int, Mask]], first: int) -> Integers:
 def highest_saddles(saddles: Saddles, high: Integers, count: int) -> Saddles:
     """Keep the highest saddle between each two highs, in falling order."""
     one, other = high[saddles.ends.T]
+    pair = key_of_pair(np.minimum(one, other), np.maximum(one, other), count)
     order = np.flatnonzero(one != other)
-    order = order[np.argsort(-saddles.level[order], kind="stable")]
-    pair = key_of_pair(np.minimum(one, other)[order], np.maximum(one, other)[order], count)
-    kept = order[np.sort(np.unique(pair, return_index=True)[1])]
+    order = order[np.argsort(pair[order])]
+    level, first = saddles.level[order], np.flatnonzero(np.diff(pair[order], prepend=-1))
+    is_highest = level == np.maximum.reduceat(level, first).repeat(np.diff(first, append=len(level)))
+    kept = np.minimum.reduceat(np.where(is_highest, order, len(pair)), first)
+    kept = kept[np.argsort(-saddles.level[kept], kind="stable")]
     return Saddles(saddles.ends[kept], saddles.level[kept])
 
 
