@@ -23,11 +23,17 @@ def main():
 def take_screenshots(iface):
     """Inside the desktop: do as a user would."""
     import processing
+    from qgis.PyQt.QtWidgets import QAction
 
     outputs = {"OUTPUT": "TEMPORARY_OUTPUT", "SECTIONS": "TEMPORARY_OUTPUT"}
     processing.runAndLoadResults("faultgrid:buildmodel", {**demo.model_inputs(), **outputs})
     canvas = desktop.open_3d_view(iface)
     shoot("view3d.png", canvas)
+    by_normal = iface.mainWindow().findChild(QAction, "faultgridColourByNormal")
+    by_normal.setChecked(True)
+    desktop.wait_until_drawn(canvas)
+    shoot("view3d_normals.png", canvas)
+    by_normal.setChecked(False)
     for name in ("Top", "Middle"):
         desktop.untick(name)
     desktop.wait_until_drawn(canvas)

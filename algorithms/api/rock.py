@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Integers
-from ..core.messages import FaultGridError, counted, listing
+from ..core.messages import FaultGridError, listing
 from ..core.progress import Progress
 from ..core.shapes import Lines, one_for_each
 from ..framework.horizon import Horizon, usual_step
@@ -86,18 +86,20 @@ def measure_volumes(
     level, rows = -np.inf if contact is None else contact, _row_areas(top, pixel_areas)
     bed, rest = _bed(top, base, thickness, progress.part(0, 0.4)), progress.part(0.4, 1)
     found = in_blocks(bed, level, rows, rest) if areas is None else in_polygons(bed, areas, level, rows, rest)
-    _report(found, "base lies above the top" if thickness is None else "thickness is below 0", progress)
+    _report(found, top, "base lies above the top" if thickness is None else "thickness is below 0", progress)
     mean = np.divide(found.volume, found.area, out=np.full(len(found.area), np.nan), where=found.area > 0)
     table = {"area": found.area, "volume": found.volume, "mean_thickness": mean, "unmapped": found.unmapped}
     return Volumes(found.rings, table, found.curve, found.all_unmapped)
 
 
-def _report(found: Amounts, crossing: str, progress: Progress) -> None:
+def _report(found: Amounts, top: Horizon, crossing: str, progress: Progress) -> None:
     whole = found.curve.area[0] + found.all_unmapped + found.crossed
     if found.all_unmapped > NOTICED * whole:
         progress.warn(
             f"A surface is missing over an area of {found.all_unmapped:,.0f}, or {found.all_unmapped / whole:.2%} of "
-            "the ground. Any rock there is not counted. If that is fault gaps, give the faults."
+            "the ground. Any rock there is not counted."
+            + " If that is fault gaps, give the faults."
+            * (not len(top.network))
         )
     if found.crossed > NOTICED * whole:
         progress.warn(f"The {crossing} over an area of {found.crossed:,.0f}. The bed is taken to be absent there.")
@@ -114,6 +116,8 @@ class Closures(NamedTuple):
     table: Table  # crest, spill, relief, area, volume, on_fault, fault_level, off_map and spills_at
     crests: Floats  # x and y
     spill_points: Floats
+    min_relief: float  # as given, or as chosen
+    shallow: int  # how many closures were left out for having no more than that
 
 
 def find_closures(
@@ -163,9 +167,6 @@ def find_closures(
     least = usual_step(roof.heights) if min_relief is None else min_relief
     bed = _bed(roof, floors[0] if floors else None, None, progress.part(0, 0.3))
     traps = find_traps(bed, least, rows, progress.part(0.3, 1), is_sealing=sealing)
-    if traps.shallow:
-        limit = "the least relief" if min_relief is not None else "the usual rise from one pixel to the next"
-        progress.info(f"Left out {counted(traps.shallow, 'closure')} with no more than {limit}.")
     if len(partial := np.flatnonzero(traps.unmapped > NOTICED * traps.area)):
         progress.warn(
             f"{floors[0].name} is missing over part of closure {listing(partial + 1)}, an area of "
@@ -184,7 +185,8 @@ def find_closures(
         "spills_at": traps.spills_at,
     }
     rings = replace(traps.rings, xy=roof.to_model(traps.rings.xy))
-    return Closures(rings, table, roof.to_model(traps.crest[:, :2]), roof.to_model(traps.spill[:, :2]))
+    crests, spill_points = (roof.to_model(places[:, :2]) for places in (traps.crest, traps.spill))
+    return Closures(rings, table, crests, spill_points, least, traps.shallow)
 
 
 class CrossSections(NamedTuple):
@@ -224,7 +226,7 @@ def cross_sections(horizons: Model | Sequence[Horizon], lines: Lines, *, progres
     if missed := [lines.ids[number] for number in range(len(lines)) if number not in sections]:
         progress.warn(f"Left out section lines that have no length, or cross no horizon: {listing(missed)}.")
     owners, traces = zip(*((number, trace) for number, section in sections.items() for trace in section.traces))
-    places = (points_at(sections[number].line, trace.distance) / scale for number, trace in zip(owners, traces))
+    places = (points_at(sections[number].line, trace.leaning) / scale for number, trace in zip(owners, traces))
     table = {
         "kind": np.array(["fault" if trace.horizon < 0 else "horizon" for trace in traces], object),
         "name": np.array([trace.name for trace in traces], object),
@@ -248,7 +250,7 @@ def _bed(top: Horizon, base: Horizon | None, thickness: Horizon | float | None, 
             raise FaultGridError(f"{horizon.name} has no values. Choose another raster.")
     if base is not None:
         _require_in_order(top, base)
-    return Bed(model.framework(progress.part(0, 0.7)), thickness, progress.part(0.7, 1))
+    return Bed(model.framework(progress.part(0, 0.6)), thickness, progress.part(0.6, 1))
 
 
 def _require_in_order(top: Horizon, base: Horizon) -> None:

@@ -205,14 +205,28 @@ class _Figure:
             steps = " ".join(map(str, np.vstack([tips[0], pixels, tips[1]]).round(1).ravel().tolist()))
             strokes.append(element("path", element("title", trace.name), d=f"M{steps}"))
             if trace.name in named:
-                half = text_width(trace.name) * SMALL / FONT_SIZE / 2 + 3
-                x, y = np.clip(tips[0, 0], axes.left + half, axes.right - half), max(tips[0, 1] - 4, axes.top + SMALL)
-                names.append(text(trace.name, x, y, "middle"))
-                boxes.append([x - half, y, x + half, y + SMALL])
+                name, box = self._fault_name(trace.name, tips)
+                names.append(name)
+                boxes.append(box)
         return [
             element("g", *strokes, fill="none", stroke=FAULT, stroke_width=1.5, stroke_linecap="round"),
             element("g", *compress(names, clear_of_earlier(np.array(boxes))), fill=FAULT, font_size=SMALL),
         ]
+
+    def _fault_name(self, name: str, tips: Floats) -> tuple[Markup, list[float]]:
+        """Set a short name over a fault, and a long one upright at the end that has more room. Also return its box."""
+        axes, span = self.axes, text_width(name) * SMALL / FONT_SIZE + 6
+        (x, y), (low_x, low_y) = tips[np.argsort(tips[:, 1])].tolist()
+        if span < 4 * SMALL:
+            x, y = min(max(x, axes.left + span / 2), axes.right - span / 2), max(y - 4, axes.top + SMALL)
+            return text(name, x, y, "middle"), [x - span / 2, y - SMALL, x + span / 2, y]
+        x, y = (
+            (x, max(y, axes.top + span))
+            if y - axes.top > axes.bottom - low_y
+            else (low_x, min(low_y + span, axes.bottom))
+        )
+        turned = text(name, span / 2, SMALL / 3, "middle", transform=f"translate({x:.1f} {y:.1f}) rotate(-90)")
+        return turned, [x - SMALL / 2, y - span, x + SMALL / 2, y]
 
     @cached_property
     def _wells(self) -> list[tuple[str, np.ndarray]]:

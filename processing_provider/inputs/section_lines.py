@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import count, product
 from string import ascii_uppercase
@@ -48,10 +49,19 @@ def read_tops(call: Call, stack: ReadStack) -> Tops:
             f"The points' values have the other sign from {stack.horizons[0].name}'s, and are turned over."
         )
         z = -z
-    numbers = {horizon.name.casefold(): number for number, horizon in enumerate(stack.horizons)}
-    horizons = np.array([numbers.get(label.casefold(), -1) for label in labels], np.int64)
+    numbers = {label: _horizon_of(label, stack) for label in set(labels)}
+    horizons = np.array([numbers[label] for label in labels], np.int64)
     xyz = np.column_stack([points.xy * stack.horizons[0].grid.ground_scale, z])
     return Tops(xyz, well_names(call, source, points), horizons)
+
+
+def _horizon_of(label: str, stack: ReadStack) -> int:
+    """Return the horizon of a name, or else the only one whose name holds it; -1 if there is none."""
+    wanted, *names = (
+        re.sub(r"[\W_]", "", each.casefold()) for each in (label, *(each.name for each in stack.horizons))
+    )
+    holding = [number for number, name in enumerate(names) if wanted and wanted in name]
+    return names.index(wanted) if wanted in names else holding[0] if len(holding) == 1 else -1
 
 
 def read_reach(call: Call, stack: ReadStack) -> float | None:

@@ -44,7 +44,7 @@ def write_volumes(
         copy_features(call, "OUTPUT", source, ids, columns, result_styles.volumes)
 
     def amount(value: float, power: str) -> str:
-        return f"{value:,.{0 if value >= 1000 else 2}f} {unit}{power * bool(unit)}".strip()
+        return f"{value:,.{2 if 0 < value < 1000 else 0}f} {unit}{power * bool(unit)}".strip()
 
     totals = [("Area", amount(area, "²")), ("Volume", amount(volume, "³"))]
     totals += [("Mean thickness", f"{volume / area / abs(scale):,.2f} {stack.unit}".strip())] if area else []

@@ -89,6 +89,11 @@ class Closures(Tool):
         }
         places = encode_points(np.vstack([found.crests, found.spill_points]))
         write_features(call, "POINTS", Qgis.WkbType.Point, stack.crs, places, points, result_styles.spill_points)
+        if found.shallow:
+            call.progress.info(
+                f"Left out {counted(found.shallow, 'closure')} with a relief of {found.min_relief / abs(scale):.3g} "
+                f"or less. To see them, lower {call.title('MIN_RELIEF')}."
+            )
         kind = ("basin" if call.flag("LOWS") else "closure", "depths" if scale < 0 else "heights")
         report = call.progress.info if len(numbers) else call.progress.warn
         report(f"Found {counted(len(numbers), kind[0])} on {stack.horizons[0].name}, read as {kind[1]}.")

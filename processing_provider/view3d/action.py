@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from qgis.core import Qgis, QgsProject
 from qgis.gui import QgisInterface
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QApplication, QPushButton
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from .window import ModelView
 
 TITLE, MENU, VIEW_NAME = "View model in 3D", "&FaultGrid", "FaultGrid model"
+BY_NORMAL = "Colour 3D horizons by their normal"
 NO_3D = 'This QGIS has no 3D view. Install one that has, or use "Export 3D mesh" and a mesh viewer.'
 
 
@@ -35,15 +37,26 @@ class ViewAction:
         self._action.setObjectName("faultgridViewModel")
         self._action.setStatusTip("Shows the selected horizons and fault sections, or else the latest model.")
         self._action.triggered.connect(lambda: self._run())  # noqa: PLW0108 - drops the signal's argument
+        self._by_normal = QAction(BY_NORMAL, iface.mainWindow())
+        self._by_normal.setObjectName("faultgridColourByNormal")
+        self._by_normal.setStatusTip("Red, green and blue show how far the ground faces east, north and up.")
+        self._by_normal.setCheckable(True)
+        self._by_normal.toggled.connect(self._recolour)
         iface.addPluginToMenu(MENU, self._action)
+        iface.addPluginToMenu(MENU, self._by_normal)
         iface.addToolBarIcon(self._action)
 
     def remove(self) -> None:
         """Take away the action and its view."""
         self._close_view()
-        self._iface.removePluginMenu(MENU, self._action)
         self._iface.removeToolBarIcon(self._action)
-        self._action.deleteLater()
+        for action in (self._action, self._by_normal):
+            self._iface.removePluginMenu(MENU, action)
+            action.deleteLater()
+
+    def _recolour(self, is_ticked: bool) -> None:
+        if self._view is not None and not sip.isdeleted(self._view):  # the user may have closed it
+            self._view.colour(by_normal=is_ticked)
 
     def _run(self, *, assume_depths: bool = False) -> None:
         QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
@@ -71,7 +84,7 @@ class ViewAction:
         if canvas is None:
             raise FaultGridError(NO_3D)
         self._enlarge_window()
-        self._view = ModelView(canvas, self._iface, model)
+        self._view = ModelView(canvas, self._iface, model, by_normal=self._by_normal.isChecked())
         return model
 
     def _enlarge_window(self) -> None:

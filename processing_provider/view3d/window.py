@@ -34,6 +34,16 @@ AIM = 0.15  # of the way up the model; perspective makes the near, low corner th
 FIELD_OF_VIEW = 25  # degrees; wider distorts the near corner
 MARGIN = 0.78  # of the distance at which a ball round the model would just fit
 LIGHTS = [((0.75, 0.15, -0.65), 1.1), ((-0.4, 0.3, -0.85), 0.8)]  # the direction that each shines in, and its strength
+# QGIS shows a mesh's colour times 1 plus the light on it. So on mid grey, a light of one primary from one side, and its
+# opposite from the other, give a channel that is half of 1 plus that part of the normal.
+NORMAL_GREY = "128,128,128,255"
+NORMAL_LIGHTS = [
+    ((-1, 0, 0), 1, "#f00"),
+    ((1, 0, 0), -1, "#f00"),
+    ((0, -1, 0), 1, "#0f0"),
+    ((0, 1, 0), -1, "#0f0"),
+    ((0, 0, -1), 1, "#00f"),
+]
 OUTLINE_STRENGTH = 150  # more darkens the slopes too
 COLOURS = styles.LOW_TO_HIGH[:-1]  # red is kept for faults
 DARKENING = 255  # per cent; QGIS adds light to a mesh's own colour, which would bleach it
@@ -43,15 +53,16 @@ COLOUR_BANDS, STRIPES = 40, 109  # every other band is darkened to this per cent
 class ModelView(QObject):
     """Lives as long as its canvas, and holds the layers that only the canvas draws."""
 
-    def __init__(self, canvas: Qgs3DMapCanvas, iface: QgisInterface, model: Model) -> None:
+    def __init__(self, canvas: Qgs3DMapCanvas, iface: QgisInterface, model: Model, *, by_normal: bool) -> None:
         super().__init__(canvas)
-        self._model, self._floor = model, _floor(model)
+        self._model, self._floor, self._by_normal = model, _floor(model), False
         self._settings, self._camera = canvas.mapSettings(), canvas.cameraController()
         for layer in (self._floor, *model.horizons.values(), *model.sections.values()):
             if layer.project() is None:
                 layer.setParent(self)  # the scene would crash if Python freed one first
         self._set_scene()
-        self._follow_vertical_scale()
+        self.colour(by_normal=by_normal)
+        self._aim_camera()
         self._show_ticked_layers()
         # QGIS's own slots were connected first, so these have the last word.
         iface.mapCanvas().layersChanged.connect(self._show_ticked_layers)
@@ -70,20 +81,27 @@ class ModelView(QObject):
         settings.setEyeDomeLightingEnabled(True)  # outlines each horizon against the next
         settings.setEyeDomeLightingStrength(OUTLINE_STRENGTH)
         settings.setFieldOfView(FIELD_OF_VIEW)
-        settings.setLightSources([self._light(*light) for light in LIGHTS])
 
-    def _light(self, direction: tuple[float, float, float], strength: float) -> QgsDirectionalLightSettings:
+    def colour(self, *, by_normal: bool) -> None:
+        """Colour the horizons by the way that they face, or else by height."""
+        self._by_normal, (lowest, highest) = by_normal, self._model.box[:, 2]
+        self._settings.setLightSources([self._light(*light) for light in (NORMAL_LIGHTS if by_normal else LIGHTS)])
+        for layer in self._model.horizons.values():
+            style_horizon(layer, lowest, highest, self._settings.terrainVerticalScale(), by_normal=by_normal)
+
+    def _light(
+        self, direction: tuple[float, float, float], strength: float, colour: str = "white"
+    ) -> QgsDirectionalLightSettings:
         light = QgsDirectionalLightSettings()
         # Which of the scene's axes is up depends on the version of QGIS.
         light.setDirection(self._settings.mapToWorldCoordinates(self._settings.origin() + QgsVector3D(*direction)))
         light.setIntensity(strength)
+        light.setColor(QColor(colour))
         return light
 
     def _follow_vertical_scale(self) -> None:
         """QGIS applies the view's vertical scale to vector layers, but not to meshes."""
-        lowest, highest = self._model.box[:, 2]
-        for layer in self._model.horizons.values():
-            style_horizon(layer, lowest, highest, self._settings.terrainVerticalScale())
+        self.colour(by_normal=self._by_normal)
         self._aim_camera()  # scaled from sea level, a deep model moves out of sight
 
     def _show_ticked_layers(self) -> None:
@@ -118,8 +136,8 @@ def _floor(model: Model) -> QgsVectorLayer:
     return layer
 
 
-def style_horizon(layer: QgsMeshLayer, lowest: float, highest: float, scale: float) -> None:
-    """Colour a mesh by height. Python has no class for its 3D renderer, so that is made from its saved form."""
+def style_horizon(layer: QgsMeshLayer, lowest: float, highest: float, scale: float, *, by_normal: bool = False) -> None:
+    """Colour a mesh by height, or grey. Python has no class for its 3D renderer, so it is made from its saved form."""
     ramp = styles.gradient([QColor(colour).darker(DARKENING).name() for colour in COLOURS])
     shader = QgsColorRampShader(lowest, highest, ramp, QgsColorRampShader.Type.Discrete)
     shader.setClassificationMode(QgsColorRampShader.ClassificationMode.EqualInterval)
@@ -139,7 +157,8 @@ def style_horizon(layer: QgsMeshLayer, lowest: float, highest: float, scale: flo
         "level-of-detail": -1,
         "vertical-scale": scale,
         "vertical-group-index": 0,  # the vertices' own heights
-        "texture-type": 1,  # a ramp by height
+        "texture-type": 0 if by_normal else 1,  # one colour, or a ramp by height
+        "texture-single-color": NORMAL_GREY,
         "min-color-ramp-shader": lowest,
         "max-color-ramp-shader": highest,
     }.items():

@@ -20,7 +20,7 @@ from ..support.bed_files import bed_files
 from ..support.beds import HANGING_WALL, THRUST, CutBed
 from ..support.layers import features_of, line_layer, point_layer, read_raster
 from ..support.stacks import GRID, centres
-from ..support.thrusts import Field
+from ..support.thrusts import Field, Thrust
 from .test_model import write_dem
 
 X, Y = centres(GRID)
@@ -69,9 +69,9 @@ def test_lines_are_in_3d_with_z_up_and_the_figure_is_in_the_users_values(section
 
 
 def test_well_tops_are_projected_from_within_a_distance(section):
-    places = [(800, 325), (800, 325), (200, 380)]
-    z = CutBed().height(np.array(places), HANGING_WALL, np.array([0, 30, 0]))
-    wells = point_layer(places, name=["W<1>", "W<1>", "Far"], horizon=["Top", "Base", "Top"], height=z)
+    places = [(800, 325), (800, 325), (200, 380), (930, 300)]
+    z = CutBed().height(np.array(places), HANGING_WALL, np.array([0, 30, 0, 0]))
+    wells = point_layer(places, name=["W<1>", "W<1>", "Far", "Beyond"], horizon=["Top", "Base", "Top", "Top"], height=z)
     result = section(CutBed(), line_layer([ACROSS]), POINTS=wells)
     assert [each for each in result.words if " off)" in each] == ["W<1> (25 m off)"]
     assert "Far (80 m off)" in section(CutBed(), line_layer([ACROSS]), POINTS=wells, MAX_DISTANCE=90).words
@@ -86,6 +86,12 @@ def test_tops_with_z_up_suit_a_depth_raster(run, tmp_path):
     assert "turned over" in result.warnings[0]
     assert ">2,050<" in (page := (tmp_path / "r.html").read_text("utf-8"))
     assert "−" not in page
+
+
+def test_an_upright_fault_is_a_valid_line(run, tmp_path):
+    dem, fault = write_dem(tmp_path / "top.tif", 9.0 * (X > 503)), line_layer([[(503, 0), (503, 600)]])
+    lines = features_of(run("crosssection", DEMS=[dem], FAULTS=[fault], LINES=line_layer([ACROSS]))["OUTPUT"])
+    assert [each.geometry().isGeosValid() for each in lines] == [True] * 3
 
 
 def test_an_empty_layer_of_lines_is_refused(run, tmp_path):
@@ -163,7 +169,8 @@ def test_the_structure_map(provider):
     assert set(layers) == {"dem", "hillshade", "labelled_contours", "fault_symbols"}
     assert {each["height"] for each in features_of(layers["labelled_contours"])} >= {425, 450, 475}
     (front,) = (each for each in features_of(layers["fault_symbols"]) if each["kind"] == "reverse")
-    assert front["throw"] == pytest.approx(90, abs=3)
+    hanging, foot = (Field().height(*np.add(Thrust().wall(up), (0.01 - 0.02 * up, 0)).T, up) for up in (True, False))
+    assert front["throw"] == pytest.approx(np.max(hanging - foot), rel=0.05)
     assert min(each.x() for each in front.geometry().vertices()) > 1003
     assert layers["hillshade"].extent() == layers["dem"].extent()
 

@@ -26,7 +26,7 @@ from .wedges import wedges
 
 SAMPLES = 30_000  # shared among the divided pixels, whose errors cancel the better, the more of them there are
 MOST_SAMPLES = 34  # in one pixel
-PIXELS_AT_ONCE, SAMPLES_AT_ONCE = 1 << 16, 1 << 14  # keep the temporary arrays in the processor's cache
+PIXELS_AT_ONCE, SAMPLES_AT_ONCE = 1 << 16, 1 << 15  # keep the temporary arrays in the processor's cache
 # Irrational steps, so that the samples spread evenly within a pixel, and along a line of pixels in any direction.
 GOLDEN, SHIFTS = 0.6180339887, np.array([[0.7548776662, 0.4142135624], [0.5698402910, 0.7320508076]])
 TOUCHING = 1e-6  # of a unit of height
@@ -63,9 +63,11 @@ class Bed:
 
     def __init__(self, framework: Framework, thickness: Horizon | float | None, progress: Progress) -> None:
         self.top = framework.stack.horizons[0]
-        surfaces = build_surfaces(with_fewer_ribs(framework, progress.without_log()), progress)
+        surfaces = build_surfaces(with_fewer_ribs(framework, progress.without_log()), progress.part(0.3, 0.6))
         self.columns = Columns(framework.stack, framework.faults, surfaces)
+        progress.reach(0.8)
         self.ground = Ground(self.columns.overlays[0])
+        progress.reach(1)
         self.has_base = len(framework.stack.horizons) > 1
         self._thickness = Overlay(thickness, self.top) if isinstance(thickness, Horizon) else thickness
         self._overlays = self.columns.overlays + [each for each in [self._thickness] if isinstance(each, Overlay)]
@@ -105,6 +107,13 @@ class Bed:
             thickness = np.nanmax(thickness.horizon.heights)
         below = 0 if self.has_base else np.inf if thickness is None else thickness
         return float(np.nanmin(last.from_below.heights) - below), float(highest)
+
+    def at_level(self, level: float) -> Mask | None:
+        """Return the pixels in which a level may cross the top: those with a neighbour on its other side."""
+        if not np.isfinite(level):
+            return None
+        heights, shape = self.ground.heights, self.top.grid.window.shape
+        return (grown(heights > level) & grown(heights <= level)).reshape(-1, *shape).any(axis=0)
 
     def joined_to(self, pieces: Pieces, labels: Integers) -> Integers:
         """Return the label of each piece's anchor. A sliver between faults has none, and takes the nearest."""
@@ -275,8 +284,3 @@ class Bed:
 def _rank(values: Floats) -> Floats:
     """Squeeze values into 0 to 0.5, in their order, to sort by after a whole number."""
     return (values - values.min()) / (2 * np.ptp(values) + 1) if len(values) else values
-
-
-def at_level(heights: Floats, level: Floats | float) -> Mask:
-    """Return the pixels that a level may cross: those next to one on its other side."""
-    return grown(heights > level) & grown(heights <= level)

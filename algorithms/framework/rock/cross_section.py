@@ -9,19 +9,20 @@ import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 from scipy.spatial import KDTree
 
-from ...core.arrays import Floats, Integers, Mask, components, key_of_pair, length
+from ...core.arrays import Floats, Integers, Mask, components, dot, key_of_pair, length, unit
 from ...core.progress import Progress
 from ...core.shapes import Lines
 from ...geometry.paths import points_at, subdivided, travel
 from ...geometry.segments import SegmentIndex
 from ...geometry.triangulation import edges_of
 from ..cutoffs import Cutoffs, Framework
-from ..fault_surfaces import build_surfaces
+from ..fault_surfaces import LEAN, build_surfaces
 from .columns import Columns, Levels
 
 SPACING = 0.5  # of the finest cell, between stations
 MOST_STATIONS = 200_000  # along one line, apart from those at faults
 BESIDE = 2e-3  # of the finest cell, from a fault to the station on either side of it
+PAST_END = 0.01  # of a line's length; one that is drawn from well to well may stop a little short
 BINS = 4.0  # cells; smaller bins take longer to fill than they save
 
 
@@ -32,6 +33,11 @@ class Trace(NamedTuple):
     horizon: int  # -1 for a fault
     distance: Floats
     z: Floats
+
+    @property
+    def leaning(self) -> Floats:
+        """The distances or, for an upright line, which GEOS takes for invalid, a hair's breadth from those."""
+        return self.distance + LEAN * (self.z - self.z.mean()) * (np.ptp(self.distance) < LEAN * np.ptp(self.z))
 
     @property
     def apparent_dip(self) -> float:
@@ -52,10 +58,14 @@ class CrossSection:
     traces: list[Trace]
 
     def projected(self, xy: Floats, reach: float) -> tuple[Integers, Floats, Floats]:
-        """Return the points on the ground that are within reach, and how far along the line and off it each lies."""
+        """Return the points on the ground that are abreast and in reach, and how far along and off each lies."""
         line = Lines.of([self.line])
         near = SegmentIndex(line, reach).nearest(xy)
-        return near.point, line.distance_to(near.segment, near.fraction), near.distance
+        along = line.distance_to(near.segment, near.fraction)
+        heading = unit(self.line[near.segment + 1] - self.line[near.segment])
+        past, span = dot(xy[near.point] - near.xy, heading), line.lengths[0]
+        is_abreast = np.abs(along + past - span / 2) <= (0.5 + PAST_END) * span
+        return near.point[is_abreast], along[is_abreast], near.distance[is_abreast]
 
 
 def cut_sections(framework: Framework, lines: list[Floats], progress: Progress) -> list[CrossSection]:

@@ -60,9 +60,13 @@ class Overlay:
         return crossed_pixels(self.horizon.barriers.lines, self.horizon.grid.window.shape)
 
     @cached_property
+    def _is_by_wall(self) -> Mask:
+        return grown(self.is_crossed)
+
+    @cached_property
     def is_blanked(self) -> Mask:
         """The pixels that have no value because of a fault: those in its zone, or just beside it."""
-        return np.isnan(self.horizon.heights) & (self.in_gap | grown(self.is_crossed))
+        return np.isnan(self.horizon.heights) & (self.in_gap | self._is_by_wall)
 
     @cached_property
     def is_void(self) -> Mask:
@@ -71,26 +75,24 @@ class Overlay:
 
     def is_unmapped(self, own: Floats) -> Mask:
         """Return whether each point is in a void, or off the raster."""
-        nodes = np.rint(own)
-        is_inside = self.horizon.grid.window.covers(nodes)
-        column, row = nodes[is_inside].astype(np.int64).T
-        is_inside[is_inside] = ~self.is_void[row, column]
-        return ~is_inside
+        pixel, is_inside, _ = self._pixels(own)
+        return self.is_void.ravel()[pixel] | ~is_inside
 
     def faces_void(self, on_wall: Floats) -> Mask:
         """Tell the places where a wall has no height for want of data, from those where another fault crowds it."""
         return self.is_unmapped(on_wall[:, None] + AROUND).any(axis=1) & ~np.isnan(on_wall[:, 0])
 
     def are_in_gap(self, own: Floats) -> Mask:
-        """Return whether each point is in a fault zone."""
-        is_node, pixel = self._nodes(own)
+        """Return whether each point is in a fault zone. Away from the walls, it is if its node is."""
+        pixel, is_inside, is_node = self._pixels(own)
         in_gap = self.in_gap.ravel()[pixel]
-        in_gap[~is_node] = contains(self.horizon.from_above.zones, own[~is_node])
+        if (is_doubtful := ~is_node & (self._is_by_wall.ravel()[pixel] | ~is_inside)).any():
+            in_gap[is_doubtful] = contains(self.horizon.from_above.zones, own[is_doubtful])
         return in_gap
 
     def heights_at(self, own: Floats) -> Floats:
         """Read it from above, but not on into a void."""
-        (is_node, pixel), above = self._nodes(own), self.horizon.from_above
+        (pixel, _, is_node), above = self._pixels(own), self.horizon.from_above
         heights = np.where(is_node, above.clear_heights.ravel()[pixel], np.nan).astype(float)
         unread = np.flatnonzero(np.isnan(heights))
         unread = unread[~self.is_unmapped(own[unread])]
@@ -100,8 +102,9 @@ class Overlay:
             heights[unread] = np.where(planes.is_firm, planes.height, np.nan)
         return heights
 
-    def _nodes(self, own: Floats) -> tuple[Mask, Integers]:
-        """Tell the points that are nodes, which are quick to read, and return the pixel of each; 0 for the rest."""
-        window, (x, y) = self.horizon.grid.window, own.T
-        is_node = (x == np.rint(x)) & (y == np.rint(y)) & window.covers(own)
-        return is_node, np.where(is_node, y * window.right + x, 0).astype(np.int64)
+    def _pixels(self, own: Floats) -> tuple[Integers, Mask, Mask]:
+        """Return each point's pixel, or 0; whether it is on the raster; and whether it is a node, and quick to read."""
+        window, nodes = self.horizon.grid.window, np.rint(own)
+        (x, y), is_inside = np.moveaxis(nodes, -1, 0), window.covers(nodes)
+        pixel = np.where(is_inside, y * window.right + x, 0).astype(np.int64)
+        return pixel, is_inside, is_inside & (x == own[..., 0]) & (y == own[..., 1])

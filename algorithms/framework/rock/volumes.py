@@ -14,7 +14,7 @@ from ...core.progress import Progress
 from ...core.shapes import Lines
 from ...geometry.coverage import Coverage, cover
 from ...geometry.polygons import enclosing
-from .bed import Bed, Pieces, at_level
+from .bed import Bed, Pieces
 from .outlines import outline_ground
 
 CURVE_STEPS = 200  # at most
@@ -90,10 +90,6 @@ class _Tally:
         return Curve(levels[some], area[some], volume[some])
 
 
-def _divided(bed: Bed, contact: float) -> Mask | None:
-    return at_level(bed.top.heights, contact) if np.isfinite(contact) else None
-
-
 def in_blocks(bed: Bed, contact: float, row_areas: Floats, progress: Progress) -> Amounts:
     """Measure each fault block of the top, the greatest volume first."""
     blocks = np.append(bed.ground.blocks, np.int32(0))
@@ -103,7 +99,7 @@ def in_blocks(bed: Bed, contact: float, row_areas: Floats, progress: Progress) -
         pieces = tally.on_ground(pieces)
         return tally.by_group(pieces, bed.joined_to(pieces, blocks)), tally.by_level(pieces)
 
-    found = bed.measure(reduce, is_within, _divided(bed, contact), progress.part(0, 0.8))
+    found = bed.measure(reduce, is_within, bed.at_level(contact), progress.part(0, 0.8))
     sums, by_level = map(sum, zip(*found))
     rings = outline_ground(bed, blocks, np.full(sums.shape[1], -np.inf), progress.part(0.8, 1))
     order = 1 + np.argsort(-sums[VOLUME, 1:], kind="stable")
@@ -147,7 +143,7 @@ def in_polygons(bed: Bed, polygons: Lines, contact: float, row_areas: Floats, pr
         return sums, tally.by_level(once), tally.by_group(once, np.zeros(len(once.pixel), np.int64))[:, 0]
 
     wanted = layers.reshape(grid.window.shape) > 0
-    found = bed.measure(reduce, wanted, _divided(bed, contact), progress.part(0.2, 1), with_anchors=False)
+    found = bed.measure(reduce, wanted, bed.at_level(contact), progress.part(0.2, 1), with_anchors=False)
     sums, by_level, whole = map(sum, zip(*found))
     beyond = sizes - np.bincount(coverage.polygon, coverage.share, len(sizes))
     beyond = np.where(beyond > 1e-6 * sizes, beyond, 0) * row_areas.mean()
