@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import cast
 
 from qgis.core import (
     Qgis,
@@ -31,7 +32,7 @@ THROW_COLOUR = "#8c1218"
 MARK_SPACING = 3.2  # millimetres
 
 
-def _by_kind(layer: QgsVectorLayer, symbols: dict[str, tuple[str, QgsSymbol]]) -> None:
+def _by_kind(layer: QgsVectorLayer, symbols: Mapping[str, tuple[str, QgsSymbol | None]]) -> None:
     """Give each value of the field `kind` that is present its name in the legend and its symbol."""
     present = layer.uniqueValues(layer.fields().lookupField("kind"))
     categories = [
@@ -41,7 +42,9 @@ def _by_kind(layer: QgsVectorLayer, symbols: dict[str, tuple[str, QgsSymbol]]) -
 
 
 def _line(colour: str, width: float, **more: str) -> QgsLineSymbol:
-    return QgsLineSymbol.createSimple({"color": colour, "width": str(width), "joinstyle": "round", **more})
+    return cast(
+        QgsLineSymbol, QgsLineSymbol.createSimple({"color": colour, "width": str(width), "joinstyle": "round", **more})
+    )
 
 
 def volumes(layer: QgsVectorLayer) -> None:
@@ -72,7 +75,7 @@ def spill_points(layer: QgsVectorLayer) -> None:
         )
         for kind, (name, shape, colour, size) in shapes.items()
     }
-    _by_kind(layer, dict(symbols))
+    _by_kind(layer, symbols)
     note(layer, "format_number(level, 1)")
 
 
@@ -122,7 +125,7 @@ def _filled() -> QgsLineSymbol:
     )
     only_in_legend = QgsProperty.fromExpression("kind IS NULL")
     symbol.symbolLayer(0).setDataDefinedProperty(QgsSymbolLayer.Property.LayerEnabled, only_in_legend)
-    inside.setGeometryExpression("make_polygon($geometry)")  # type: ignore[attr-defined]
+    inside.setGeometryExpression("make_polygon($geometry)")
     inside.setSubSymbol(
         QgsFillSymbol.createSimple({"color": GAP_COLOUR, "outline_color": INK, "outline_width": "0.15"})
     )

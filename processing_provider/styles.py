@@ -197,7 +197,8 @@ def label(
     text.buffer().setOpacity(0.7)
     settings = QgsPalLayerSettings()
     settings.fieldName, settings.placement, settings.dist = field, placement, distance
-    settings.isExpression, settings.priority, settings.minFeatureSize = is_expression, priority, shortest
+    settings.isExpression, settings.priority = is_expression, priority
+    settings.thinningSettings().setMinimumFeatureSize(shortest)
     settings.lineSettings().setPlacementFlags(side)
     settings.setFormat(text)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))

@@ -84,8 +84,8 @@ def measure_volumes(
         if not len(areas) or areas.ids.min() < 0:
             raise FaultGridError("The areas must be one ring or more, with ids that count from 0.")
     level, rows = -np.inf if contact is None else contact, _row_areas(top, pixel_areas)
-    bed, rest = _bed(top, base, thickness, progress.part(0, 0.4)), progress.part(0.4, 1)
-    found = in_blocks(bed, level, rows, rest) if areas is None else in_polygons(bed, areas, level, rows, rest)
+    bed, rest = _bed(top, base, thickness, rows, progress.part(0, 0.4)), progress.part(0.4, 1)
+    found = in_blocks(bed, level, rest) if areas is None else in_polygons(bed, areas, level, rest)
     _report(found, top, "base lies above the top" if thickness is None else "thickness is below 0", progress)
     mean = np.divide(found.volume, found.area, out=np.full(len(found.area), np.nan), where=found.area > 0)
     table = {"area": found.area, "volume": found.volume, "mean_thickness": mean, "unmapped": found.unmapped}
@@ -165,8 +165,8 @@ def find_closures(
     if roof.grid != horizon.grid:
         rows = _row_areas(roof, None)
     least = usual_step(roof.heights) if min_relief is None else min_relief
-    bed = _bed(roof, floors[0] if floors else None, None, progress.part(0, 0.3))
-    traps = find_traps(bed, least, rows, progress.part(0.3, 1), is_sealing=sealing)
+    bed = _bed(roof, floors[0] if floors else None, None, rows, progress.part(0, 0.3))
+    traps = find_traps(bed, least, progress.part(0.3, 1), is_sealing=sealing)
     if len(partial := np.flatnonzero(traps.unmapped > NOTICED * traps.area)):
         progress.warn(
             f"{floors[0].name} is missing over part of closure {listing(partial + 1)}, an area of "
@@ -241,7 +241,9 @@ def cross_sections(horizons: Model | Sequence[Horizon], lines: Lines, *, progres
     return CrossSections(found, np.array(owners), distance, table, sections, framework)
 
 
-def _bed(top: Horizon, base: Horizon | None, thickness: Horizon | float | None, progress: Progress) -> Bed:
+def _bed(
+    top: Horizon, base: Horizon | None, thickness: Horizon | float | None, rows: Floats, progress: Progress
+) -> Bed:
     from ..framework.rock.bed import Bed
 
     model = Model([top] if base is None else [top, base], progress)
@@ -250,14 +252,14 @@ def _bed(top: Horizon, base: Horizon | None, thickness: Horizon | float | None, 
             raise FaultGridError(f"{horizon.name} has no values. Choose another raster.")
     if base is not None:
         _require_in_order(top, base)
-    return Bed(model.framework(progress.part(0, 0.6)), thickness, progress.part(0.6, 1))
+    return Bed(model.framework(progress.part(0, 0.6)), thickness, rows, progress.part(0.6, 1))
 
 
 def _require_in_order(top: Horizon, base: Horizon) -> None:
     """Refuse a base that lies mostly above its top, as when depths are taken for heights."""
     row, column = (np.linspace(0, count - 1, PLACES_COMPARED).astype(np.int64) for count in top.heights.shape)
     cells = np.stack(np.meshgrid(column, row), axis=-1).reshape(-1, 2)
-    nodes = np.rint(base.cells_at(top.place(cells)))
+    nodes = np.rint(base.cells_at(top.place(cells.astype(float))))
     cells, nodes = (each[base.grid.window.covers(nodes)].astype(np.int64) for each in (cells, nodes))
     apart = top.heights[cells[:, 1], cells[:, 0]] - base.heights[nodes[:, 1], nodes[:, 0]]
     if np.sum(apart < 0) > 9 * np.sum(apart > 0):

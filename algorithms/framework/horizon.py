@@ -129,7 +129,8 @@ class Horizon:
         if self.to_model is np.asarray:
             return self.grid.to_cells(xy)
         middle, half_size, terms = self._from_model
-        return polynomial.polyval2d(*((xy - middle) / half_size).clip(-2, 2).T, terms).T
+        x, y = ((xy - middle) / half_size).clip(-2, 2).T
+        return np.transpose(polynomial.polyval2d(x, y, terms))
 
     @cached_property
     def _from_model(self) -> tuple[Floats, Floats, Floats]:
@@ -138,7 +139,8 @@ class Horizon:
         cells = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, 2)
         xy = self.place(cells)
         middle, half_size = xy.mean(axis=0), np.ptp(xy, axis=0) / 2
-        powers = polynomial.polyvander2d(*((xy - middle) / half_size).T, [FIT_DEGREE] * 2)
+        x, y = ((xy - middle) / half_size).T
+        powers = polynomial.polyvander2d(x, y, [FIT_DEGREE] * 2)
         return middle, half_size, np.linalg.lstsq(powers, cells, rcond=None)[0].reshape(FIT_DEGREE + 1, -1, 2)
 
     @cached_property

@@ -67,7 +67,8 @@ def cover(polygons: Lines, window: Window) -> tuple[Coverage, Floats]:
 
 def _within_pixels(lines: Lines, window: Window) -> tuple[Integers, Floats, Floats]:
     """Cut lines at every whole x and y in a window. Return each stretch's line, start and end."""
-    segments, shares = [np.arange(len(lines.xy))], [np.zeros(len(lines.xy))]
+    segments: list[Integers] = [np.arange(len(lines.xy))]
+    shares: list[Floats] = [np.zeros(len(lines.xy))]
     for axis, count in zip(AXES, window.shape):
         segment, lane, _ = cross_uneven_lanes(lines, np.arange(count + 1.0), axis)
         here, there = lines.xy[segment, 1 - axis], lines.xy[segment + 1, 1 - axis]

@@ -231,7 +231,8 @@ class _Figure:
     @cached_property
     def _wells(self) -> list[tuple[str, np.ndarray]]:
         """Each well's label and its tops from the highest down, the nearest well first."""
-        (tops, _, off), found = self.near, {}
+        found: dict[object, list[int]] = {}
+        tops, _, off = self.near
         for top in np.argsort(-tops.xyz[:, 2], kind="stable").tolist():
             found.setdefault(tops.wells[top] or tuple(tops.xyz[top, :2]), []).append(top)
         in_unit = f" {self.style.look.unit}".rstrip()
@@ -258,7 +259,7 @@ class _Figure:
                     turn = f"rotate({-45 if way == 'start' else 45} {head} {rise})"
                     parts.append(text(name, head, rise, way, font_size=SMALL, transform=turn))
         colours = [look.colour(horizon, LINES) if horizon >= 0 else INK for horizon in tops.horizons]
-        return parts + [_dot(*place, colour) for *place, colour in zip(x, y, colours)]
+        return parts + list(map(_dot, x, y, colours))
 
     def _keys(self) -> list[list[tuple[Markup, str]]]:
         look = self.style.look

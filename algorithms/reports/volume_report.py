@@ -55,7 +55,7 @@ def _cell(value: object) -> str:
 def _charts(curve: Curve, heads: Mapping[str, str], sign: int) -> Markup:
     heights, width, parts = sign * curve.levels, (WIDTH - LEFT_MARGIN - 2 * GUTTER) / 2, []
     for number, (name, values) in enumerate((("area", curve.area), ("volume", curve.volume))):
-        power = int(np.clip(np.log10(max(values.max(), 1) / 2) // 3, 0, len(MULTIPLES) - 1))
+        power = int(np.clip(np.log10(max(float(values.max()), 1) / 2) // 3, 0, len(MULTIPLES) - 1))
         scaled, title = values / 1000**power, heads[name]
         title = title.replace("(", f"({MULTIPLES[power]}") if "(" in title else f"{title} {MULTIPLES[power]}"
         span = (0, 1.05 * float(scaled.max()) or 1), (float(heights[0]), float(heights[-1]))

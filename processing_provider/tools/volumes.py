@@ -56,7 +56,7 @@ class Volumes(Tool):
             report_output("The totals, with area and volume against depth."),
         ]
 
-    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, Any]:
         return super().checkParameterValues(_with_even_thickness(parameters), context)
 
     def processAlgorithm(

@@ -34,16 +34,9 @@ AIM = 0.15  # of the way up the model; perspective makes the near, low corner th
 FIELD_OF_VIEW = 25  # degrees; wider distorts the near corner
 MARGIN = 0.78  # of the distance at which a ball round the model would just fit
 LIGHTS = [((0.75, 0.15, -0.65), 1.1), ((-0.4, 0.3, -0.85), 0.8)]  # the direction that each shines in, and its strength
-# QGIS shows a mesh's colour times 1 plus the light on it. So on mid grey, a light of one primary from one side, and its
-# opposite from the other, give a channel that is half of 1 plus that part of the normal.
-NORMAL_GREY = "128,128,128,255"
-NORMAL_LIGHTS = [
-    ((-1, 0, 0), 1, "#f00"),
-    ((1, 0, 0), -1, "#f00"),
-    ((0, -1, 0), 1, "#0f0"),
-    ((0, 1, 0), -1, "#0f0"),
-    ((0, 0, -1), 1, "#00f"),
-]
+# QGIS cannot colour a mesh by its normal. But mid grey under these lights has the colours of the normal map: exactly
+# on level ground, and a little darker on slopes.
+NORMAL_LIGHTS = [((-0.5, 0, -0.425), 0.656, "red"), ((0, -0.5, -0.425), 0.656, "lime"), ((0, 0, -1), 0.925, "blue")]
 OUTLINE_STRENGTH = 150  # more darkens the slopes too
 COLOURS = styles.LOW_TO_HIGH[:-1]  # red is kept for faults
 DARKENING = 255  # per cent; QGIS adds light to a mesh's own colour, which would bleach it
@@ -137,7 +130,7 @@ def _floor(model: Model) -> QgsVectorLayer:
 
 
 def style_horizon(layer: QgsMeshLayer, lowest: float, highest: float, scale: float, *, by_normal: bool = False) -> None:
-    """Colour a mesh by height, or grey. Python has no class for its 3D renderer, so it is made from its saved form."""
+    """Colour a mesh by height, or grey. Python has no class for its 3D renderer, so that comes from its saved form."""
     ramp = styles.gradient([QColor(colour).darker(DARKENING).name() for colour in COLOURS])
     shader = QgsColorRampShader(lowest, highest, ramp, QgsColorRampShader.Type.Discrete)
     shader.setClassificationMode(QgsColorRampShader.ClassificationMode.EqualInterval)
@@ -158,7 +151,7 @@ def style_horizon(layer: QgsMeshLayer, lowest: float, highest: float, scale: flo
         "vertical-scale": scale,
         "vertical-group-index": 0,  # the vertices' own heights
         "texture-type": 0 if by_normal else 1,  # one colour, or a ramp by height
-        "texture-single-color": NORMAL_GREY,
+        "texture-single-color": "128,128,128,255",
         "min-color-ramp-shader": lowest,
         "max-color-ramp-shader": highest,
     }.items():

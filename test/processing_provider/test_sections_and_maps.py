@@ -10,7 +10,11 @@ from qgis.core import (
     QgsExpressionContext,
     QgsMapRendererSequentialJob,
     QgsMapSettings,
+    QgsProcessingContext,
     QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsProject,
     QgsRectangle,
 )
 from qgis.PyQt.QtCore import QSize
@@ -179,3 +183,13 @@ def test_a_structure_map_needs_no_faults(provider):
     x = np.arange(0, 1001, 100)
     layers = structure_map(provider, CONTOURS=line_layer([[(at, 0), (at, 600)] for at in x], height=x / 10))
     assert layers["fault_symbols"].featureCount() == 0 < layers["labelled_contours"].featureCount()
+
+
+def test_the_structure_map_loads_with_its_symbols_on_top(provider):
+    x, context = np.arange(0, 1001, 250), QgsProcessingContext()
+    keys = ["dem", "hillshade", "labelled_contours", "fault_symbols"]
+    outputs = {key: QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", QgsProject.instance()) for key in keys}
+    inputs = {"CONTOURS": line_layer([[(at, 0), (at, 600)] for at in x], height=x / 10), "PIXEL_SIZE": 50}
+    provider.algorithm("Structure map").create().run(inputs | outputs, context, QgsProcessingFeedback())
+    rising = sorted(context.layersToLoadOnCompletion().values(), key=lambda details: details.layerSortKey)
+    assert [details.name for details in rising] == ["DEM", "Hillshade", "Labelled contours", "Fault symbols"]

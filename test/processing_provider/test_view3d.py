@@ -17,6 +17,7 @@ from qgis.core import (
 
 from ...algorithms.core.messages import FaultGridError
 from ...algorithms.framework.mesh_for_screen import exaggeration
+from ...algorithms.framework.normal_map import normal_colours
 from ...processing_provider.view3d.choice import choose
 from ...processing_provider.view3d.model import build
 from ..support.layers import line_layer, read_raster, save_raster
@@ -199,3 +200,13 @@ def test_horizons_get_a_3d_renderer_of_qgis():
 )
 def test_the_exaggeration_is_round_and_never_flattens(width, height, factor):
     assert exaggeration(width, height) == factor
+
+
+@pytest.mark.parametrize("east_and_north", [(0, 0), (0.3, 0), (-0.2, 0.3), (0.1, -0.4)])
+def test_the_lights_give_the_colours_of_the_normal_map(east_and_north):
+    from ...processing_provider.view3d.window import NORMAL_LIGHTS
+
+    normal = np.append(east_and_north, 1) / np.linalg.norm([*east_and_north, 1])
+    light = [strength * -normal @ way / np.linalg.norm(way) for way, strength, _ in NORMAL_LIGHTS]
+    ambient = 0.075  # as measured on the screen
+    assert 255 * (ambient + np.array(light)) == pytest.approx(normal_colours(*normal), abs=10)

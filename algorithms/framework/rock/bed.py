@@ -5,9 +5,8 @@ A pixel that is clear of faults is one piece. One that a wall or a level crosses
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -22,6 +21,7 @@ from ..horizon import Horizon
 from .columns import Columns, Levels, between
 from .ground import Ground
 from .overlay import Overlay, crossed_pixels, grown
+from .pieces import TOUCHING, Pieces
 from .wedges import wedges
 
 SAMPLES = 30_000  # shared among the divided pixels, whose errors cancel the better, the more of them there are
@@ -29,83 +29,73 @@ MOST_SAMPLES = 34  # in one pixel
 PIXELS_AT_ONCE, SAMPLES_AT_ONCE = 1 << 16, 1 << 15  # keep the temporary arrays in the processor's cache
 # Irrational steps, so that the samples spread evenly within a pixel, and along a line of pixels in any direction.
 GOLDEN, SHIFTS = 0.6180339887, np.array([[0.7548776662, 0.4142135624], [0.5698402910, 0.7320508076]])
-TOUCHING = 1e-6  # of a unit of height
-
-Result = TypeVar("Result")
-
-
-class Pieces(NamedTuple):
-    """Upright pieces of rock. Where a surface is unmapped, the roof or the floor is NaN."""
-
-    pixel: Integers
-    roof: Floats
-    floor: Floats
-    weight: Floats  # the share of the pixel that it stands on
-    is_topmost: Mask  # whether its roof is the top, or the scarp in the top's gap
-    anchor: Integers  # the node of the top that it is joined to; -1 for none
-    cells: Floats | None = None  # where each lies, if it does not stand for the whole pixel
-
-    def take(self, which: Mask | Integers) -> Pieces:
-        return Pieces._make(None if values is None else values[which] for values in self)
-
-    def above(self, level: Floats | float) -> tuple[Floats, Floats]:
-        """Return the area and the volume above a level, in pixels."""
-        thickness = np.fmax(self.roof - np.maximum(self.floor, level), 0)
-        return self.weight * ((thickness > TOUCHING) & self.is_topmost), self.weight * thickness
-
-    @property
-    def is_unmapped(self) -> Mask:
-        return np.isnan(self.roof) | np.isnan(self.floor)
 
 
 class Bed:
     """The rock under a framework's first horizon: down to its second, or by a thickness, or else without end."""
 
-    def __init__(self, framework: Framework, thickness: Horizon | float | None, progress: Progress) -> None:
-        self.top = framework.stack.horizons[0]
+    def __init__(
+        self, framework: Framework, thickness: Horizon | float | None, row_areas: Floats, progress: Progress
+    ) -> None:
+        self.top, self.row_areas = framework.stack.horizons[0], row_areas  # of a pixel on the ground
         surfaces = build_surfaces(with_fewer_ribs(framework, progress.without_log()), progress.part(0.3, 0.6))
         self.columns = Columns(framework.stack, framework.faults, surfaces)
         progress.reach(0.8)
         self.ground = Ground(self.columns.overlays[0])
         progress.reach(1)
         self.has_base = len(framework.stack.horizons) > 1
-        self._thickness = Overlay(thickness, self.top) if isinstance(thickness, Horizon) else thickness
+        self._is_by_thickness = thickness is not None
+        self._thickness = (
+            np.inf
+            if thickness is None
+            else Overlay(thickness, self.top)
+            if isinstance(thickness, Horizon)
+            else thickness
+        )
         self._overlays = self.columns.overlays + [each for each in [self._thickness] if isinstance(each, Overlay)]
 
     def measure(
         self,
-        reduce: Callable[[Pieces], Result],
+        reduce: Callable[[Pieces], tuple[Floats, ...]],
         wanted: Mask | None,
         is_divided: Mask | None,
         progress: Progress,
         *,
         with_anchors: bool = True,
-    ) -> Iterator[Result]:
-        """Yield what a function makes of the pieces in some pixels, or in all, a batch at a time."""
+    ) -> list[Floats]:
+        """Sum what a function makes of each batch of the pieces in some pixels, or in all. Weights are ground areas."""
         is_divided = self._is_crossed if is_divided is None else self._is_crossed | is_divided
         wanted = np.ones(is_divided.shape, bool) if wanted is None else wanted
         is_plain = wanted & ~(is_divided | self._is_faulted)
         divided, faulted = np.flatnonzero(wanted & is_divided), np.flatnonzero(wanted & self._is_faulted & ~is_divided)
         count = int(np.clip(SAMPLES // max(len(divided), 1), 1, MOST_SAMPLES))
-        anchors = self.cutoff_anchors if with_anchors else None
-        jobs = [
-            partial(self._sampled, pixels[first : first + SAMPLES_AT_ONCE // max(each, 1)], each, anchors)
+        if with_anchors:
+            self.anchors_at(divided[:0], divided[:0])  # once, before the threads all want them
+        jobs: list[Callable[[], Pieces]] = [
+            partial(self._sampled, pixels[first : first + SAMPLES_AT_ONCE // max(each, 1)], each, with_anchors)
             for pixels, each in ((divided, count), (faulted, 0))
             for first in range(0, len(pixels), SAMPLES_AT_ONCE // max(each, 1))
         ]
         jobs += [partial(self._plain, is_plain.ravel(), first) for first in range(0, is_plain.size, PIXELS_AT_ONCE)]
-        if self._thickness is not None:
+        if self._is_by_thickness:
             jobs.append(self._wedges)
-        return progress.map(lambda job: reduce(job()), jobs)
+
+        def reduced(job: Callable[[], Pieces]) -> tuple[Floats, ...]:
+            pieces = job()
+            return reduce(pieces.scaled(self.row_areas[pieces.pixel // self.top.grid.columns]))
+
+        sums = list(next(results := progress.map(reduced, jobs)))
+        for result in results:
+            sums = [total + more for total, more in zip(sums, result)]
+        return sums
 
     def range_of_heights(self) -> tuple[float, float]:
         """Return about the lowest and the highest place in the rock."""
         top, last = self.top, self.columns.stack.horizons[-1]
         highest = np.fmax.reduce(self.columns.edges[0].z, axis=None, initial=np.nanmax(top.heights))
         thickness = self._thickness
-        if isinstance(thickness, Overlay):
-            thickness = np.nanmax(thickness.horizon.heights)
-        below = 0 if self.has_base else np.inf if thickness is None else thickness
+        greatest = float(np.nanmax(thickness.horizon.heights)) if isinstance(thickness, Overlay) else thickness
+        below = 0 if self.has_base else greatest
         return float(np.nanmin(last.from_below.heights) - below), float(highest)
 
     def at_level(self, level: float) -> Mask | None:
@@ -201,7 +191,7 @@ class Bed:
         elif isinstance(self._thickness, Overlay):
             floor = roof - self._at_nodes(self._thickness, pixel).astype(float)
         else:
-            floor = roof - np.full(len(pixel), np.inf if self._thickness is None else self._thickness)
+            floor = roof - np.full(len(pixel), self._thickness)
         return Pieces(pixel, roof.astype(float), floor, np.ones(len(pixel)), np.ones(len(pixel), bool), pixel)
 
     def _at_nodes(self, overlay: Overlay, pixel: Integers) -> Floats:
@@ -212,9 +202,9 @@ class Bed:
     def _thickness_at(self, cells: Floats) -> Floats:
         if isinstance(self._thickness, Overlay):
             return self._thickness.heights_at(self._thickness.own_cells(cells))
-        return np.full(len(cells), np.inf if self._thickness is None else self._thickness)
+        return np.full(len(cells), self._thickness)
 
-    def _sampled(self, pixel: Integers, count: int, anchors: Integers | None) -> Pieces:
+    def _sampled(self, pixel: Integers, count: int, with_anchors: bool) -> Pieces:
         """Return the pieces at `count` places in each of some pixels or, for 0, at their nodes."""
         cells = self.ground.cells_of(pixel)
         if count:
@@ -230,17 +220,17 @@ class Bed:
         floor[2 * len(cells) : 3 * len(cells)][is_unmapped & ~np.isnan(top.lower)] = np.nan
         kind, point = np.divmod(np.flatnonzero(is_kept), len(cells))
         sheet, roof, floor = sheet[is_kept], roof[is_kept], floor[is_kept]
-        anchor = np.full(len(point), -1) if anchors is None else self._anchors_of(top, cells)[kind // 2, point]
+        anchor = self._anchors_of(top, cells)[kind // 2, point] if with_anchors else np.full(len(point), -1)
         weight = np.full(len(point), 1 / max(count, 1))
         pieces = Pieces(point, roof, floor, weight, ~(roof < sheet), anchor)
-        if anchors is not None and self.has_base:
+        if with_anchors and self.has_base:
             pieces = self._split_at_faults(pieces, sheet, pierced)
         point = pieces.pixel
         return pieces._replace(pixel=pixel[point // max(count, 1)], cells=cells[point] if count else None)
 
     def _stretches(self, top: Levels, cells: Floats, pierced: Pierced) -> tuple[list[tuple[Floats, ...]], Mask]:
         """Return what `between` does, and where a surface that it needs is unmapped."""
-        if self._thickness is None:
+        if not self._is_by_thickness:
             bottom = np.full(len(cells), -np.inf)
             base = self.columns.levels(1, cells, pierced) if self.has_base else Levels(bottom, bottom, bottom, *top[3:])
             return [*between(top, base)], np.isnan(top.lower + base.lower)
@@ -261,7 +251,7 @@ class Bed:
     def _split_at_faults(self, pieces: Pieces, sheet: Floats, pierced: Pierced) -> Pieces:
         """Give what lies under each fault to that fault's underside. Here `pixel` counts the points."""
         faces, order = self.columns.faces, np.argsort(pierced.point + _rank(-pierced.z))
-        point, triangle, z = (values[order] for values in pierced)
+        point, triangle, z = pierced.point[order], pierced.triangle[order], pierced.z[order]
         first = np.searchsorted(point, pieces.pixel)
         piece, hit = ranges(first, np.searchsorted(point, pieces.pixel, "right") - first)
         anchor = self.anchors_at(faces.rib[triangle[hit]], faces.side_under[triangle[hit]])

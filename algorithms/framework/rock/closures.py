@@ -13,9 +13,10 @@ from ...core.arrays import Floats, Integers, Mask, components, least_in_each
 from ...core.progress import Progress
 from ...core.shapes import Lines
 from ..horizon import Horizon
-from .bed import Bed, Pieces
+from .bed import Bed
 from .outlines import outline_ground
 from .overlay import grown
+from .pieces import Pieces
 from .spill import Saddles, filled_together, find_highs, highest_saddles, spill_saddles
 
 SADDLE, FAULT, EDGE, SEALED = "saddle", "fault", "edge", "sealed"
@@ -80,8 +81,8 @@ class _Ways:
         is_open = np.ones(len(row), bool)
         for sheet in range(len(ground.sheets)):
             some = np.flatnonzero((edges.sheet[row, side] == sheet) & (anchors[row, side] != anchors[row + 1, side]))
-            ends = (ground.cells_of(anchors[row[some] + step, side[some]]) for step in (0, 1))
-            is_open[some] = ~ground.are_apart(*ends, sheet)
+            here, there = (ground.cells_of(anchors[row[some] + step, side[some]]) for step in (0, 1))
+            is_open[some] = ~ground.are_apart(here, there, sheet)
         onwards = self._node[row, side][is_open, None] + (0, 2)
         return [np.column_stack([self._node[self.is_used], anchors[self.is_used]]), onwards]
 
@@ -141,7 +142,7 @@ class _Ways:
         return node, kinds
 
 
-def find_traps(bed: Bed, least_relief: float, row_areas: Floats, progress: Progress, *, is_sealing: bool) -> Traps:
+def find_traps(bed: Bed, least_relief: float, progress: Progress, *, is_sealing: bool) -> Traps:
     """Find every closure of a bed's top that holds a node, and has more than some relief."""
     ways, grid = _Ways(bed, progress.part(0, 0.4), is_sealing=is_sealing), bed.top.grid
     pairs, saddle_levels = ways.high[ways.saddles.ends], ways.saddles.level
@@ -156,7 +157,7 @@ def find_traps(bed: Bed, least_relief: float, row_areas: Floats, progress: Progr
     levels, labels = np.append(np.inf, spill[crests]), np.append(closure_of[: bed.ground.heights.size], np.int32(0))
     progress.reach(0.5)
 
-    area, volume, unmapped = _measure(bed, labels, levels, row_areas, progress.part(0.5, 0.85))[:, 1:]
+    area, volume, unmapped = _measure(bed, labels, levels, progress.part(0.5, 0.85))[:, 1:]
     rings = outline_ground(bed, labels, levels, progress.part(0.85, 1))
     order = np.argsort(-volume, kind="stable")
     rings.ids[:] = np.argsort(order)[rings.ids - 1]
@@ -186,7 +187,7 @@ def _fault_levels(ways: _Ways, closure_of: Integers, levels: Floats, least_relie
     return highest
 
 
-def _measure(bed: Bed, labels: Integers, levels: Floats, row_areas: Floats, progress: Progress) -> Floats:
+def _measure(bed: Bed, labels: Integers, levels: Floats, progress: Progress) -> Floats:
     """Return the area, the volume and the unmapped area of each closure."""
     heights, window = bed.ground.heights, bed.top.grid.window
     is_inside: Mask = (heights.ravel() > levels.astype(heights.dtype)[labels[:-1]]).reshape(-1, *window.shape)
@@ -197,12 +198,11 @@ def _measure(bed: Bed, labels: Integers, levels: Floats, row_areas: Floats, prog
     reaches = faces.vertices[faces.triangles, 2].max(axis=1, initial=-np.inf) > levels[under]
     wanted.ravel()[pixel[reaches[triangle]]] = True
 
-    def reduce(pieces: Pieces) -> Floats:
+    def reduce(pieces: Pieces) -> tuple[Floats, ...]:
         closure = bed.joined_to(pieces, labels)
-        pieces = pieces._replace(weight=pieces.weight * row_areas[pieces.pixel // window.right])
         unmapped = pieces.weight * (np.isnan(pieces.floor) & (pieces.roof > levels[closure]))
-        return np.array(
-            [np.bincount(closure, each, len(levels)) for each in (*pieces.above(levels[closure]), unmapped)]
+        return tuple(
+            np.bincount(closure, each, len(levels)) * 1.0 for each in (*pieces.above(levels[closure]), unmapped)
         )
 
-    return np.sum(list(bed.measure(reduce, wanted, is_divided, progress)), axis=0)
+    return np.array(bed.measure(reduce, wanted, is_divided, progress))

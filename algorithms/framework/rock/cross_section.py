@@ -150,8 +150,12 @@ def _fault_traces(columns: Columns, names: list[str], cells: Floats, corners: Fl
     triangle = np.concatenate([met.query // 3, tips.triangle])
     along = np.append(corners[met.segment] + met.fraction * np.diff(corners)[met.segment], corners[-tips.point])
     z = np.append(start[met.query, 2] + met.query_fraction * (end - start)[met.query, 2], tips.z)
-    crossing = key_of_pair(key_of_pair(*edges[met.query].T, len(faces.vertices)), met.segment, len(cells))
-    _, first, place = np.unique(np.append(crossing, -1 - np.arange(len(tips.z))), True, True)
+    crossing = key_of_pair(
+        key_of_pair(edges[met.query, 0], edges[met.query, 1], len(faces.vertices)), met.segment, len(cells)
+    )
+    _, first, place = np.unique(
+        np.append(crossing, -1 - np.arange(len(tips.z))), return_index=True, return_inverse=True
+    )
     order = np.lexsort((along, triangle))
     rank = np.arange(len(order)) - np.searchsorted(triangle[order], triangle[order])
     way_in = np.flatnonzero((rank[:-1] % 2 == 0) & (np.diff(triangle[order]) == 0))

@@ -16,6 +16,8 @@ from ..cutoffs import FURTHEST_NODE
 from .overlay import AROUND, Overlay, grown
 
 SHARED_RIM = 2  # pixels round an overlap in which both sheets have nodes, so that they join there
+RING = np.abs(AROUND).max(axis=1)
+NEIGHBOURS: Integers = AROUND[RING == 1]
 
 
 class Ground:
@@ -68,7 +70,7 @@ class Ground:
         aside = np.flatnonzero(is_seen & (length(cells - nearest) > 0))
         is_seen[aside] = ~self.are_apart(cells[aside], nearest[aside], sheet)
         found[is_seen], waiting = node[is_seen], np.flatnonzero(~is_seen)
-        for steps in (AROUND[(length(AROUND) > 0) & (length(AROUND) < 1.5)], AROUND[length(AROUND) > 1.5]):
+        for steps in (NEIGHBOURS, AROUND[RING == 2]):
             nodes = np.rint(cells[waiting, None]).astype(np.int64) + steps
             flat = nodes[..., 1] * window.right + nodes[..., 0] + sheet * window.size
             is_there = window.covers(nodes) & self.is_known.take(flat, mode="clip")
@@ -95,7 +97,8 @@ class Ground:
 
     def rims(self) -> tuple[Integers, Integers]:
         """Return the nodes at the edge of the mapped ground, and (n, 2) links right across each hole in it."""
-        is_outside, links = self._overlay.is_void, np.empty((0, 2), np.int64)
+        links: Integers = np.empty((0, 2), np.int64)
+        is_outside = self._overlay.is_void
         if is_outside.any():
             voids, count = ndimage.label(np.isnan(self.horizon.heights) & ~self.in_gap, np.ones((3, 3)))
             reaches_edge = np.zeros(count + 1, bool)
@@ -110,7 +113,7 @@ class Ground:
     def _across_holes(self, is_hole: Mask, rim: Integers) -> Integers:
         """Join each node round a hole to the highest round it, as the ground in the hole may be as high."""
         holes = np.pad(ndimage.label(is_hole, np.ones((3, 3)))[0], 1)
-        around = self.cells_of(rim).astype(np.int64)[:, None] + AROUND[length(AROUND) < 1.5] + 1
+        around = self.cells_of(rim).astype(np.int64)[:, None] + NEIGHBOURS + 1
         beside = holes[around[..., 1], around[..., 0]]
         node, hole = rim[np.nonzero(beside)[0]], beside[beside > 0]
         order = np.lexsort((-self.heights.ravel()[node], hole))

@@ -66,7 +66,7 @@ def _uphill(z: Floats, ways: list[tuple[int, Mask]], first: int) -> Integers:
                 climbs = is_higher(other, best[own]) & is_open[start + min(way, 0) : end + min(way, 0)]
                 np.copyto(best[own], other, where=climbs)
                 np.copyto(move[own], way, where=climbs)
-    return move + np.arange(first, stop, dtype=np.int32)
+    return np.add(move, np.arange(first, stop, dtype=np.int32), dtype=np.int32)
 
 
 def highest_saddles(saddles: Saddles, high: Integers, count: int) -> Saddles:

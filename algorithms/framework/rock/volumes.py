@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +13,9 @@ from ...core.progress import Progress
 from ...core.shapes import Lines
 from ...geometry.coverage import Coverage, cover
 from ...geometry.polygons import enclosing
-from .bed import Bed, Pieces
+from .bed import Bed
 from .outlines import outline_ground
+from .pieces import Pieces
 
 CURVE_STEPS = 200  # at most
 TINY = 4.0  # pixels; a smaller polygon might hold no sample, so it takes its share of each pixel's mean
@@ -47,16 +47,13 @@ class Amounts:
 class _Tally:
     """Sums pieces by group, and by level."""
 
-    def __init__(self, bed: Bed, contact: float, row_areas: Floats, groups: int) -> None:
-        self._contact, self._row_areas, self._groups, self._columns = contact, row_areas, groups, bed.top.grid.columns
+    def __init__(self, bed: Bed, contact: float, groups: int) -> None:
+        self._contact, self._groups = contact, groups
         lowest, highest = bed.range_of_heights()
         lowest = max(lowest, contact) if np.isfinite(max(lowest, contact)) else highest
         self._step = round_step(max(highest - lowest, 1e-3), CURVE_STEPS)
         first, last = np.floor(np.array([lowest, max(lowest, highest)]) / self._step)
         self._levels = np.arange(first, last + 2) * self._step
-
-    def on_ground(self, pieces: Pieces) -> Pieces:
-        return pieces._replace(weight=pieces.weight * self._row_areas[pieces.pixel // self._columns])
 
     def by_group(self, pieces: Pieces, group: Integers) -> Floats:
         sums = np.zeros((4, self._groups))
@@ -90,17 +87,15 @@ class _Tally:
         return Curve(levels[some], area[some], volume[some])
 
 
-def in_blocks(bed: Bed, contact: float, row_areas: Floats, progress: Progress) -> Amounts:
+def in_blocks(bed: Bed, contact: float, progress: Progress) -> Amounts:
     """Measure each fault block of the top, the greatest volume first."""
     blocks = np.append(bed.ground.blocks, np.int32(0))
-    tally, is_within = _Tally(bed, contact, row_areas, int(blocks.max()) + 1), _within_the_map(bed.top.heights)
+    tally, is_within = _Tally(bed, contact, int(blocks.max()) + 1), _within_the_map(bed.top.heights)
 
     def reduce(pieces: Pieces) -> tuple[Floats, Floats]:
-        pieces = tally.on_ground(pieces)
         return tally.by_group(pieces, bed.joined_to(pieces, blocks)), tally.by_level(pieces)
 
-    found = bed.measure(reduce, is_within, bed.at_level(contact), progress.part(0, 0.8))
-    sums, by_level = map(sum, zip(*found))
+    sums, by_level = bed.measure(reduce, is_within, bed.at_level(contact), progress.part(0, 0.8))
     rings = outline_ground(bed, blocks, np.full(sums.shape[1], -np.inf), progress.part(0.8, 1))
     order = 1 + np.argsort(-sums[VOLUME, 1:], kind="stable")
     rings.ids[:] = np.argsort(order)[rings.ids - 1]
@@ -122,32 +117,31 @@ def _within_the_map(heights: Floats) -> Mask:
     return is_within
 
 
-def in_polygons(bed: Bed, polygons: Lines, contact: float, row_areas: Floats, progress: Progress) -> Amounts:
+def in_polygons(bed: Bed, polygons: Lines, contact: float, progress: Progress) -> Amounts:
     """Measure the rock under each polygon on the map. Their ids count from 0."""
     grid = bed.top.grid
     rings = grid.in_cells(polygons)
     coverage, sizes = cover(rings, grid.window)
     progress.reach(0.2)
     tally, layers = (
-        _Tally(bed, contact, row_areas, len(sizes)),
+        _Tally(bed, contact, len(sizes)),
         np.bincount(coverage.pixel, coverage.share, grid.window.size),
     )
-    pair = partial(_in_polygons, coverage, rings, sizes)
 
     def reduce(pieces: Pieces) -> tuple[Floats, Floats, Floats]:
-        pieces = tally.on_ground(pieces)
-        piece, polygon, share = pair(pieces)
+        piece, polygon, share = _in_polygons(coverage, rings, sizes, pieces)
         shared_out = pieces._replace(cells=None).take(piece)
-        sums = tally.by_group(shared_out._replace(weight=shared_out.weight * share), polygon)
-        once = pieces._replace(weight=pieces.weight * np.minimum(np.bincount(piece, share, len(pieces.pixel)), 1))
+        sums = tally.by_group(shared_out.scaled(share), polygon)
+        once = pieces.scaled(np.minimum(np.bincount(piece, share, len(pieces.pixel)), 1))
         return sums, tally.by_level(once), tally.by_group(once, np.zeros(len(once.pixel), np.int64))[:, 0]
 
     wanted = layers.reshape(grid.window.shape) > 0
-    found = bed.measure(reduce, wanted, bed.at_level(contact), progress.part(0.2, 1), with_anchors=False)
-    sums, by_level, whole = map(sum, zip(*found))
+    sums, by_level, whole = bed.measure(
+        reduce, wanted, bed.at_level(contact), progress.part(0.2, 1), with_anchors=False
+    )
     beyond = sizes - np.bincount(coverage.polygon, coverage.share, len(sizes))
-    beyond = np.where(beyond > 1e-6 * sizes, beyond, 0) * row_areas.mean()
-    shared = float(np.sum(layers[layers > 1 + 1e-3] - 1) * row_areas.mean())
+    beyond = np.where(beyond > 1e-6 * sizes, beyond, 0) * bed.row_areas.mean()
+    shared = float(np.sum(layers[layers > 1 + 1e-3] - 1) * bed.row_areas.mean())
     unmapped, curve = whole[UNMAPPED] + beyond.sum(), tally.curve(by_level)
     return Amounts(polygons, sums[AREA], sums[VOLUME], sums[UNMAPPED] + beyond, curve, unmapped, whole[CROSSED], shared)
 
