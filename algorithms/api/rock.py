@@ -87,8 +87,9 @@ def measure_volumes(
     bed, rest = _bed(top, base, thickness, rows, progress.part(0, 0.4)), progress.part(0.4, 1)
     found = in_blocks(bed, level, rest) if areas is None else in_polygons(bed, areas, level, rest)
     _report(found, top, "base lies above the top" if thickness is None else "thickness is below 0", progress)
-    mean = np.divide(found.volume, found.area, out=np.full(len(found.area), np.nan), where=found.area > 0)
-    table = {"area": found.area, "volume": found.volume, "mean_thickness": mean, "unmapped": found.unmapped}
+    volume = found.volume.clip(0)  # a sliver of hanging wall may be smaller than its wedge
+    mean = np.divide(volume, found.area, out=np.full(len(found.area), np.nan), where=found.area > 0)
+    table = {"area": found.area, "volume": volume, "mean_thickness": mean, "unmapped": found.unmapped}
     return Volumes(found.rings, table, found.curve, found.all_unmapped)
 
 

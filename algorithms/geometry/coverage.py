@@ -17,11 +17,27 @@ ROUNDING = 1e-9  # of a pixel
 
 
 class Coverage(NamedTuple):
-    """Pairs of a pixel, as a flat index, and the id of a polygon over it, in the order of the pixels."""
+    """Runs of pixels along the rows, as flat indices and in order, with the share of each that a polygon covers."""
 
-    pixel: Integers
+    first: Integers
+    stop: Integers
     polygon: Integers
     share: Floats
+
+    def over(self, pixels: Integers) -> tuple[Integers, Integers]:
+        """Pair some pixels, by their place among those given, with the runs that hold them."""
+        order = np.argsort(pixels, kind="stable")
+        near = np.flatnonzero(
+            (self.stop > pixels.min(initial=np.iinfo(np.int64).max)) & (self.first <= pixels.max(initial=0))
+        )
+        first, stop = (np.searchsorted(pixels[order], ends[near]) for ends in (self.first, self.stop))
+        run, found = ranges(first, stop - first)
+        return order[found], near[run]
+
+    def depth(self) -> tuple[Integers, Floats]:
+        """Return the pixels at which the sum of the shares changes, and that sum from each on."""
+        pixels, step = np.unique(np.concatenate([self.first, self.stop]), return_inverse=True)
+        return pixels, np.cumsum(np.bincount(step, np.concatenate([self.share, -self.share])))
 
 
 def ring_areas(rings: Lines) -> Floats:
@@ -58,11 +74,10 @@ def cover(polygons: Lines, window: Window) -> tuple[Coverage, Floats]:
     lane, column = np.divmod(keys, width)
     counts = np.minimum(np.diff(keys, append=keys[-1:]), window.right - column).clip(0) * (shares > ROUNDING)
     polygon, row = np.divmod(lane, window.bottom)
-    run, pixel = ranges(row * window.right + column, counts)
-    order = np.argsort(pixel, kind="stable")
-    run = run[order]
-    shares = np.where(shares > 1 - ROUNDING, 1, shares)
-    return Coverage(pixel[order], polygon[run], shares[run]), np.bincount(polygons.ids, areas * sense)
+    first, run = row * window.right + column, np.flatnonzero(counts)
+    run, shares = run[np.argsort(first[run], kind="stable")], np.where(shares > 1 - ROUNDING, 1, shares)
+    coverage = Coverage(first[run], (first + counts)[run], polygon[run], shares[run])
+    return coverage, np.bincount(polygons.ids, areas * sense)
 
 
 def _within_pixels(lines: Lines, window: Window) -> tuple[Integers, Floats, Floats]:

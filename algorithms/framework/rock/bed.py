@@ -45,13 +45,8 @@ class Bed:
         progress.reach(1)
         self.has_base = len(framework.stack.horizons) > 1
         self._is_by_thickness = thickness is not None
-        self._thickness = (
-            np.inf
-            if thickness is None
-            else Overlay(thickness, self.top)
-            if isinstance(thickness, Horizon)
-            else thickness
-        )
+        thickness = np.inf if thickness is None else thickness
+        self._thickness = Overlay(thickness, self.top) if isinstance(thickness, Horizon) else thickness
         self._overlays = self.columns.overlays + [each for each in [self._thickness] if isinstance(each, Overlay)]
 
     def measure(
@@ -66,9 +61,11 @@ class Bed:
         """Sum what a function makes of each batch of the pieces in some pixels, or in all. Weights are ground areas."""
         is_divided = self._is_crossed if is_divided is None else self._is_crossed | is_divided
         wanted = np.ones(is_divided.shape, bool) if wanted is None else wanted
+        progress.reach(0.02)
         is_plain = wanted & ~(is_divided | self._is_faulted)
         divided, faulted = np.flatnonzero(wanted & is_divided), np.flatnonzero(wanted & self._is_faulted & ~is_divided)
         count = int(np.clip(SAMPLES // max(len(divided), 1), 1, MOST_SAMPLES))
+        progress.reach(0.05)
         if with_anchors:
             self.anchors_at(divided[:0], divided[:0])  # once, before the threads all want them
         jobs: list[Callable[[], Pieces]] = [
@@ -84,7 +81,7 @@ class Bed:
             pieces = job()
             return reduce(pieces.scaled(self.row_areas[pieces.pixel // self.top.grid.columns]))
 
-        sums = list(next(results := progress.map(reduced, jobs)))
+        sums = list(next(results := progress.part(0.05, 1).map(reduced, jobs)))
         for result in results:
             sums = [total + more for total, more in zip(sums, result)]
         return sums

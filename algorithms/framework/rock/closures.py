@@ -65,6 +65,7 @@ class _Ways:
         self._crossings = np.concatenate([np.empty((0, 2), np.int64), *(each.ends for each in crossings)])
         self._edge = np.append(rim, self._crossings[self._crossings[:, 1] == self.outside, 0])
         saddles = Saddles.joined(saddles, *(Saddles(ends, self.z[ends].min(axis=1)) for ends in links), *crossings)
+        progress.reach(0.85)
         saddles = highest_saddles(saddles, self.high, len(self.summits))
         sealed = self._to_outside(self._lowest_of_sealed(saddles))
         self._sealed = sealed[:, 0]
@@ -148,6 +149,7 @@ def find_traps(bed: Bed, least_relief: float, progress: Progress, *, is_sealing:
     pairs, saddle_levels = ways.high[ways.saddles.ends], ways.saddles.level
     saddle = spill_saddles(pairs, saddle_levels, len(ways.summits))
     spill, summit = np.append(saddle_levels, np.inf)[saddle], ways.z[ways.summits]
+    progress.reach(0.45)
     group = filled_together(pairs, saddle_levels, spill)
     crests = least_in_each(group, -summit)
     holds_node = np.bincount(group, (ways.summits < bed.ground.heights.size) & (summit > spill)) > 0

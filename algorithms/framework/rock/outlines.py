@@ -17,10 +17,11 @@ def outline_ground(bed: Bed, label_of: Integers, levels: Floats, progress: Progr
     `label_of` has an entry for each node, and a last one, of 0, for none. A scarp goes with the ground under it.
     """
     ground, window = bed.ground, bed.top.grid.window
-    nodes, scarp_heights, anchors = bed.scarp_nodes(progress)
+    nodes, scarp_heights, anchors = bed.scarp_nodes(progress.part(0, 0.4))
     heights, labels = ground.heights.ravel().copy(), label_of[:-1].copy()
     heights[nodes], labels[nodes] = scarp_heights, label_of[anchors]
     labels[~(heights > levels.astype(heights.dtype)[labels])] = 0
+    progress.reach(0.6)
 
     def share(label: Integers, inside: Integers, outside: Integers) -> Floats:
         is_beyond = ~window.covers(outside)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, Integers, Mask, key_of_pair, ranges
+from ...core.arrays import Floats, Integers, Mask, key_of_pair
 from ...core.messages import round_step
 from ...core.progress import Progress
 from ...core.shapes import Lines
-from ...geometry.coverage import Coverage, cover
+from ...geometry.coverage import ROUNDING, Coverage, cover
 from ...geometry.polygons import enclosing
 from .bed import Bed
 from .outlines import outline_ground
@@ -90,12 +90,13 @@ class _Tally:
 def in_blocks(bed: Bed, contact: float, progress: Progress) -> Amounts:
     """Measure each fault block of the top, the greatest volume first."""
     blocks = np.append(bed.ground.blocks, np.int32(0))
+    progress.reach(0.05)
     tally, is_within = _Tally(bed, contact, int(blocks.max()) + 1), _within_the_map(bed.top.heights)
 
     def reduce(pieces: Pieces) -> tuple[Floats, Floats]:
         return tally.by_group(pieces, bed.joined_to(pieces, blocks)), tally.by_level(pieces)
 
-    sums, by_level = bed.measure(reduce, is_within, bed.at_level(contact), progress.part(0, 0.8))
+    sums, by_level = bed.measure(reduce, is_within, bed.at_level(contact), progress.part(0.1, 0.8))
     rings = outline_ground(bed, blocks, np.full(sums.shape[1], -np.inf), progress.part(0.8, 1))
     order = 1 + np.argsort(-sums[VOLUME, 1:], kind="stable")
     rings.ids[:] = np.argsort(order)[rings.ids - 1]
@@ -123,10 +124,8 @@ def in_polygons(bed: Bed, polygons: Lines, contact: float, progress: Progress) -
     rings = grid.in_cells(polygons)
     coverage, sizes = cover(rings, grid.window)
     progress.reach(0.2)
-    tally, layers = (
-        _Tally(bed, contact, len(sizes)),
-        np.bincount(coverage.pixel, coverage.share, grid.window.size),
-    )
+    tally, (changes, depth) = _Tally(bed, contact, len(sizes)), coverage.depth()
+    spans = np.diff(changes, prepend=0, append=grid.window.size)
 
     def reduce(pieces: Pieces) -> tuple[Floats, Floats, Floats]:
         piece, polygon, share = _in_polygons(coverage, rings, sizes, pieces)
@@ -135,21 +134,20 @@ def in_polygons(bed: Bed, polygons: Lines, contact: float, progress: Progress) -
         once = pieces.scaled(np.minimum(np.bincount(piece, share, len(pieces.pixel)), 1))
         return sums, tally.by_level(once), tally.by_group(once, np.zeros(len(once.pixel), np.int64))[:, 0]
 
-    wanted = layers.reshape(grid.window.shape) > 0
+    wanted = np.repeat(np.append(False, depth > ROUNDING), spans).reshape(grid.window.shape)
     sums, by_level, whole = bed.measure(
         reduce, wanted, bed.at_level(contact), progress.part(0.2, 1), with_anchors=False
     )
-    beyond = sizes - np.bincount(coverage.polygon, coverage.share, len(sizes))
+    beyond = sizes - np.bincount(coverage.polygon, coverage.share * (coverage.stop - coverage.first), len(sizes))
     beyond = np.where(beyond > 1e-6 * sizes, beyond, 0) * bed.row_areas.mean()
-    shared = float(np.sum(layers[layers > 1 + 1e-3] - 1) * bed.row_areas.mean())
+    shared = float(np.maximum(depth - 1, 0) @ spans[1:] * bed.row_areas.mean())
     unmapped, curve = whole[UNMAPPED] + beyond.sum(), tally.curve(by_level)
     return Amounts(polygons, sums[AREA], sums[VOLUME], sums[UNMAPPED] + beyond, curve, unmapped, whole[CROSSED], shared)
 
 
 def _in_polygons(coverage: Coverage, rings: Lines, sizes: Floats, pieces: Pieces) -> tuple[Integers, Integers, Floats]:
     """Pair pieces with the polygons that they lie in, and return how much of each does."""
-    first = np.searchsorted(coverage.pixel, pieces.pixel)
-    piece, entry = ranges(first, np.searchsorted(coverage.pixel, pieces.pixel, "right") - first)
+    piece, entry = coverage.over(pieces.pixel)
     polygon, share = coverage.polygon[entry], coverage.share[entry]
     if pieces.cells is not None and len(edge := np.flatnonzero((share < 1) & (sizes[polygon] > TINY))):
         point, around = enclosing(rings.take(np.isin(rings.ids, polygon[edge])), pieces.cells[piece[edge]])

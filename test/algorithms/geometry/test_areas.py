@@ -22,7 +22,8 @@ def test_coverage_is_that_of_a_fine_lattice(seed):
     rings = [np.vstack([each, each[:1]]) + middle for each in (star[:: 1 if seed % 2 else -1], star / 5)]
     polygon = Lines.of([each.round() + 0.5 for each in rings[:1]] if seed > 3 else rings, ids=0)
     found, shares = cover(polygon, WINDOW)[0], np.zeros(WINDOW.size)
-    shares[found.pixel] = found.share
+    pixel, run = found.over(np.arange(WINDOW.size, dtype=np.int64))
+    shares[pixel] = found.share[run]
     fine = (np.mgrid[:360, :480][::-1].reshape(2, -1).T + 0.5) / 40 - 0.5
     assert shares == pytest.approx(contains(polygon, fine).reshape(9, 40, 12, 40).mean(axis=(1, 3)).ravel(), abs=0.02)
 

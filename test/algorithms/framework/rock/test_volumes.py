@@ -95,6 +95,12 @@ def test_blocks_end_on_their_faults():
     assert np.bincount(found.outlines.ids, ring_areas(found.outlines)) == pytest.approx(areas, rel=1e-3)
 
 
+def test_a_wedge_too_narrow_for_nodes_is_not_unmapped():
+    lines = [[(501, -50), (501, 650)], [(501, 40), (551, 650)]]
+    top = horizon("Top", lambda x, y: -20.0 * (x > 501) * (1 + (x > 501 + (y - 40) * 50 / 610)), lines, ["A", "B"])
+    assert measured(top, thickness=1)[0].unmapped < 5
+
+
 def test_a_gap_that_was_blanked_generously_loses_nothing():
     bed = CutBed()
     top, base = bed.horizon(), bed.horizon(30)
@@ -149,6 +155,12 @@ def test_unmapped_ground_is_reported(missing):
     found, _ = measured(*surfaces, areas=Lines.of([ring(500, 0, 1100, 600), ring(2000, 0, 2100, 50)]))
     assert found.table["unmapped"] == pytest.approx([10_000 + 60_000, 5000])
     assert found.table["volume"] == pytest.approx([2_900_000, 0])
+
+
+def test_areas_that_miss_the_map_are_all_unmapped():
+    found, warnings = measured(level(0), thickness=1, areas=Lines.of([ring(0, 900, 50, 950)]))
+    assert (found.table["volume"].tolist(), found.table["unmapped"].tolist()) == ([0], [2500])
+    assert "100.00%" in warnings
 
 
 def test_fault_gaps_without_their_faults_are_reported():
