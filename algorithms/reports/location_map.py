@@ -34,7 +34,7 @@ class LocationMap:
         every = max(horizon.heights.shape) // NODES_ACROSS + 1
         rings = outline_regions(~np.isnan(horizon.heights[None, ::every, ::every]))
         outline, faults = replace(rings, xy=rings.xy * every), horizon.network.lines
-        faults = faults.thinned(every / 2) if len(faults) else faults
+        faults = faults.resampled(every) if len(faults) else faults
         faults = faults.with_vertices(horizon.grid.window.grown(every).covers(faults.xy))
         outline, faults = (replace(each, xy=self.stack.on_ground(self.horizon, each.xy)) for each in (outline, faults))
         return outline, faults
@@ -55,7 +55,7 @@ class LocationMap:
             return element("path", d="".join(f"M{axes.steps(*each.T)}" for each in lines), **style)
 
         tips = line[[0, -1]] + 9 / scale * unit(line[[0, -1]] - line[[1, -2]])
-        bar = ticks(0, width / scale, 5)[1]
+        bar = ticks(0, width / scale, 7)[1]
         parts = [
             path(outline, fill=GROUND, fill_rule="evenodd"),
             path(faults, fill="none", stroke=FAULTS, stroke_width=0.6),

@@ -17,7 +17,7 @@ from ..core.progress import Progress
 from ..framework.mesh_for_screen import exaggeration
 from ..framework.rock.columns import Levels, between
 from ..framework.rock.cross_section import CrossSection, Trace
-from ..geometry.paths import points_at, travel
+from ..geometry.paths import travel
 from .allan_diagram import FILLS, LEFT_MARGIN, LINES, RIGHT_MARGIN, WIDTH, Look, compass
 from .html import (
     FAINT,
@@ -169,7 +169,7 @@ class _Figure:
                 for run in runs(is_rock & ~np.isnan(roof + floor)):
                     there, back = np.maximum(roof, floor)[run], floor[run][::-1]
                     steps.append(f"M{axes.steps(distance[run], there)} {axes.steps(distance[run][::-1], back)}z")
-            parts.append(element("path", d="".join(steps), fill=fill, stroke=fill, stroke_width=0.4))
+            parts.append(element("path", d="".join(steps), fill=fill))
         return parts[::-1]
 
     def _bends(self) -> list[Markup]:
@@ -199,9 +199,10 @@ class _Figure:
         named = {fault.name for horizon in self.style.look.stack.horizons for fault in horizon.network.faults}
         for trace in sorted((each for each in self.section.traces if each.horizon < 0), key=_height, reverse=True):
             pixels = np.column_stack([axes.x(trace.distance), axes.y(trace.z)])
-            span, ends = travel(pixels)[-1], pixels[[0, -1]]
-            beyond = min(OVERSHOOT, span / 2) * unit(ends - points_at(pixels, span * np.array([0.4, 0.6])))
-            tips = np.clip(ends + beyond, (axes.left, axes.top), (axes.right, axes.bottom))
+            course = np.diff(pixels, axis=0)
+            # The steep stretches set the direction, as a scarp with little throw may lie flat.
+            beyond = min(OVERSHOOT, travel(pixels)[-1] / 2) * unit(np.abs(unit(course)[:, 1]) ** 4 @ course)
+            tips = np.clip([pixels[0] - beyond, pixels[-1] + beyond], (axes.left, axes.top), (axes.right, axes.bottom))
             steps = " ".join(map(str, np.vstack([tips[0], pixels, tips[1]]).round(1).ravel().tolist()))
             strokes.append(element("path", element("title", trace.name), d=f"M{steps}"))
             if trace.name in named:

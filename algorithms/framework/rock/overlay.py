@@ -98,8 +98,7 @@ class Overlay:
         unread = unread[~self.is_unmapped(own[unread])]
         heights[unread] = above.heights_at(own[unread])
         if len(unread := unread[np.isnan(heights[unread])]):  # in a wedge that is too narrow to hold nodes
-            planes = above.planes_at(own[unread])
-            heights[unread] = np.where(planes.is_firm, planes.height, np.nan)
+            heights[unread] = above.planes_at(own[unread]).height
         return heights
 
     def _pixels(self, own: Floats) -> tuple[Integers, Mask, Mask]:
