@@ -38,7 +38,10 @@ class Bed:
         self, framework: Framework, thickness: Horizon | float | None, row_areas: Floats, progress: Progress
     ) -> None:
         self.top, self.row_areas = framework.stack.horizons[0], row_areas  # of a pixel on the ground
-        surfaces = build_surfaces(with_fewer_ribs(framework, progress.without_log()), progress.part(0.3, 0.6))
+        # A single line on one horizon is upright, and so has nothing under it.
+        sloping = [each for each in framework.faults if len(each.cuts) > 1 or not each.cuts[0].strand.is_line]
+        thinned = with_fewer_ribs(framework._replace(faults=sloping), progress.without_log())
+        surfaces = build_surfaces(thinned, progress.part(0.3, 0.6))
         self.columns = Columns(framework.stack, framework.faults, surfaces)
         progress.reach(0.8)
         self.ground = Ground(self.columns.overlays[0])

@@ -97,7 +97,8 @@ class Overlay:
         unread = np.flatnonzero(np.isnan(heights))
         unread = unread[~self.is_unmapped(own[unread])]
         heights[unread] = above.heights_at(own[unread])
-        if len(unread := unread[np.isnan(heights[unread])]):  # in a wedge that is too narrow to hold nodes
+        is_covered = ~np.isnan(above.heights.ravel()[pixel[unread]]) | self.in_gap.ravel()[pixel[unread]]
+        if len(unread := unread[np.isnan(heights[unread]) & is_covered]):  # in a wedge too narrow to hold nodes
             heights[unread] = above.planes_at(own[unread]).height
         return heights
 

@@ -101,6 +101,11 @@ def test_a_wedge_too_narrow_for_nodes_is_not_unmapped():
     assert measured(top, thickness=1)[0].unmapped < 5
 
 
+def test_no_ground_follows_a_fault_far_off_the_map():
+    top = horizon("Top", lambda x, y: np.where(y > 300, np.nan, -20.0 * (x > 503)), [[(503, -50), (503, 650)]])
+    assert measured(top, thickness=1)[0].table["area"].sum() == pytest.approx(300_000, abs=400)
+
+
 def test_a_gap_that_was_blanked_generously_loses_nothing():
     bed = CutBed()
     top, base = bed.horizon(), bed.horizon(30)
