@@ -95,7 +95,7 @@ def _strands(horizon: Horizon, fault: Fault, tips: Floats | None) -> list[Strand
     """Return a fault's strands on a horizon, given any tips, in the model, that it has on another."""
     rings = [trace.outline for trace in fault.traces if trace.form in (Form.POLYGON, Form.LOOP)]
     like = None
-    if rings and tips is not None:
+    if rings and tips is not None and any(len(trace.strands) > 1 for trace in fault.traces):  # it has arms
         vertices = np.concatenate(rings)
         like = vertices[length(horizon.place(vertices) - tips[:, None]).argmin(axis=1)]
     strands = horizon.network.strands(fault, horizon.zone_loops, like)

@@ -96,6 +96,7 @@ def _spill(**inputs):
 
 def jobs(files, folder):
     """Return the four tools' parameters for a generated field."""
+    load_provider()
     (west, south, east, north), stack = files.field.extent, files.stack
     (top, base, *_), faults = stack["DEMS"], stack["FAULTS"]
     line = line_layer([[(west, south), (east, north)]], None)

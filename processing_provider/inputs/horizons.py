@@ -279,7 +279,9 @@ def _report_unused(call: Call, labels: list[str], used: set[str], names: list[st
             "DEM layers to match, or filter the faults to one horizon for each."
         )
     if unused := [label for label in labels if label not in used]:
-        report = call.progress.warn if len(names) > 1 else call.progress.info
+        # A top and its base, each with its own faults, are often two of many horizons.
+        is_doubtful = len(names) > 1 and (call.is_given("DEMS") or len(used) < len(names))
+        report = call.progress.warn if is_doubtful else call.progress.info
         report(f"Left out the faults on {listing(unused)}, as the DEMs are called {listing(names)}.")
 
 
