@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from qgis.gui import QgisInterface
 
 _API = {
-    "api.horizons": ["Model", "contour", "measure_throw"],
+    "api.horizons": ["Model", "contour", "fault_symbols", "measure_throw"],
     "api.maps": ["build_model", "check", "grid", "grid_in_strips", "tie_to_wells"],
+    "api.rock": ["cross_sections", "find_closures", "measure_volumes"],
     "core.grid": ["Grid"],
     "core.messages": ["FaultGridError"],
     "core.progress": ["Progress"],

@@ -11,9 +11,11 @@ import sys
 
 from ..fields import SIZES, FieldFiles
 from ..report import figure
+from . import volumes
 
 CASES = [name for name in SIZES if name.startswith("tools-")]
 STARTS = 3
+MAP_OUTPUTS = {"dem": ".tif", "hillshade": ".tif", "labelled_contours": ".gpkg", "fault_symbols": ".gpkg"}
 TIME_LOADING = """
 import sys, time
 from faultgrid.scripts.profile import start_qgis
@@ -64,6 +66,8 @@ def jobs(files, folder):
         "exportded": ({"INPUT": dem["INPUT"], **placed, "OUTPUT": ded}, None),
         "importded": ({"INPUT": ded}, ".tif"),
         "Contours to DED": ({**top, **placed, "ded_file": folder / "model.ded"}, None),
+        "Structure map": ({**top, **{key: folder / f"map-{key}{kind}" for key, kind in MAP_OUTPUTS.items()}}, None),
+        **{tool: (inputs, None) for tool, inputs in volumes.jobs(files, folder).items()},
         "DXF drawings to 3D model": (
             {"INPUT": files.drawings, "PIXEL_SIZE": top["PIXEL_SIZE"], "horizons": folder / "horizons"},
             None,

@@ -27,7 +27,7 @@ from ...scripts.profile import start_qgis
 from ..support.drawings import new_drawing, save, slope
 from ..support.layers import line_layer, point_layer, polygon_layer, read_raster
 
-DXF_MODEL, DED_MODEL = "DXF drawings to 3D model", "Contours to DED"
+DXF_MODEL, DED_MODEL, MAP_MODEL = "DXF drawings to 3D model", "Contours to DED", "Structure map"
 OUTPUTS = {
     "assignheights": {"OUTPUT": "a.gpkg"},
     "buildmodel": {"OUTPUT": "horizons", "SECTIONS": "a.gpkg", "MESH": "a.glb"},
@@ -46,10 +46,15 @@ OUTPUTS = {
     "importlines": {"OUTPUT": "a.gpkg"},
     "normalmap": {"OUTPUT": "a.tif"},
     "tiewells": {"OUTPUT": "a.tif", "MISTIES": "a.gpkg"},
+    "volumes": {"OUTPUT": "a.gpkg", "REPORT": "a.html"},
+    "closures": {"OUTPUT": "a.gpkg", "POINTS": "b.gpkg"},
+    "crosssection": {"OUTPUT": "a.gpkg", "REPORT": "a.html"},
+    "faultsymbols": {"OUTPUT": "a.gpkg", "HILLSHADE": "a.tif"},
+    MAP_MODEL: {"labelled_contours": "a.gpkg", "fault_symbols": "b.gpkg"},
     DXF_MODEL: {"horizons": "horizons", "mesh": "a.glb"},
     DED_MODEL: {"ded_file": "a.ded"},
 }
-TOOLS = [tool for tool in OUTPUTS if tool not in (DXF_MODEL, DED_MODEL)]
+TOOLS = [tool for tool in OUTPUTS if tool not in (DXF_MODEL, DED_MODEL, MAP_MODEL)]
 ORIGIN = np.array([500_000, 5_000_000])
 
 
@@ -73,9 +78,15 @@ def make_inputs(run, folder):
     drawing = save(slope(new_drawing()), folder / "top.dxf")
     return {
         **dict.fromkeys(("buildmodel", "checkcontours", "contourstodem", DED_MODEL), gridding),
-        **{tool: {"INPUT": dem, "FAULTS": faults} for tool in ("demtocontours", "exportgrid", "normalmap")},
+        **{
+            tool: {"INPUT": dem, "FAULTS": faults}
+            for tool in ("demtocontours", "exportgrid", "faultsymbols", "normalmap")
+        },
         **{tool: {"DEMS": [dem], "FAULTS": [faults]} for tool in ("exportmesh", "faultsections", "faultthrow")},
         "assignheights": {"INPUT": contours, "FAULTS": faults},
+        "closures": {"INPUT": dem, "FAULTS": [faults], "SEALING": True},
+        "crosssection": {"DEMS": [dem], "FAULTS": [faults], "LINES": contours, "POINTS": wells},
+        "volumes": {"TOP": dem, "FAULTS": [faults], "EVEN_THICKNESS": 2},
         "exampledata": {},
         "exportded": {"INPUT": dem},
         "importded": {"INPUT": run("exportded", INPUT=dem, OUTPUT=folder / "top.ded")["OUTPUT"]},
@@ -83,6 +94,7 @@ def make_inputs(run, folder):
         "importgrid": {"INPUT": run("exportgrid", INPUT=dem, OUTPUT=folder / "top.zmap")["OUTPUT"]},
         "importlines": {"INPUT": str(folder / "lines.bln")},
         "tiewells": {"INPUT": dem, "FAULTS": faults, "POINTS": wells},
+        MAP_MODEL: gridding | dict.fromkeys(("dem", "hillshade"), "TEMPORARY_OUTPUT"),
         DXF_MODEL: {"INPUT": [drawing], "PIXEL_SIZE": 5},
     }
 
