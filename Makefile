@@ -7,13 +7,14 @@ PACKAGE = $(PYTHON) -I scripts/package.py
 # Of flake8-qgis: importing PyQt other than through QGIS, and all that Qt 6 has removed or changed.
 QT6_RULES = QGS103,QGS104,QGS107,QGS4
 
-.PHONY: help demo screenshots reference test test-windows lint format bench zip install
+.PHONY: help demo screenshots reference translations test test-windows lint format bench zip install
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo      build the 3D model of the example field, and draw it'
 	@echo 'make screenshots  redraw the pictures in docs/images, through the QGIS desktop (needs xvfb-run)'
 	@echo 'make reference regenerate docs/reference.md from the tools'
+	@echo 'make translations  list new English texts in the .ts files'
 	@echo 'make test      run the tests (ARGS="-k fault" goes to pytest)'
 	@echo 'make test-windows  run the tests of the numerics on Windows Python with numpy 1.26 (needs wine)'
 	@echo 'make lint      check the code with ruff, flake8-qgis, mypy and Bandit'
@@ -31,6 +32,9 @@ screenshots:
 
 reference:
 	@$(QGIS_PYTHON) -- -m faultgrid.scripts.reference
+
+translations:
+	@$(QGIS_PYTHON) -- -m faultgrid.scripts.translations
 
 test:
 	@$(TEST_PYTHON) -- -m pytest $(ARGS)

@@ -6,10 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
 
-from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from . import tools
+from .bundled_model import BundledModel
 from .tool import ICONS, Tool
 
 for _module in iter_modules(tools.__path__):
@@ -37,6 +38,4 @@ class FaultGridProvider(QgsProcessingProvider):
         for tool in TOOLS:
             self.addAlgorithm(tool())
         for path in sorted(MODELS.glob("*.model3")):
-            model = QgsProcessingModelAlgorithm()
-            model.fromFile(str(path))
-            self.addAlgorithm(model)
+            self.addAlgorithm(BundledModel(path))

@@ -24,6 +24,7 @@ from ..algorithms.core.messages import FaultGridError
 from ..algorithms.io.staging import Staging
 from .call import Call, open_layers
 from .requirements import missing_library
+from .translation import translate_parameter, translated
 
 ICONS = Path(__file__).parent.parent / "icons"
 
@@ -60,10 +61,10 @@ class Tool(QgsProcessingAlgorithm):
         return self.tool_id
 
     def displayName(self) -> str:
-        return self.title
+        return translated(self.title)
 
     def group(self) -> str:
-        return self.toolbox_group.value
+        return translated(self.toolbox_group.value)
 
     def groupId(self) -> str:
         return self.toolbox_group.name.lower()
@@ -76,7 +77,7 @@ class Tool(QgsProcessingAlgorithm):
 
     def shortHelpString(self) -> str:
         # QGIS starts a paragraph at every line break.
-        return "\n".join(paragraph.replace("\n", " ") for paragraph in cleandoc(self.manual).split("\n\n"))
+        return translated("\n".join(paragraph.replace("\n", " ") for paragraph in cleandoc(self.manual).split("\n\n")))
 
     def icon(self) -> QIcon:
         return QIcon(self.svgIconPath())
@@ -89,6 +90,7 @@ class Tool(QgsProcessingAlgorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in self.declare():
+            translate_parameter(parameter)
             self.addParameter(parameter)
 
     def processAlgorithm(

@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from . import demo, desktop, results
+from . import demo, desktop, figures, results
 from .profile import ROOT
 
 IMAGES = ROOT / "docs" / "images"
@@ -14,6 +14,8 @@ def main():
     IMAGES.mkdir(exist_ok=True)
     publish(demo.PICTURE)
     publish(demo.NORMALS_PICTURE)
+    for figure in figures.draw_figures():
+        publish(figure)
     for picture in results.draw():
         publish(picture)
     desktop.run_in_desktop(__spec__.name, "take_screenshots")

@@ -28,6 +28,7 @@ from ..parameters import (
     number,
 )
 from ..tool import Group, Tool
+from ..translation import translated
 
 if TYPE_CHECKING:
     from ...algorithms.gridding.contour_map import ContourMap
@@ -114,7 +115,7 @@ class BuildModel(Tool):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         super().initAlgorithm(configuration)
-        self.addOutput(QgsProcessingOutputMultipleLayers("DEMS", "Horizon rasters"))
+        self.addOutput(QgsProcessingOutputMultipleLayers("DEMS", translated("Horizon rasters")))
 
     def execute(self, call: Call) -> None:
         from ...algorithms.api.horizons import Model

@@ -11,6 +11,7 @@ from ...algorithms.core.messages import FaultGridError, counted
 from ..call import Call
 from ..parameters import LINES, POLYGONS, Parameter, features, file_output, flag, raster
 from ..tool import Group, Tool
+from ..translation import translated
 
 if TYPE_CHECKING:
     from ...algorithms.core.grid import Grid
@@ -48,7 +49,7 @@ class ExportGrid(Tool):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         super().initAlgorithm(configuration)
-        self.addOutput(QgsProcessingOutputFile("FAULTS_FILE", "Fault file"))
+        self.addOutput(QgsProcessingOutputFile("FAULTS_FILE", translated("Fault file")))
 
     def execute(self, call: Call) -> None:
         from ...algorithms.io.rasters import reading_band
