@@ -104,7 +104,7 @@ class Fit:
         return None
 
     def bound(self, tile: Window, links: Links, distance: Floats) -> Bound | None:
-        """Return what keeps a tile above or below something."""
+        """Return what keeps a tile above or below something. It acts only where the tile is iterated on."""
         return None
 
 
