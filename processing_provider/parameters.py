@@ -7,6 +7,7 @@ from typing import Any
 from qgis.core import (
     Qgis,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterColor,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterDistance,
     QgsProcessingParameterEnum,
@@ -85,6 +86,11 @@ def distance(key: str, label: str, help_text: str, layer_key: str) -> Parameter:
 def flag(key: str, label: str, help_text: str, *, default: bool = False) -> Parameter:
     """Declare a check box."""
     return explained(QgsProcessingParameterBoolean(key, label, default), help_text)
+
+
+def colour(key: str, label: str, help_text: str) -> Parameter:
+    """Declare an optional colour."""
+    return explained(QgsProcessingParameterColor(key, label, opacityEnabled=False, optional=True), help_text)
 
 
 def choice(key: str, label: str, help_text: str, options: list[str]) -> Parameter:

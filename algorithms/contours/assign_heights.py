@@ -21,12 +21,15 @@ from ..geometry.segments import SegmentIndex
 from .adjacency import SAME_LEVEL, Neighbours, find_neighbours, uphill_sides, usual_interval, walk_every_line
 from .gaps import typical_spacing
 from .labels import agreed, carried, claim_labels
+from .levels import IndexLevels, Links, likeliest_levels
 from .trimming import contour_slip, cut_at_barriers
 
 LANES_BETWEEN_LINES = 6  # as for a default grid, so that the same gaps between faults count as closed
 LANES_ACROSS = (500, 4000)
 
 SAME_PLACE = 1e-7  # of a transect's length; at a vertex it meets two segments of one contour
+
+OFF_LEVEL = 0.05  # intervals; a height converted from feet and rounded is nearer than this to its level
 
 TRUSTED_SHARE = 0.25  # of what a line sees on one side; less may be a glimpse past the end of the line between
 ROUNDS = 8  # each uses the slopes that the last made known
@@ -40,6 +43,7 @@ class Source(Enum):
     GAP = "across gap"
     TRANSECT = "transect"
     NEIGHBOURS = "neighbours"
+    INFERRED = "inferred"
     CONFLICT = "conflict"
     UNKNOWN = "unknown"
 
@@ -52,6 +56,7 @@ class Clues:
     labels: Points = field(default_factory=Points)
     transects: Lines = field(default_factory=Lines)
     interval: float | None = None  # signed: the change from one contour to the next along a transect
+    is_index: Floats | None = None  # for each feature: 1 if it is drawn thick, 0 if thin, or NaN
 
 
 class Assigned(NamedTuple):
@@ -83,21 +88,23 @@ def assign_heights(lines: Lines, points: Points, given: Floats, clues: Clues, pr
     _report_labels(clues.labels, feature, given, progress)
     labelled, is_disputed = agreed(feature, clues.labels.z, count)
     result.offer(labelled, Source.LABEL, is_disputed)
-    progress.reach(0.5)
+    progress.reach(0.2)
     if not len(lines):
         return result
 
     gaps = claims.gaps._replace(lines=lines.ids[claims.gaps.lines])
-    chain = gaps.chains(count)
+    chain, is_sure = gaps.chains(count), result.sources != Source.UNKNOWN.value
     is_disputed = agreed(chain, result.heights, count)[1]
     is_disputed[chain[result.is_disputed]] = True
     result.offer(carried(result.heights, result.is_disputed, chain), Source.GAP, is_disputed[chain])
     whole = Lines.joined(lines, replace(gaps.bridges, ids=gaps.lines[:, 0]))
     if len(clues.transects) and clues.interval:
+        crossed = whole.ids[_crossed(SegmentIndex(clues.transects, typical_spacing(whole)), whole)[2]]
         _offer_transects(result, whole, chain, clues, clues.interval, progress)
-    progress.reach(0.7)
-    if np.isnan(result.heights[lines.ids]).any() and np.isfinite(result.heights).any():
-        result.offer(_from_neighbours(whole, result.heights, chain, clues, progress), Source.NEIGHBOURS)
+        is_sure[crossed] |= result.sources[crossed] != Source.UNKNOWN.value
+    progress.reach(0.3)
+    if not is_sure[lines.ids].all() and np.isfinite(result.heights[lines.ids]).any():
+        _count_from_neighbours(result, is_sure, whole, gaps.lines, clues, progress.part(0.3, 1))
     return result
 
 
@@ -110,21 +117,67 @@ def _offer_transects(
     result.offer(heights[chain], Source.TRANSECT, is_disputed[chain])
 
 
-def _from_neighbours(lines: Lines, heights: Floats, chain: Integers, clues: Clues, progress: Progress) -> Floats:
-    feature, neighbours = _neighbours(lines, clues.faults)
+def _count_from_neighbours(
+    result: Assigned, is_sure: Mask, lines: Lines, gaps: Integers, clues: Clues, progress: Progress
+) -> None:
+    """Solve for all the heights that are not sure. One that was only carried across a gap may be overruled."""
+    pieces, neighbours = _neighbours(lines, clues.faults)
+    feature, count = pieces.ids, len(is_sure)
+    progress.reach(0.3)
     interval = abs(clues.interval or 0)
     if not interval:
-        _, is_regular, interval = usual_interval(heights[feature], neighbours)
+        _, is_regular, interval = usual_interval(result.heights[feature], neighbours)
         if not is_regular:
-            progress.warn("Too few neighbouring contours have heights to tell the interval. Give it, to fill in more.")
-            return heights
+            if np.isnan(result.heights[feature]).any():
+                progress.warn("Too few neighbouring contours have heights to tell the interval. Give it, to fill in more.")
+            return
         progress.info(f"The contour interval is {interval:g}.")
-    of_piece = np.unique(chain[feature], return_inverse=True)[1]
-    return agreed(feature, fill_between(heights[feature], neighbours, of_piece, interval), len(heights))[0]
+    known = np.where(is_sure, result.heights, np.nan)[feature]
+    if np.isnan(known).all():
+        return
+    base = _base_level(known[np.isfinite(known)] / interval)
+    levels = known / interval - base
+    is_between = np.abs(levels - levels.round()) > OFF_LEVEL  # as a supplementary contour is
+    levels = np.where(is_between, np.nan, levels.round())
+    links = Links.of(neighbours, _continued(feature, gaps, count))
+    links = links.take(~is_between[links.line] & ~is_between[links.other])
+    is_index = np.full(len(feature), np.nan) if clues.is_index is None else clues.is_index[feature]
+    found = likeliest_levels(levels, links, IndexLevels.of(is_index, pieces.lengths, levels), progress.part(0.3, 0.9))
+    _report_outvoted(found, np.isfinite(levels), links, pieces, progress)
+
+    heights = agreed(feature, ((found + base) * interval).round(9), count)[0]
+    is_overruled = ~is_sure & np.isfinite(heights) & ~(np.abs(heights - result.heights) < OFF_LEVEL * interval)
+    result.heights[is_overruled], result.sources[is_overruled] = np.nan, Source.UNKNOWN.value
+    fitting = neighbours.take(~(np.abs(found[neighbours.line] - found[neighbours.other]) > 1))
+    of_piece = np.unique(components(count, gaps)[feature], return_inverse=True)[1]
+    counted_out = agreed(feature, fill_between(result.heights[feature], fitting, of_piece, interval), count)[0]
+    result.offer(np.where(np.abs(counted_out - heights) < OFF_LEVEL * interval, heights, np.nan), Source.NEIGHBOURS)
+    result.offer(heights, Source.INFERRED)
 
 
-def _neighbours(lines: Lines, faults: DrawnFaults) -> tuple[Integers, Neighbours]:
-    """Cut the lines at the faults. Return each piece's feature, and which pieces are neighbours."""
+def _base_level(levels: Floats) -> float:
+    """Return the fraction of an interval by which most of the known levels lie above whole numbers."""
+    fractions = levels - np.floor(levels + OFF_LEVEL)
+    _, first, counts = np.unique(np.rint(fractions / OFF_LEVEL), return_index=True, return_counts=True)
+    return float(fractions[first[counts.argmax()]])
+
+
+def _continued(feature: Integers, gaps: Integers, count: int) -> Integers:
+    """Pair the pieces of one feature with each other, and with those of the features beyond its gaps."""
+    chief = np.full(count, -1)
+    chief[feature[::-1]] = np.arange(len(feature))[::-1]
+    pairs = np.vstack([np.column_stack([np.arange(len(feature)), chief[feature]]), chief[gaps]])
+    return pairs[(pairs[:, 0] != pairs[:, 1]) & (pairs.min(axis=1) >= 0)]
+
+
+def _report_outvoted(levels: Floats, is_known: Mask, links: Links, pieces: Lines, progress: Progress) -> None:
+    if len(odd := np.flatnonzero(is_known & (links.votes(levels) < -1))):
+        places = listing(map(place, pieces.take(odd).midpoints().xy))
+        progress.warn(f"The neighbours contradict the height of {counted(len(odd), 'contour')}. Check it at {places}.")
+
+
+def _neighbours(lines: Lines, faults: DrawnFaults) -> tuple[Lines, Neighbours]:
+    """Cut the lines at the faults. Return the pieces, whose ids are their features, and which are neighbours."""
     corners = np.concatenate(lines.boxes)
     span = float(np.ptp(corners, axis=0).max()) or 1.0
     grid = Grid.around(corners, span / np.clip(span / typical_spacing(lines) * LANES_BETWEEN_LINES, *LANES_ACROSS))
@@ -133,7 +186,7 @@ def _neighbours(lines: Lines, faults: DrawnFaults) -> tuple[Integers, Neighbours
         network = FaultNetwork(faults, grid)
         barriers = network.barriers(grid.window)
         pieces = cut_at_barriers(pieces, barriers, contour_slip(pieces, network)).pieces
-    return pieces.ids, find_neighbours(walk_every_line(pieces, barriers, grid.window), len(pieces))
+    return grid.on_map(pieces), find_neighbours(walk_every_line(pieces, barriers, grid.window), len(pieces))
 
 
 def _report_labels(labels: Points, feature: Integers, given: Floats, progress: Progress) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureSource, QgsFields
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFeatureSource, QgsFields
 
 from ...algorithms.contours.assign_heights import Assigned, Clues, Source
 from ...algorithms.contours.labels import agreed
@@ -14,20 +14,24 @@ from ...algorithms.core.messages import FaultGridError, counted, listing
 from ...algorithms.core.shapes import Lines, Points
 from ...algorithms.faults.drawn import DrawnFaults
 from ...algorithms.io.typed_numbers import is_null_marker, label_height
-from .. import styles
+from .. import tracing_styles
 from ..call import Call
 from ..outputs.layers import fields_for, write_features
 from .contour_map import read_faults
 from .layers import Table, read_table, usual_field
 
+INDEX = "index"
+FLAGS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "": np.nan}
+
 
 def read_input(call: Call) -> tuple[QgsFeatureSource, Table, Floats]:
-    """Read INPUT, and the height that each of its rows already has, or NaN."""
+    """Read INPUT with any field `index`, and the height that each of its rows already has, or NaN."""
     source = call.features("INPUT")
     if source is None or not source.featureCount():
         raise FaultGridError(f"{call.title('INPUT')} has no features. Check the layer, its filter and the selection.")
     field, horizon_field = usual_field(call, source, "HEIGHT_FIELD", "height"), usual_field(call, source, "", "horizon")
-    table = read_table(call, source, [field, horizon_field], source.sourceCrs())
+    index_field = INDEX if source.fields().lookupField(INDEX) >= 0 else ""
+    table = read_table(call, source, [field, horizon_field, index_field], source.sourceCrs())
     if len(horizons := set(table.texts(horizon_field)) - {""}) > 1:
         raise FaultGridError(
             f"{source.sourceName()} holds several horizons: {listing(sorted(horizons))}. Filter or select one."
@@ -41,7 +45,13 @@ def read_input(call: Call) -> tuple[QgsFeatureSource, Table, Floats]:
     return source, table, np.where(is_null_marker(given), np.nan, given)
 
 
-def read_clues(call: Call, crs: QgsCoordinateReferenceSystem, given: Floats) -> Clues:
+def index_flags(table: Table) -> Floats | None:
+    """Return whether each row is an index contour, or None if the field is missing or holds anything but flags."""
+    words = [text.lower() for text in table.texts(INDEX)] if INDEX in table.columns else ["?"]
+    return np.array([FLAGS[word] for word in words]) if set(words) <= set(FLAGS) else None
+
+
+def read_clues(call: Call, crs: QgsCoordinateReferenceSystem, table: Table, given: Floats) -> Clues:
     """Read FAULTS, LABELS, TRANSECTS and INTERVAL."""
     faults, labels, transects = (call.features(key) for key in ("FAULTS", "LABELS", "TRANSECTS"))
     if labels is None and transects is None and np.isnan(given).all():
@@ -54,6 +64,7 @@ def read_clues(call: Call, crs: QgsCoordinateReferenceSystem, given: Floats) -> 
         Points() if labels is None else _read_labels(call, labels, crs),
         Lines() if transects is None else _read_transects(call, transects, crs),
         call.number("INTERVAL"),
+        index_flags(table),
     )
 
 
@@ -66,15 +77,23 @@ def write_with_heights(call: Call, source: QgsFeatureSource, ids: Integers, resu
         "height": np.append(result.heights, np.nan)[rows],
         "height_from": np.append(result.sources, Source.UNKNOWN.value)[rows],
     }
+    columns, fields = with_fields_of(source, features, added, is_copy=True)
+    geometries = [feature.geometry().asWkb().data() for feature in features]
+    style = tracing_styles.height_sources
+    write_features(call, "OUTPUT", source.wkbType(), source.sourceCrs(), geometries, columns, style, fields)
+
+
+def with_fields_of(
+    source: QgsFeatureSource, features: list[QgsFeature], added: dict[str, np.ndarray], *, is_copy: bool
+) -> tuple[dict[str, np.ndarray], QgsFields]:
+    """Put the fields of some of a layer's features before some new ones. Only a copy keeps `fid`, which is unique."""
     fields, columns = QgsFields(), {}
     for index, field in enumerate(source.fields().toList()):
-        if field.name().lower() not in added:
+        if field.name().lower() not in added and (is_copy or field.name().lower() != "fid"):
             fields.append(field)
             columns[field.name()] = np.fromiter((feature[index] for feature in features), object)
     fields.extend(fields_for(added))
-    geometries = [feature.geometry().asWkb().data() for feature in features]
-    style = styles.height_sources
-    write_features(call, "OUTPUT", source.wkbType(), source.sourceCrs(), geometries, columns | added, style, fields)
+    return columns | added, fields
 
 
 def _read_labels(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> Points:

@@ -26,8 +26,9 @@ class AssignHeights(Tool):
         in that contour. A transect gives its start height to the first contour that it crosses, and adds the interval
         at each one after.
 
-        Then the heights that counting makes certain are filled in: four contours between the 100 and the 150 can only
-        be 110 to 140. Nothing carries across a fault, and heights already known are kept.
+        Then the rest are counted, all together: four contours between the 100 and the 150 can only be 110 to 140. Past
+        the last known contour the slope is taken to go on, and heights are marked "inferred". A field "index" that
+        marks the thick contours helps. Nothing carries across a fault, and heights already known are kept.
 
         The output is the input with two more fields. "height_from" tells the source of each "height"; features marked
         "unknown" or "conflict" have none, and are drawn in red and purple.
@@ -71,7 +72,7 @@ class AssignHeights(Tool):
         from ..inputs.labels import read_clues, read_input, write_with_heights
 
         source, table, given = read_input(call)
-        clues = read_clues(call, source.sourceCrs(), given)
+        clues = read_clues(call, source.sourceCrs(), table, given)
         result = call.progress.part(0.1, 0.8).run(assign_heights, table.lines, table.points, given, clues)
         counts = ", ".join(f"{name}: {count:,}" for name, count in Counter(result.sources).most_common())
         call.progress.info(f"Heights by source: {counts}.")

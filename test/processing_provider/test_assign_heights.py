@@ -5,7 +5,7 @@ import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
 from ...algorithms.contours.assign_heights import Source
-from ...processing_provider import styles
+from ...processing_provider import tracing_styles
 from ..support.layers import line_layer, point_layer, wkt_layer
 
 
@@ -26,8 +26,8 @@ def test_labels_as_typed_carry_across_gaps_and_the_rest_is_counted(run):
     lines = [[(0, 0), (45, 0)], [(55, 0), (80, 0)], [(83, 0), (100, 0)], *stripes(5)[1:]]
     labels = point_layer([(50, 0), (30, 31), (70, 12)], Text=["100,5", " +130.5 m", "Mill"])
     result = run("assignheights", INPUT=line_layer(lines, note=list("abcdefg")), LABELS=labels, INTERVAL=10)
-    assert column(result) == [100.5, 100.5, 100.5, 110.5, 120.5, 130.5, None]
-    assert column(result, "height_from")[2:] == ["across gap", "neighbours", "neighbours", "label", "unknown"]
+    assert column(result) == [100.5, 100.5, 100.5, 110.5, 120.5, 130.5, 140.5]
+    assert column(result, "height_from")[2:] == ["across gap", "neighbours", "neighbours", "label", "inferred"]
     assert column(result, "note") == list("abcdefg")
     assert any('"Mill"' in warning for warning in result.warnings)
 
@@ -107,7 +107,7 @@ def test_geometry_is_copied_as_it_is_and_the_result_is_styled(run, tmp_path):
     features = list(layer.getFeatures())
     assert [feature.geometry().length() for feature in features[:1]] == [18]
     assert [feature["height_from"] for feature in features] == ["given", "unknown"]
-    styles.height_sources(layer)
+    tracing_styles.height_sources(layer)
     assert {category.value() for category in layer.renderer().categories()} == {source.value for source in Source}
 
 

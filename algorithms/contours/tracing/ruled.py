@@ -1,0 +1,65 @@
+"""Grid lines and frames: dead straight, unbroken, and met by other lines, as no contour is. On one tile."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...core.arrays import Floats, Mask, cross, dot, quarter_turned, unit
+from ...core.shapes import Lines
+
+ANGLES = 720  # in half a turn
+TRIED = np.arange(-10, 11)  # of those, round each vertex's own direction
+LEAST_VOTES = 8  # vertices in line, of which one in three votes
+MOST_LINES = 40  # tried on a tile
+SHORTEST = 150  # a contour may well be straight for less
+UNBROKEN = 0.3  # of the usual darkness
+BESIDE = 1.8
+MET_EVERY = 90.0  # a contour is met less often than this, by roads and the grid
+
+
+def find_ruled(lines: Lines, ink: Floats) -> tuple[Mask, Lines]:
+    """Return whether each vertex of a tile's strokes lies on a ruled line, and the lines that are met on one side only."""
+    on_line = np.zeros(len(lines.xy), bool)
+    if not len(lines):
+        return on_line, Lines()
+    frames = []
+    vertex = np.arange(len(lines.xy))
+    ahead, behind = np.minimum(vertex + 5, lines.last[lines.owner]), np.maximum(vertex - 5, lines.first[lines.owner])
+    course = unit(lines.xy[ahead] - lines.xy[behind])
+    for angle, offset in _straight_lines(lines.xy[::3], course[::3], ink):
+        along = np.array([np.cos(angle), np.sin(angle)])
+        aside = cross(along, lines.xy) - offset
+        near = np.flatnonzero(np.abs(aside) < 8)
+        place, aside, is_slanting = dot(along, lines.xy[near]), aside[near], np.abs(cross(along, course[near])) > 0.4
+        for start, stop in _inked_stretches(ink, along, offset):
+            is_beside = (place > start - 2) & (place < stop + 2)
+            meetings = [len(np.unique(place[is_beside & is_slanting & (np.abs(aside - side) < 0.75)] // 6)) for side in (-7, 7)]
+            if sum(meetings) * MET_EVERY > (stop - start):
+                on_line[near[is_beside & (np.abs(aside) < BESIDE)]] = True
+                if min(meetings) == 0:
+                    frames.append(np.outer([start, stop], along) + offset * quarter_turned(along))
+    return on_line, Lines.of(frames)
+
+
+def _straight_lines(xy: Floats, course: Floats, ink: Floats) -> list[tuple[float, float]]:
+    """Return the direction and the offset of the lines that most vertices lie along: the Hough transform."""
+    directions, reach = np.arange(ANGLES) * np.pi / ANGLES, int(np.hypot(*ink.shape)) + 2
+    own = np.rint(np.arctan2(course[:, 1], course[:, 0]) * ANGLES / np.pi).astype(np.int64)
+    angle = (own[:, None] + TRIED) % ANGLES
+    offset = np.cos(directions)[angle] * xy[:, 1:] - np.sin(directions)[angle] * xy[:, :1] + reach
+    bins = angle * 2 * reach + offset.astype(np.int64)
+    votes = np.bincount(bins.ravel())[bins]
+    # Each vertex then backs only its best line, so that one line gives one peak.
+    peaks, backers = np.unique(bins[np.arange(len(bins)), votes.argmax(axis=1)], return_counts=True)
+    peaks = peaks[np.argsort(-backers, kind="stable")[: min(MOST_LINES, np.sum(backers >= LEAST_VOTES))]]
+    return list(zip(directions[peaks // (2 * reach)], peaks % (2 * reach) - reach + 0.5))
+
+
+def _inked_stretches(ink: Floats, along: Floats, offset: float) -> Floats:
+    """Return where each long and unbroken stretch of ink on a line starts and stops."""
+    place = np.arange(-(reach := sum(ink.shape)), reach, 2.0)
+    column, row = np.rint(np.outer(along, place) + offset * quarter_turned(along)[:, None]).astype(np.int64)
+    is_inked = (row >= 0) & (row < ink.shape[0]) & (column >= 0) & (column < ink.shape[1])
+    is_inked[is_inked] = ink[row[is_inked], column[is_inked]] > UNBROKEN
+    stretches = place[np.flatnonzero(np.diff(is_inked))].reshape(-1, 2)
+    return stretches[stretches[:, 1] - stretches[:, 0] >= SHORTEST]

@@ -1,0 +1,84 @@
+"""Tracing a whole sheet: strokes tile by tile, and then the joining of all their pieces."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Floats, Mask
+from ...core.grid import Window
+from ...core.messages import FaultGridError
+from ...core.progress import Progress
+from ...core.shapes import Lines
+from ...geometry.chains import smoothed, spans
+from ...geometry.polygons import contains
+from ...geometry.segments import SegmentIndex
+from ..joining.offers import FIRM
+from ..joining.pieces import Pieces
+from ..joining.rounds import Outcome, join
+from .doubts import Doubts, find_doubts
+from .inks import foreignness, name_of
+from .scan import Scan
+from .sorting import is_contour, is_thick
+from .strokes import find_strokes
+from .survey import NO_LINES, Survey, survey, tiles_within
+from .tidying import kept_strokes, pieces_of, trust_in
+
+TILE = 640  # larger ones waste less on margins, but fall out of the processor's cache
+FOREIGN = 0.55  # of the way to another ink's hue; less leaves out more of the grid, but also contours that it tints
+ON_FAULT = 3.5  # ink this near to a given fault is the fault's own
+INK_CELL = 3
+
+
+class Tracing(NamedTuple):
+    """The lines of a scan, in its cell units."""
+
+    lines: Lines
+    is_index: Mask
+    doubts: Doubts
+
+
+def trace_sheet(scan: Scan, colour: Sequence[float] | None, mask: Lines, faults: Lines, progress: Progress) -> Tracing:
+    """Trace the lines of one ink. The mask and the faults are in the picture's cell units."""
+    found = survey(scan, colour, mask, progress.part(0, 0.05))
+    scan, ink = found.scan, name_of(found.hue)
+    progress.info(f"Tracing the {ink} ink.")
+    pieces = _pieces(found, mask, faults, progress.part(0.05, 0.55))
+    outcome = join(pieces, progress.part(0.55, 0.98), as_contours=ink == name_of(found.contour_hue))
+    is_kept = is_contour(outcome)
+    doubts, lines = find_doubts(outcome, is_kept[outcome.line_of]), outcome.lines.take(is_kept)
+    xy = scan.to_cells(smoothed(lines, lines.xy, 0))
+    lines = Lines(xy, np.full(len(xy), np.nan), lines.offsets, np.arange(len(lines)))
+    return Tracing(lines, is_thick(outcome, is_kept)[is_kept], doubts._replace(xy=scan.to_cells(doubts.xy)))
+
+
+def _pieces(found: Survey, mask: Lines, faults: Lines, progress: Progress) -> Pieces:
+    scan, tiles = found.scan, tiles_within(found.scan, TILE, mask)
+    mask, faults = (replace(lines, xy=scan.to_working(lines.xy)) for lines in (mask, faults))
+    near_faults, (rows, columns) = SegmentIndex(faults, ON_FAULT), np.multiply(scan.window.shape, scan.zoom)
+    is_inked = np.zeros((rows // INK_CELL + 3, columns // INK_CELL + 3), bool)
+
+    def cell_of(xy: Floats) -> tuple[np.ndarray, ...]:
+        return tuple(np.clip(xy[:, ::-1] / INK_CELL + 1, 1, np.subtract(is_inked.shape, 2)).astype(np.int64).T)
+
+    def trace(tile: Window) -> tuple[Lines, Lines]:
+        strokes = find_strokes(scan, tile, found.darkness)
+        xy = strokes.lines.xy
+        row, column = cell_of(xy)
+        for down, across in np.ndindex(3, 3):
+            is_inked[row + down - 1, column + across - 1] = True
+        is_kept = (foreignness(strokes, found.hue) < FOREIGN) & ~strokes.is_ruled
+        is_kept[near_faults.within_reach(xy).point] = False
+        return kept_strokes(strokes.lines, is_kept & contains(mask, xy) if len(mask) else is_kept), strokes.frames
+
+    traced = list(progress.map(trace, tiles))
+    lines = pieces_of(Lines.joined(*(strokes for strokes, _ in traced)))
+    if not len(lines):
+        raise FaultGridError(NO_LINES.format(" in that ink"))
+    border = Lines.of([[(-1, -1), (columns, -1), (columns, rows), (-1, rows), (-1, -1)]])
+    edges, weight = Lines.joined(border, mask, *(frames for _, frames in traced)), np.add.reduceat(lines.z, lines.first) / lines.counts
+    lines = replace(lines, z=np.full(len(lines.z), np.nan))
+    return Pieces(lines, faults, edges, trust_in(lines), weight, lambda xy: ~is_inked[cell_of(xy)])
