@@ -129,7 +129,9 @@ def _count_from_neighbours(
         _, is_regular, interval = usual_interval(result.heights[feature], neighbours)
         if not is_regular:
             if np.isnan(result.heights[feature]).any():
-                progress.warn("Too few neighbouring contours have heights to tell the interval. Give it, to fill in more.")
+                progress.warn(
+                    "Too few neighbouring contours have heights to tell the interval. Give it, to fill in more."
+                )
             return
         progress.info(f"The contour interval is {interval:g}.")
     known = np.where(is_sure, result.heights, np.nan)[feature]
@@ -142,7 +144,13 @@ def _count_from_neighbours(
     links = Links.of(neighbours, _continued(feature, gaps, count))
     links = links.take(~is_between[links.line] & ~is_between[links.other])
     is_index = np.full(len(feature), np.nan) if clues.is_index is None else clues.is_index[feature]
-    found = likeliest_levels(levels, links, IndexLevels.of(is_index, pieces.lengths, levels), progress.part(0.3, 0.9))
+    index = IndexLevels.of(is_index, pieces.lengths, levels)
+    if len(astray := np.flatnonzero(index.belong_to_thick(levels) & (result.sources[feature] == Source.LABEL.value))):
+        places = listing(map(place, pieces.take(astray).midpoints().xy))
+        progress.warn(f"Left out the labels of {counted(len(astray), 'thin line')}, as they are index heights: {places}.")
+        levels[astray], is_sure[feature[astray]] = np.nan, False
+        result.heights[feature[astray]], result.sources[feature[astray]] = np.nan, Source.UNKNOWN.value
+    found = likeliest_levels(levels, links, index, progress.part(0.3, 0.9))
     _report_outvoted(found, np.isfinite(levels), links, pieces, progress)
 
     heights = agreed(feature, ((found + base) * interval).round(9), count)[0]

@@ -20,7 +20,8 @@ from .adjacency import Neighbours
 
 MISMATCH = 4.0  # the cost of a broken count between two long lines that see only each other
 WELL_SEEN = 30  # sightings at which a pair counts for half
-TURN = 0.25  # of a pair's mismatch; more trusts a slope to go on, but would rather skip a line than turn
+SKIP = 0.6  # of a pair's mismatch, for a line that is missing between them
+TURN = 0.8  # at most, for a slope that turns over between them; it is less where they are far apart
 ACROSS_GAP = 3.0  # the cost of differing from the piece beyond a gap
 NOT_INDEX = 1.5  # the cost of a thick line on a level that is not an index level, or a thin one on one that is
 CLEAR = 0.02  # the least margin by which a level must win
@@ -59,7 +60,7 @@ class Links(NamedTuple):
         # A slope turns over in a band that is wider than those beside it.
         nearest = np.full(pairs.line.max(initial=0) + 1, np.inf)
         np.minimum.at(nearest, pairs.line[shares > 0.2], pairs.distance[shares > 0.2])
-        nearness = np.minimum(np.sqrt(nearest[pairs.line] * nearest[pairs.other]) / pairs.distance, 1)
+        nearness = np.minimum(np.sqrt(nearest[pairs.line] * nearest[pairs.other]) / pairs.distance, 1) ** 2
         turn = TURN * mismatch * nearness * np.sqrt(np.minimum(shares, shares[mirror]) / share)
         facing = cls(*pairs[:4], mismatch, turn).take((pairs.line < pairs.other) & (share > GLIMPSE))
         none = np.zeros(len(continued), np.int64)
@@ -84,6 +85,12 @@ class IndexLevels(NamedTuple):
         agreeing = {every: np.bincount(known % every, minlength=1) for every in (5, 4, 2, 10)}
         every = max(agreeing, key=lambda n: agreeing[n].max() / max(len(known), 1) - abs(np.log(n * share)))
         return cls(is_index, every, int(agreeing[every].argmax()))
+
+    def belong_to_thick(self, levels: Floats) -> Mask:
+        """Return whether each line is thin but has an index level, as few do. It has a missing line's label."""
+        is_index_level = levels % self.every == self.first
+        is_astray = is_index_level & (self.is_index == 0)
+        return is_astray & (2 * is_astray.sum() < is_index_level.sum())
 
 
 def likeliest_levels(known: Floats, links: Links, index: IndexLevels, progress: Progress) -> Floats:
@@ -136,13 +143,18 @@ def _solve(
 
     going_on = entry(level[heard] + rise, np.where(side == 0, up, -rise * other_side))
     turning = entry(level[heard], np.where(side == 0, -up, rise * other_side))
+    skipping = np.where(side == 0, len(link), entry(level[heard] + 2 * rise, -rise * other_side))
     mismatch, turn = both.mismatch[link], both.turn[link]
+    skip = SKIP * mismatch
     message, apart, belief = np.zeros(len(link)), np.full(len(link) + 1, np.inf), own
     for sweep in range(sweeps if len(link) else 0):
         progress.reach(sweep / sweeps)
         np.subtract(belief[heard], message, out=apart[:-1])
         apart[:-1] -= np.minimum.reduceat(apart[:-1], starts[:-1])[link]
-        change = np.minimum(np.minimum(apart[going_on], apart[turning] + turn), mismatch) - message
+        change = np.minimum(
+            np.minimum(apart[going_on], mismatch), np.minimum(apart[turning] + turn, apart[skipping] + skip)
+        )
+        change -= message
         message += 0.7 * change  # a full step can swing to and fro round a loop
         belief = own + np.bincount(heard, message, len(own))
         if np.abs(change).max() < CLEAR / 100:

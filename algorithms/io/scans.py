@@ -34,7 +34,9 @@ def read_scan(source: RasterFile, name: str, around: Floats, progress: Progress)
         window = Window(0, 0, dataset.RasterYSize, dataset.RasterXSize)
         if len(around):
             cells = np.clip(to_cells(around), -1e9, 1e9)
-            (left, top), (right, bottom) = (bound(cells, axis=0).astype(np.int64).tolist() for bound in (np.min, np.max))
+            (left, top), (right, bottom) = (
+                bound(cells, axis=0).astype(np.int64).tolist() for bound in (np.min, np.max)
+            )
             if not Window(top, left, bottom + 1, right + 1).clipped(window).size:
                 raise FaultGridError(f"The mask lies outside {name}. Check the CRS of each, or draw the mask again.")
             window = Window(top, left, bottom, right).grown(32).clipped(window)
@@ -54,7 +56,9 @@ def _placing(dataset: gdal.Dataset) -> tuple[Callable[[Floats], Floats], Callabl
         transformer = gdal.Transformer(dataset, None, ["METHOD=GCP_POLYNOMIAL"])
 
         def moved(xy: Floats, is_from_map: bool) -> Floats:
-            return np.reshape(transformer.TransformPoints(is_from_map, xy.tolist())[0] if len(xy) else [], (-1, 3))[:, :2]
+            return np.reshape(transformer.TransformPoints(is_from_map, xy.tolist())[0] if len(xy) else [], (-1, 3))[
+                :, :2
+            ]
 
         return lambda cells: moved(cells + 0.5, False), lambda xy: moved(xy, True) - 0.5
     rows = np.reshape((0, 1, 0, 0, 0, -1) if geotransform == UNPLACED else geotransform, (2, 3)).astype(float)
@@ -72,7 +76,9 @@ def _read(dataset: gdal.Dataset, window: Window, name: str, progress: Progress) 
     pixels = np.empty((max(len(shown), len(shades)), *window.shape), np.uint8)
     for strip in window.strips(PIXELS_AT_ONCE):
         progress.reach((strip.top - window.top) / window.shape[0])
-        values = [band.ReadAsArray(strip.left, strip.top, *strip.shape[::-1]) for band in [*shown, *filter(None, [alpha])]]
+        values = [
+            band.ReadAsArray(strip.left, strip.top, *strip.shape[::-1]) for band in [*shown, *filter(None, [alpha])]
+        ]
         if any(each is None for each in values):
             raise FaultGridError(UNREADABLE)
         part = pixels[(slice(None), *strip.within(window))]

@@ -86,12 +86,13 @@ def test_clues_that_disagree_are_flagged_and_given_heights_kept(run):
     ("known", "expected"),
     [
         ([100, 110, 120, None, None, 150], [100, 110, 120, 130, 140, 150]),
-        ([100, 110, 120, None, None, 140], None),  # a ridge or a valley, but where?
+        ([100, 110, 120, None, None, 140], [100, 110, 120, 130, 140, 140]),  # a ridge fits nowhere else
+        ([100, 110, 120, None, None, None, 140, 150], None),  # a ridge and a valley, but where?
         ([100, 110, 120, None, None, 170], None),  # a contour is missing
     ],
 )
 def test_only_certain_heights_are_filled_in(run, known, expected):
-    result = run("assignheights", INPUT=line_layer(stripes(6), height=known))
+    result = run("assignheights", INPUT=line_layer(stripes(len(known)), height=known))
     assert column(result) == (expected or known)
 
 

@@ -16,11 +16,12 @@ from scipy.spatial import cKDTree
 from ...algorithms.core.arrays import least_in_each
 from ...algorithms.core.grid import Grid
 from ...algorithms.core.progress import Progress
-from ...algorithms.core.shapes import Lines, Points
+from ...algorithms.core.shapes import Lines
 from ...algorithms.faults.drawn import DrawnFaults
 from ...algorithms.faults.network import FaultNetwork
 from ...algorithms.framework.contouring import contour_horizon
 from ...algorithms.framework.horizon import Horizon
+from ...algorithms.synthetic import random_field
 
 MM = 300 / 25.4
 FINE = 3  # each pixel is drawn as this many each way
@@ -212,3 +213,17 @@ def index_labels(sheet):
     return sheet.contours.take(sheet.is_index).midpoints()
 
 
+def heights_right(sheet, lines):
+    """The share of the traced length, near a true contour, that has its height."""
+    true, traced = sheet.contours.resampled(0.5), lines.resampled(2)
+    distance, vertex = cKDTree(true.xy).query(traced.xy, distance_upper_bound=NEAR)
+    return np.isclose(true.z[vertex[np.isfinite(distance)]], traced.z[np.isfinite(distance)]).mean()
+
+
+def faulted_ground(size, seed):
+    """A generated field as a sheet's ground, with the interval that suits it and its fault lines."""
+    field = random_field(seed)
+    west, south, east, north = field.extent
+    pixel = min(east - west, north - south) / size
+    grid = Grid(west, north, pixel, pixel, size, size)
+    return field.truth(grid), field.interval, grid.in_cells(field.contour_map().faults.lines)

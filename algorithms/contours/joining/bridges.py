@@ -10,15 +10,17 @@ from scipy.spatial import cKDTree
 
 from ...core.arrays import Floats, Integers, as_complex, distinct, key_of_pair
 from ...core.shapes import Lines
+from ..gaps import _bridges
 from .pieces import SLIP, Ends, Pieces
 
 ENDS_TRIED = 10  # near an end, and as many again ahead of it
-ODDS = 6000.0  # more joins poorer fits rather than leave their ends loose
-SKEW, BEND = 0.06, 0.12  # radians; what the ends' own roughness adds to the way that the sheet's lines wander
+ODDS = 8000.0  # more joins poorer fits rather than leave their ends loose
+SKEW, BEND = 0.07, 0.15  # radians; what the ends' own roughness adds to the way that the sheet's lines wander
 KINK = 0.4  # radians; how far an end may point from the way that its neighbours run
 DRIFT = 0.05  # how far a line draws away from its neighbours for each unit of length
 STEEPEST = 1.1  # radians; neighbours that run more squarely than this across a gap are no guide to it
-STEPS = 12
+FORGOTTEN = 0.8  # radians; where lines usually turn this much across a gap, a heading counts for half
+STEPS = 9
 
 
 def near_pairs(ends: Ends, reach: float, kind: Integers) -> Integers:
@@ -46,9 +48,15 @@ def odds_of_arcs(pairs: Ends, pieces: Pieces) -> Floats:
     usual_skew, usual_bend = (np.interp(gap, pieces.wandering[0], usual) for usual in pieces.wandering[1:])
     fit = _heavy_tailed(skew, np.sqrt((SLIP / gap) ** 2 + SKEW**2 + usual_skew**2 + (0.1 * bend) ** 2))
     fit *= _heavy_tailed(bend, BEND + usual_bend)
-    return odds_of_gaps(gap) * (fit + FLOOR * np.exp(-gap / 25) * (np.abs(skew) < 1.2))
+    return odds_of_gaps(gap) * fit
 
-FLOOR=.15
+
+def arcs(pairs: Ends, pieces: Pieces) -> Lines:
+    """Draw a curve from end to end. It heeds their headings only as far as the sheet's lines keep to one."""
+    gap = pairs.turns()[0]
+    memory = 1 / (1 + (np.interp(gap, *pieces.wandering[::2]) / FORGOTTEN) ** 2)
+    return _bridges(pairs.xy, pairs.heading * memory[:, None, None])
+
 
 def following_neighbours(pairs: Ends, pieces: Pieces) -> tuple[Lines, Floats]:
     """Draw a bridge that runs as the lines round it do, and judge the pair by how nearly that leads from end to end."""

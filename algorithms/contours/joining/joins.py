@@ -68,7 +68,9 @@ class Joined:
         # These are of each piece's whole chain.
         self.credit, self.length = self._total(pieces.credit), self._total(pieces.lengths)
         self.height = agreed(self.chain, heights, count)[0][self.chain]
-        self.weight = np.ones(count) if pieces.weight is None else self._total(pieces.credit * pieces.weight) / self.credit
+        self.weight = (
+            np.ones(count) if pieces.weight is None else self._total(pieces.credit * pieces.weight) / self.credit
+        )
 
     def _total(self, values: Floats) -> Floats:
         return np.bincount(self.chain, values)[self.chain]

@@ -8,8 +8,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Integers, dot, least_in_each, length
 from ...core.shapes import Lines
-from ..gaps import _bridges
-from .bridges import following_neighbours, near_pairs, odds_of_arcs, odds_of_gaps
+from .bridges import arcs, following_neighbours, near_pairs, odds_of_arcs, odds_of_gaps
 from .joins import Joined, Joins
 from .pieces import Ends, Hits, crossing_pairs, crossings
 from .standing import Standing
@@ -21,13 +20,13 @@ SHORT_GAP = 10.0  # across which the neighbours have nothing to add
 
 # Odds are multiplied by these:
 AT_EDGE = 0.03  # for each end that has a reason to stop
-U_TURN = 0.1  # as the ends of two neighbours fit a hairpin well
+U_TURN = 0.25  # as the ends of two neighbours fit a hairpin well
 SAME_HEIGHT = 5.0
-OTHER_WEIGHT = 0.02  # for a thick line with a thin one; within SAME_WEIGHT, as a logarithm, they are alike
-SAME_WEIGHT = 0.22
+OTHER_WEIGHT = 0.004  # for a thick line with a thin one; within SAME_WEIGHT, as a logarithm, they are alike
+SAME_WEIGHT = 0.15
 # And by e to the power of these:
-SAME_SHADE, OTHER_SHADE = 2.4, -9.0
-PER_CUT, PER_BLANK = -1 / 30, -1 / 8  # for each unit of a piece that is cut back, and of a bridge over bare paper
+SAME_SHADE, OTHER_SHADE = 3.2, -9.0
+PER_CUT, PER_BLANK = -1 / 15, -1 / 8  # for each unit of a piece that is cut back, and of a bridge over bare paper
 PER_HIDDEN = -1 / 15  # for each unit of credit that a bridge hides, which counts less if its neighbours disown it
 DISOWNED = 0.5
 TIP_CUT, BRIDGE_CUT, JOIN_UNDONE = -1.4, -1.5, -3.0
@@ -40,30 +39,30 @@ def offers(joined: Joined, standing: Standing | None, reach: float, cuts: Sequen
     prior = _prior(joined, standing, pairs)
     by_arcs = prior * odds_of_arcs(pairs, joined.pieces)
     tried = np.flatnonzero(by_arcs > LEAST_ODDS)
-    bridges, odds = _bridges(pairs.xy[tried], pairs.heading[tried]), by_arcs[tried]
+    bridges, odds = arcs(pairs.take(tried), joined.pieces), by_arcs[tried]
     if standing:
         chord = pairs.xy[:, 1] - pairs.xy[:, 0]
         is_ahead = (dot(chord, pairs.heading[:, 0]) > 0) & (dot(chord, pairs.heading[:, 1]) < 0)
-        long = np.flatnonzero(is_ahead & (length(chord) > SHORT_GAP) & (prior * odds_of_gaps(length(chord)) > FLOWMIN))
+        long = np.flatnonzero(
+            is_ahead & (length(chord) > SHORT_GAP) & (prior * odds_of_gaps(length(chord)) > 7 * LEAST_ODDS)
+        )
         long = long[least_in_each(pair[long], -by_arcs[long])]
         curves, by_flow = following_neighbours(pairs.take(long), joined.pieces)
         is_likely = prior[long] * by_flow > LEAST_ODDS
         bridges, tried = Lines.joined(bridges, curves.take(is_likely)), np.append(tried, long[is_likely])
         odds = np.append(odds, (prior[long] * by_flow)[is_likely])
-    hits = joined.pieces.hit_by(bridges)
+    hits = joined.pieces.hit_by(Lines() if joined.pieces.may_cross else bridges)
     offered = Joins(pairs.number[tried], pairs.cut[tried], bridges, odds, np.isin(np.arange(len(odds)), hits.bridge))
     odds = odds * np.exp(_in_the_way(joined, standing, offered, hits))
     best = least_in_each(pair[tried], -odds)
     best = best[odds[best] > LEAST_ODDS]
     return offered.take(best), odds[best]
 
-FLOWMIN=.2
-TRY=6.
 
 def _pairs(joined: Joined, standing: Standing | None, reach: float, cuts: Sequence[float]) -> tuple[Ends, Integers]:
     """Return pairs of ends with every choice of cuts, and which pair each is."""
     pieces = joined.pieces
-    number = np.flatnonzero(joined.is_loose & ((joined.credit > TRY).repeat(2) | (len(cuts) == 1)))
+    number = np.flatnonzero(joined.is_loose & (joined.credit > DASH / 2 * (len(cuts) > 1)).repeat(2))
     ends, heights = pieces.ends(number, joined.cut[number]), np.nan_to_num(joined.height[number // 2])
     near = near_pairs(ends, reach, np.unique(heights, return_inverse=True)[1])
     gaps = length(ends.xy[near[:, 0]] - ends.xy[near[:, 1]])
@@ -82,7 +81,8 @@ def _prior(joined: Joined, standing: Standing | None, pairs: Ends) -> Floats:
     trust = np.minimum(1, credit / np.minimum(FIRM, np.maximum(lengths, DASH)))
     # A gap is a small part of what it joins; two scraps far apart line up by chance.
     odds = trust[0] * np.where(is_ring, lengths[0] > 2 * gap, trust[1] * np.minimum(1, 2 * lengths.min(axis=0) / gap))
-    odds *= OTHER_WEIGHT + np.exp(-((np.log(joined.weight[one] / joined.weight[other]) / SAME_WEIGHT) ** 2) / 2)
+    spread = SAME_WEIGHT * (1 + FIRM / lengths.min(axis=0))
+    odds *= OTHER_WEIGHT + np.exp(-((np.log(joined.weight[one] / joined.weight[other]) / spread) ** 2) / 2)
     odds *= np.where(joined.pieces.is_at_edge[pairs.number], AT_EDGE, 1).prod(axis=1)
     odds *= np.exp(PER_CUT * pairs.cut.sum(axis=1))
     rise = joined.height[one] - joined.height[other]
@@ -91,7 +91,9 @@ def _prior(joined: Joined, standing: Standing | None, pairs: Ends) -> Floats:
     if standing is None:
         return odds * ~is_u_turn
     match = standing.shade_match(pairs.number)
-    return odds * np.exp(np.where(match < 0, -OTHER_SHADE, SAME_SHADE) * match) * np.where(is_u_turn & ~is_ring, U_TURN, 1)
+    return (
+        odds * np.exp(np.where(match < 0, -OTHER_SHADE, SAME_SHADE) * match) * np.where(is_u_turn & ~is_ring, U_TURN, 1)
+    )
 
 
 def _in_the_way(joined: Joined, standing: Standing | None, offered: Joins, hits: Hits) -> Floats:
@@ -110,7 +112,7 @@ def _in_the_way(joined: Joined, standing: Standing | None, offered: Joins, hits:
 
     rest = np.flatnonzero(total + np.log(offered.chance) > np.log(LEAST_ODDS))
     bridges = offered.bridges.take(rest)
-    old, new = crossing_pairs(joined.joins.bridges, bridges)
+    old, new = crossing_pairs(Lines() if pieces.may_cross else joined.joins.bridges, bridges)
     cost = BRIDGE_CUT + 3 * JOIN_UNDONE * backing[joined.joins.ends[old] // 2].min(axis=1)
     total[rest] += np.bincount(new, cost, len(rest))
     if pieces.is_blank and len(rest):

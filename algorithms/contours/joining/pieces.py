@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,15 +12,14 @@ from scipy.spatial import ConvexHull, cKDTree
 
 from ...core.arrays import Floats, Integers, Mask, as_complex, unit
 from ...core.shapes import Lines
-from ...geometry.chains import end_vertices
 from ...geometry.segments import SegmentIndex
 
 RUN_UP = 6.0  # over which an end's heading is taken; longer is steadier, but lags on a bend
 SLIP = 0.8  # how far to one side an end may lie
 AT_EDGE = 8.0  # an end this near to a fault or to the sheet's edge probably stops there
 TIP = 10.0  # so much of an end may be a hook into other ink, and can be cut off to let a bridge by
-GUIDE = (15.0, 6.0)  # the least credit of a piece that shows how the lines run, and how often it is sampled
-GUIDES_HEEDED = 10
+GUIDE = (15.0, 8.0)  # the least credit of a piece that shows how the lines run, and how often it is sampled
+GUIDES_HEEDED = 7
 TRIAL_GAPS, TRIALS = (8, 16, 32, 64, 128), 400
 
 
@@ -68,6 +67,7 @@ class Pieces:
     trust: Floats | None = None  # how likely each is to be a contour's; None if all are, and none may be left out
     weight: Floats | None = None  # how heavily each is drawn
     is_blank: Callable[[Floats], Mask] | None = None  # whether places have no ink of any colour near
+    may_cross: bool = False  # as faults and roads may
 
     @cached_property
     def lengths(self) -> Floats:
@@ -118,6 +118,11 @@ class Pieces:
             found.append((gap, float(np.median(np.abs(skew))), float(np.median(np.abs(bend)))))
         return np.array(found).T
 
+    def take(self, which: Mask) -> Pieces:
+        """Return some of the pieces."""
+        trust, weight = (None if values is None else values[which] for values in (self.trust, self.weight))
+        return replace(self, lines=self.lines.take(which), trust=trust, weight=weight)
+
     def ends(self, number: Integers, cut: Floats) -> Ends:
         """Return some ends as they would be if cut back."""
         piece, is_last = np.divmod(number, 2)
@@ -130,7 +135,7 @@ class Pieces:
 
     def hit_by(self, bridges: Lines) -> Hits:
         """Find where bridges cross the pieces."""
-        bridge, segment, fraction = crossings(bridges, self._index)
+        bridge, segment, fraction = crossings(bridges, self._index if len(bridges) else self.barriers)
         piece, distance = self.lines.owner[segment].astype(np.int64), self.lines.distance_to(segment, fraction)
         is_last = distance > self.lengths[piece] / 2
         depth = np.where(is_last, self.lengths[piece] - distance, distance)
@@ -167,5 +172,5 @@ def crossings(bridges: Lines, index: SegmentIndex) -> tuple[Integers, Integers, 
 
 def crossing_pairs(bridges: Lines, others: Lines) -> tuple[Integers, Integers]:
     """Pair bridges with those of some others that they cross. The others should be the fewer."""
-    bridge, segment, _ = crossings(bridges, SegmentIndex(others, 2.0))
+    bridge, segment, _ = crossings(bridges, SegmentIndex(others, 5.0))
     return bridge, others.owner[segment]

@@ -116,7 +116,10 @@ class Standing:
         pair = np.unique(key_of_pair(one, other, count), return_inverse=True)[1]
         weight = facing.weight**2 / facing.sightings / (np.bincount(pair, facing.sightings) + WELL_SEEN)[pair]
         is_reversed = (self._sense(hints) < 0).astype(np.int64)
-        slopes = Votes.joined(Votes(one, other, 1 - self._is_opposed, FULL_VOTE * weight), Votes(*self._chain[hints // 2].T, is_reversed, FULL_VOTE * HINT_OF_SLOPE * chance))
+        slopes = Votes.joined(
+            Votes(one, other, 1 - self._is_opposed, FULL_VOTE * weight),
+            Votes(*self._chain[hints // 2].T, is_reversed, FULL_VOTE * HINT_OF_SLOPE * chance),
+        )
         side = consensus(slopes, count, 2)[0]
         rises = self._sides * (1 - 2 * side)[self._chain[facing.pieces]]
         alike = Votes(*(hints // 2).T, np.zeros(len(hints), np.int64), HINT * chance)
@@ -145,10 +148,10 @@ class Standing:
         return Verdict(value, group, backing, np.maximum(backing, shared[stretch]), at_odds)
 
 
-def differing(chains: Chains, value: np.ndarray, is_sure: Mask) -> Integers:
+def differing(chains: Chains, value: np.ndarray, is_sure: Mask, leeway: float = 0) -> Integers:
     """Return an end of each join that lies between two sure pieces of a chain whose values differ."""
     piece = chains.entries // 2
     place = np.flatnonzero(is_sure[piece])
     chain = np.searchsorted(chains.offsets, place, "right")
-    change = np.flatnonzero((np.diff(value[piece[place]]) != 0) & (np.diff(chain) == 0))
+    change = np.flatnonzero((np.abs(np.diff(value[piece[place]])) > leeway) & (np.diff(chain) == 0))
     return chains.entries[ranges(place[change] + 1, np.diff(place)[change])[1]]

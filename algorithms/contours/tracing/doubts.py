@@ -42,7 +42,11 @@ def find_doubts(outcome: Outcome, is_kept: Mask) -> Doubts:
     joins = joins.take((joins.chance < SURE_JOIN) | (joins.bridges.lengths > LONG_BRIDGE))
     odd = np.flatnonzero(is_kept & (outcome.backing < IN_STEP) & (outcome.facing.seen(len(is_kept)) > WELL_SEEN))
     loose = np.flatnonzero(joined.is_loose & is_kept.repeat(2) & ~pieces.is_at_edge)
-    places = [joins.bridges.midpoints().xy, pieces.lines.take(odd).midpoints().xy, pieces.ends(loose, joined.cut[loose]).xy]
+    places = [
+        joins.bridges.midpoints().xy,
+        pieces.lines.take(odd).midpoints().xy,
+        pieces.ends(loose, joined.cut[loose]).xy,
+    ]
     stakes = [
         (1 - joins.chance) * joined.length[joins.ends[:, 0] // 2] + joins.bridges.lengths,
         pieces.lengths[odd],

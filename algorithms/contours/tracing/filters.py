@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import Floats
 
 
-def blurred(image: Floats, passes: int) -> Floats:
+def blurred(image: np.ndarray, passes: int) -> np.ndarray:
     """Average with the weights 1, 2, 1 along the last two axes. Each pass adds a variance of half a pixel squared."""
     for _ in range(passes):
         for axis in (-1, -2):
@@ -15,7 +15,7 @@ def blurred(image: Floats, passes: int) -> Floats:
             image = before + after
             image += middle
             image += middle
-        image *= np.float32(1 / 16)
+        image = image * np.float32(1 / 16) if image.dtype.kind == "f" else image >> 4
     return image
 
 
@@ -46,8 +46,7 @@ def doubled(image: Floats) -> Floats:
 
 def _shifted(image: np.ndarray, axis: int, step: int) -> list[np.ndarray]:
     """Return the image moved back, unmoved and moved on along the last axis or the one before, repeating its edge."""
-    padding = [(0, 0)] * image.ndim
-    padding[axis] = (step, step)
-    padded, size = np.pad(image, padding, "edge"), image.shape[axis]
+    size = image.shape[axis]
+    padded = np.concatenate([image.take([0] * step, axis), image, image.take([-1] * step, axis)], axis)
     parts = (slice(start, start + size) for start in (0, step, 2 * step))
     return [padded[..., part] if axis == -1 else padded[..., part, :] for part in parts]

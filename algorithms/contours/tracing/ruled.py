@@ -14,10 +14,12 @@ MOST_LINES = 40  # tried on a tile
 SHORTEST = 150  # a contour may well be straight for less
 UNBROKEN = 0.3  # of the usual darkness
 BESIDE = 1.8
+SLANTING = 0.25  # the least share of the ink beside a ruled line that does not run with it
+UPRIGHT = 0.06  # radians; a straight line that slants more may be a fault
 MET_EVERY = 90.0  # a contour is met less often than this, by roads and the grid
 
 
-def find_ruled(lines: Lines, ink: Floats) -> tuple[Mask, Lines]:
+def find_ruled(lines: Lines, ink: Floats, keeps_slanting: bool) -> tuple[Mask, Lines]:
     """Return whether each vertex of a tile's strokes lies on a ruled line, and the lines that are met on one side only."""
     on_line = np.zeros(len(lines.xy), bool)
     if not len(lines):
@@ -28,17 +30,37 @@ def find_ruled(lines: Lines, ink: Floats) -> tuple[Mask, Lines]:
     course = unit(lines.xy[ahead] - lines.xy[behind])
     for angle, offset in _straight_lines(lines.xy[::3], course[::3], ink):
         along = np.array([np.cos(angle), np.sin(angle)])
+        stretches = _inked_stretches(ink, along, offset)
+        if not len(stretches) or (keeps_slanting and np.abs(along).min() > UPRIGHT):
+            continue
         aside = cross(along, lines.xy) - offset
         near = np.flatnonzero(np.abs(aside) < 8)
         place, aside, is_slanting = dot(along, lines.xy[near]), aside[near], np.abs(cross(along, course[near])) > 0.4
-        for start, stop in _inked_stretches(ink, along, offset):
+        for start, stop in stretches:
             is_beside = (place > start - 2) & (place < stop + 2)
-            meetings = [len(np.unique(place[is_beside & is_slanting & (np.abs(aside - side) < 0.75)] // 6)) for side in (-7, 7)]
-            if sum(meetings) * MET_EVERY > (stop - start):
+            meetings = [
+                len(np.unique(place[is_beside & is_slanting & (np.abs(aside - side) < 0.75)] // 6)) for side in (-7, 7)
+            ]
+            slanting = is_slanting[is_beside & (np.abs(aside) > 3)]
+            if sum(meetings) * MET_EVERY > stop - start and slanting.mean() > SLANTING:
                 on_line[near[is_beside & (np.abs(aside) < BESIDE)]] = True
-                if min(meetings) == 0:
+                if min(meetings) == 0 and _is_frame(ink, along, offset, start, stop):
                     frames.append(np.outer([start, stop], along) + offset * quarter_turned(along))
     return on_line, Lines.of(frames)
+
+
+def _is_frame(ink: Floats, along: Floats, offset: float, start: float, stop: float) -> bool:
+    """Return whether a stretch of line has bare paper all along one side."""
+    place = np.arange(start + 12, stop - 12)
+    sides = (_sampled(ink, along, offset + side, place) for side in (-7, 7))
+    return any(np.mean(side < UNBROKEN) > 0.97 for side in sides)
+
+
+def _sampled(ink: Floats, along: Floats, offset: float, place: Floats) -> Floats:
+    """Return the ink at some places on a line, and NaN beyond the tile."""
+    column, row = np.rint(np.outer(along, place) + offset * quarter_turned(along)[:, None]).astype(np.int64)
+    is_inside = (row >= 0) & (row < ink.shape[0]) & (column >= 0) & (column < ink.shape[1])
+    return np.where(is_inside, ink.take(row * ink.shape[1] + column, mode="clip"), np.nan)
 
 
 def _straight_lines(xy: Floats, course: Floats, ink: Floats) -> list[tuple[float, float]]:
@@ -58,8 +80,6 @@ def _straight_lines(xy: Floats, course: Floats, ink: Floats) -> list[tuple[float
 def _inked_stretches(ink: Floats, along: Floats, offset: float) -> Floats:
     """Return where each long and unbroken stretch of ink on a line starts and stops."""
     place = np.arange(-(reach := sum(ink.shape)), reach, 2.0)
-    column, row = np.rint(np.outer(along, place) + offset * quarter_turned(along)[:, None]).astype(np.int64)
-    is_inked = (row >= 0) & (row < ink.shape[0]) & (column >= 0) & (column < ink.shape[1])
-    is_inked[is_inked] = ink[row[is_inked], column[is_inked]] > UNBROKEN
+    is_inked = _sampled(ink, along, offset, place) > UNBROKEN
     stretches = place[np.flatnonzero(np.diff(is_inked))].reshape(-1, 2)
     return stretches[stretches[:, 1] - stretches[:, 0] >= SHORTEST]

@@ -41,11 +41,10 @@ class Scan:
     def tiles(self, side: int) -> list[Window]:
         """Split into nearly equal parts, each at most so many working pixels wide and high."""
         tops, lefts = (
-            np.linspace(0, size, -(-size * self.zoom // side) + 1).astype(np.int64).tolist() for size in self.window.shape
+            np.linspace(0, size, -(-size * self.zoom // side) + 1).astype(np.int64).tolist()
+            for size in self.window.shape
         )
-        return [
-            Window(top, left, bottom, right) for top, bottom in pairwise(tops) for left, right in pairwise(lefts)
-        ]
+        return [Window(top, left, bottom, right) for top, bottom in pairwise(tops) for left, right in pairwise(lefts)]
 
     def read(self, part: Window) -> np.ndarray:
         """Return a window's (1 or 3, rows, columns) bytes, with dark lines on light paper."""

@@ -19,6 +19,7 @@ from .filters import blurred, closed, doubled
 from .ruled import find_ruled
 from .scan import Scan
 from .skeleton import paths, thinned
+from .words import is_in_a_word
 
 MARGIN = 40  # round a tile, for the widest filter
 WIDEST = 10  # half the width of the heaviest line; anything broader is background
@@ -38,6 +39,7 @@ class Strokes(NamedTuple):
     lines: Lines
     absorbed: Floats  # (vertices, bands): the share of the paper's light that the ink takes
     is_ruled: Mask
+    is_lettering: Mask
     frames: Lines  # ruled lines that are met on one side only
 
 
@@ -49,7 +51,7 @@ def darkness(pixels: np.ndarray, reach: int) -> Floats:
     return (background - light) / np.maximum(background, np.float32(64))
 
 
-def find_strokes(scan: Scan, tile: Window, usual_darkness: float) -> Strokes:
+def find_strokes(scan: Scan, tile: Window, usual_darkness: float, *, keeps_slanting: bool = False) -> Strokes:
     """Trace a tile. The strokes are in the whole scan's working pixels."""
     zoom = scan.zoom
     read = tile.grown(MARGIN // zoom).clipped(scan.window)
@@ -62,10 +64,16 @@ def find_strokes(scan: Scan, tile: Window, usual_darkness: float) -> Strokes:
     lines = paths(thinned((ridge + FLAT_TOP * ink > LEAST_RIDGE) & (ink > FAINTEST), WIDEST), own)
     column, row = lines.xy.astype(np.int64).T
     weight = blurred(ink, 2)[row, column].astype(float)
-    absorbed = _absorbed(pixels, row // zoom, column // zoom, PAPER_REACH // zoom)
-    xy = smoothed(lines, _centred(lines, ridge + FLAT_TOP * ink, flow), 2)
-    ruled, frames = find_ruled(replace(lines, xy=xy), ink)
-    return Strokes(replace(lines, xy=xy + zoom * read.origin, z=weight), absorbed, ruled, replace(frames, xy=frames.xy + zoom * read.origin))
+    absorbed = _absorbed(pixels, row, column, zoom)
+    xy = smoothed(lines, _centred(lines, ridge + FLAT_TOP * ink, flow), 3)
+    ruled, frames = find_ruled(replace(lines, xy=xy), ink, keeps_slanting)
+    return Strokes(
+        replace(lines, xy=xy + zoom * read.origin, z=weight),
+        absorbed,
+        ruled,
+        is_in_a_word(lines.xy, ink),
+        replace(frames, xy=frames.xy + zoom * read.origin),
+    )
 
 
 def _flow(ink: Floats) -> Floats:
@@ -111,9 +119,11 @@ def _centred(lines: Lines, ridge: Floats, flow: Floats) -> Floats:
     return lines.xy + shift[:, None] * across
 
 
-def _absorbed(pixels: np.ndarray, row: np.ndarray, column: np.ndarray, reach: int) -> Floats:
+def _absorbed(pixels: np.ndarray, row: np.ndarray, column: np.ndarray, zoom: int) -> Floats:
     if len(pixels) == 1:
         return np.ones((len(row), 3), np.float32)
-    light = blurred(pixels.astype(np.float32), 1)
-    paper = closed(pixels if reach < PAPER_REACH else light.astype(np.uint8), reach)[:, row, column]
-    return (1 - light[:, row, column] / np.maximum(paper, 1)).T
+    light = blurred(pixels.astype(np.uint16), 1).astype(np.uint8)
+    paper = closed(pixels if zoom > 1 else np.ascontiguousarray(light[:, ::2, ::2]), PAPER_REACH // 2)[
+        :, row // 2, column // 2
+    ]
+    return (1 - light[:, row // zoom, column // zoom] / np.maximum(paper, 1)).T

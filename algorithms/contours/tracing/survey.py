@@ -61,15 +61,23 @@ def tiles_within(scan: Scan, side: int, mask: Lines) -> list[Window]:
     if not len(mask):
         return tiles
     least, greatest = (bound / scan.shrink for bound in mask.boxes)
-    return [tile for tile in tiles if np.any((greatest >= tile.origin - 1).all(axis=1) & (least <= (tile.right, tile.bottom)).all(axis=1))]
+    return [
+        tile
+        for tile in tiles
+        if np.any((greatest >= tile.origin - 1).all(axis=1) & (least <= (tile.right, tile.bottom)).all(axis=1))
+    ]
 
 
 def _busiest(scan: Scan, mask: Lines) -> list[Window]:
     """Choose tiles evenly from the busier half, as margins and empty ground say nothing of the contours."""
     tiles = tiles_within(scan, SAMPLE, mask)
     if len(mask) and tiles:
-        coarse = nodes_within(replace(mask, xy=mask.xy / 16), Window(0, 0, *(size // 16 + 1 for size in scan.window.shape)))
-        cover = np.array([coarse[t.top // 16 : t.bottom // 16 + 1, t.left // 16 : t.right // 16 + 1].mean() for t in tiles])
+        coarse = nodes_within(
+            replace(mask, xy=mask.xy / 16), Window(0, 0, *(size // 16 + 1 for size in scan.window.shape))
+        )
+        cover = np.array(
+            [coarse[t.top // 16 : t.bottom // 16 + 1, t.left // 16 : t.right // 16 + 1].mean() for t in tiles]
+        )
         tiles = [tile for tile, share in zip(tiles, cover) if share >= cover.max() / 2]
     if len(tiles) <= SAMPLES:
         return tiles
