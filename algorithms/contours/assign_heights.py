@@ -83,7 +83,7 @@ def assign_heights(lines: Lines, points: Points, given: Floats, clues: Clues, pr
     count = len(given)
     result = Assigned(np.full(count, np.nan), np.full(count, Source.UNKNOWN.value, object))
     result.offer(given, Source.GIVEN)
-    claims = claim_labels(lines, points, clues.labels, clues.faults.lines)
+    claims = claim_labels(lines, points, _on_thick_lines(lines, clues), clues.faults.lines)
     feature = np.maximum(np.append(lines.ids, -1)[claims.line], np.append(points.ids, -1)[claims.point])
     _report_labels(clues.labels, feature, given, progress)
     labelled, is_disputed = agreed(feature, clues.labels.z, count)
@@ -106,6 +106,21 @@ def assign_heights(lines: Lines, points: Points, given: Floats, clues: Clues, pr
     if not is_sure[lines.ids].all() and np.isfinite(result.heights[lines.ids]).any():
         _count_from_neighbours(result, is_sure, whole, gaps.lines, clues, progress.part(0.3, 1))
     return result
+
+
+def _on_thick_lines(lines: Lines, clues: Clues) -> Points:
+    """Move labels of index heights on to the thick lines beside them. A printed number covers the thin ones too."""
+    labels = clues.labels
+    if clues.is_index is None or not clues.interval or not len(lines):
+        return labels
+    index = IndexLevels.of(clues.is_index[lines.ids], lines.lengths, np.full(len(lines), np.nan))
+    turns, reach = labels.z / abs(clues.interval * index.every), typical_spacing(lines)
+    near = SegmentIndex(lines.take(index.is_index == 1), reach).nearest(labels.xy)
+    is_moved = np.abs(turns - turns.round())[near.point] < OFF_LEVEL / index.every
+    is_moved[SegmentIndex(clues.faults.lines, reach).meetings(labels.xy[near.point], near.xy).query] = False
+    xy = labels.xy.copy()
+    xy[near.point[is_moved]] = near.xy[is_moved]
+    return replace(labels, xy=xy)
 
 
 def _offer_transects(
@@ -147,7 +162,9 @@ def _count_from_neighbours(
     index = IndexLevels.of(is_index, pieces.lengths, levels)
     if len(astray := np.flatnonzero(index.belong_to_thick(levels) & (result.sources[feature] == Source.LABEL.value))):
         places = listing(map(place, pieces.take(astray).midpoints().xy))
-        progress.warn(f"Left out the labels of {counted(len(astray), 'thin line')}, as they are index heights: {places}.")
+        progress.warn(
+            f"Left out the labels of {counted(len(astray), 'thin line')}, as they are index heights: {places}."
+        )
         levels[astray], is_sure[feature[astray]] = np.nan, False
         result.heights[feature[astray]], result.sources[feature[astray]] = np.nan, Source.UNKNOWN.value
     found = likeliest_levels(levels, links, index, progress.part(0.3, 0.9))

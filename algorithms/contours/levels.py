@@ -12,18 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 
-from ..core.arrays import Floats, Integers, Mask, offsets_of, ranges
+from ..core.arrays import Floats, Integers, Mask, key_of_pair, offsets_of, ranges
 from ..core.progress import Progress
 from .adjacency import Neighbours
 
-MISMATCH = 4.0  # the cost of a broken count between two long lines that see only each other
-WELL_SEEN = 30  # sightings at which a pair counts for half
+MISMATCH, WELL_SEEN = 3.0, 100  # the cost of a broken count between two lines that see only each other, so many times
 SKIP = 0.6  # of a pair's mismatch, for a line that is missing between them
 TURN = 0.8  # at most, for a slope that turns over between them; it is less where they are far apart
 ACROSS_GAP = 3.0  # the cost of differing from the piece beyond a gap
-NOT_INDEX = 1.5  # the cost of a thick line on a level that is not an index level, or a thin one on one that is
+NOT_INDEX = 3.0  # the cost of a thick line on a level that is not an index level, or a thin one on one that is
 CLEAR = 0.02  # the least margin by which a level must win
 GLIMPSE = 0.02  # a pair with a smaller share of what its lines see is left out, to save time
 MOST_STATES = 4_000_000  # solved at once; lines further from the known ones wait for a later stage
@@ -56,7 +55,7 @@ class Links(NamedTuple):
         pairs, shares = neighbours, neighbours.shares
         mirror = np.lexsort((pairs.side, pairs.line, pairs.other_side, pairs.other))
         share = np.maximum(shares, shares[mirror])
-        mismatch = MISMATCH * share * pairs.sightings / (pairs.sightings + WELL_SEEN)
+        mismatch = MISMATCH * share * np.sqrt(pairs.sightings / WELL_SEEN)
         # A slope turns over in a band that is wider than those beside it.
         nearest = np.full(pairs.line.max(initial=0) + 1, np.inf)
         np.minimum.at(nearest, pairs.line[shares > 0.2], pairs.distance[shares > 0.2])
@@ -83,7 +82,9 @@ class IndexLevels(NamedTuple):
         if not 0 < share < 0.6:
             return cls(np.full(len(is_index), np.nan), 1, 0)
         agreeing = {every: np.bincount(known % every, minlength=1) for every in (5, 4, 2, 10)}
-        every = max(agreeing, key=lambda n: agreeing[n].max() / max(len(known), 1) - abs(np.log(n * share)))
+        every = max(
+            agreeing, key=lambda n: agreeing[n].max() / max(len(known), 1) - abs(np.log(n * share)) + (n == 5) / 3
+        )
         return cls(is_index, every, int(agreeing[every].argmax()))
 
     def belong_to_thick(self, levels: Floats) -> Mask:
@@ -144,22 +145,30 @@ def _solve(
     going_on = entry(level[heard] + rise, np.where(side == 0, up, -rise * other_side))
     turning = entry(level[heard], np.where(side == 0, -up, rise * other_side))
     skipping = np.where(side == 0, len(link), entry(level[heard] + 2 * rise, -rise * other_side))
-    mismatch, turn = both.mismatch[link], both.turn[link]
-    skip = SKIP * mismatch
     message, apart, belief = np.zeros(len(link)), np.full(len(link) + 1, np.inf), own
-    for sweep in range(sweeps if len(link) else 0):
-        progress.reach(sweep / sweeps)
-        np.subtract(belief[heard], message, out=apart[:-1])
-        apart[:-1] -= np.minimum.reduceat(apart[:-1], starts[:-1])[link]
-        change = np.minimum(
-            np.minimum(apart[going_on], mismatch), np.minimum(apart[turning] + turn, apart[skipping] + skip)
-        )
-        change -= message
-        message += 0.7 * change  # a full step can swing to and fro round a loop
-        belief = own + np.bincount(heard, message, len(own))
-        if np.abs(change).max() < CLEAR / 100:
-            break
+    # The plainest neighbours speak first. Loops of faint ones would talk each other into their first guess.
+    for stage, is_heard in enumerate((np.tile(_plainest(links, len(width)), 2)[link], True)):
+        mismatch, turn = both.mismatch[link] * is_heard, both.turn[link]
+        for sweep in range(sweeps if len(link) else 0):
+            progress.reach((stage + sweep / sweeps) / 2)
+            np.subtract(belief[heard], message, out=apart[:-1])
+            apart[:-1] -= np.minimum.reduceat(apart[:-1], starts[:-1])[link]
+            otherwise = np.minimum(apart[turning] + turn, apart[skipping] + SKIP * mismatch)
+            change = np.minimum(np.minimum(apart[going_on], mismatch), otherwise) - message
+            message += change * (0.6 if stage else 1)  # a full step can swing to and fro round a loop
+            belief = own + np.bincount(heard, message, len(own))
+            if np.abs(change).max() < CLEAR / 100:
+                break
     return _winners(belief, level, first, links)
+
+
+def _plainest(links: Links, count: int) -> Mask:
+    """Return whether each link is in the tree of the strongest that joins all the lines."""
+    order = np.argsort(-links.mismatch, kind="stable")
+    ends = np.sort([links.line[order], links.other[order]], axis=0)
+    rank = np.unique(key_of_pair(ends[0], ends[1], count), return_index=True)[1]
+    tree = minimum_spanning_tree(sparse.csr_matrix((rank + 1.0, tuple(ends[:, rank].astype(np.int32))), (count, count)))
+    return np.isin(np.arange(len(order)), order[tree.data.astype(np.int64) - 1])
 
 
 def _winners(belief: Floats, level: Integers, first: Integers, links: Links) -> Floats:

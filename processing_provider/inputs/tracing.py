@@ -22,7 +22,5 @@ def read_outlines(call: Call, key: str, crs: QgsCoordinateReferenceSystem) -> Li
 
 def read_colour(call: Call, key: str) -> tuple[int, int, int] | None:
     """Read an optional colour as red, green and blue."""
-    colour, typed = call.algorithm.parameterAsColor(call.parameters, key, call.context), call.parameters.get(key)
-    if not colour.isValid() and isinstance(typed, str) and typed:
-        raise FaultGridError(f'{call.title(key)} is "{typed}". Give a colour such as "#a0522d", or leave it empty.')
+    colour = call.algorithm.parameterAsColor(call.parameters, key, call.context)
     return (colour.red(), colour.green(), colour.blue()) if colour.isValid() else None

@@ -19,6 +19,7 @@ from .rounds import join
 from .standing import differing
 
 SPACING = 12  # the joiner's units from one contour to the next, as on a scan of a usual map
+PIECE = 40  # or fewer, so that the usual piece is as long as this
 TOUCHING = 0.01
 
 
@@ -33,7 +34,10 @@ def join_drawn(pieces: Lines, faults: Lines, progress: Progress) -> WholeLines:
     """Join pieces, of which none is left out."""
     if not pieces.lengths.any():
         return WholeLines(pieces, np.arange(len(pieces)))
-    unit = 2.0 ** np.round(np.log2(typical_spacing(pieces) / SPACING))  # a power of two gives the vertices back exactly
+    unit = typical_spacing(pieces) / SPACING
+    lengths = _welded(*(replace(each, xy=each.xy / unit) for each in (pieces, faults)))[0].lengths
+    unit *= min(1, np.median(lengths[lengths > 0]) / PIECE)
+    unit = 2.0 ** np.round(np.log2(unit))  # a power of two gives the vertices back exactly
     scaled, faults = (replace(each, xy=each.xy / unit) for each in (pieces, faults))
     welded, weld_of = _welded(scaled, faults)
     is_line = welded.lengths > 0

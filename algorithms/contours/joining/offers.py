@@ -22,6 +22,7 @@ SHORT_GAP = 10.0  # across which the neighbours have nothing to add
 AT_EDGE = 0.03  # for each end that has a reason to stop
 U_TURN = 0.25  # as the ends of two neighbours fit a hairpin well
 SAME_HEIGHT = 5.0
+ALL_CONTOURS = 10.0  # where no piece is clutter, an end seldom lacks a partner
 OTHER_WEIGHT = 0.004  # for a thick line with a thin one; within SAME_WEIGHT, as a logarithm, they are alike
 SAME_WEIGHT = 0.15
 # And by e to the power of these:
@@ -85,6 +86,9 @@ def _prior(joined: Joined, standing: Standing | None, pairs: Ends) -> Floats:
     odds *= OTHER_WEIGHT + np.exp(-((np.log(joined.weight[one] / joined.weight[other]) / spread) ** 2) / 2)
     odds *= np.where(joined.pieces.is_at_edge[pairs.number], AT_EDGE, 1).prod(axis=1)
     odds *= np.exp(PER_CUT * pairs.cut.sum(axis=1))
+    odds *= np.where(
+        joined.pieces.is_at_edge[pairs.number].any(axis=1) | (joined.pieces.trust is not None), 1, ALL_CONTOURS
+    )
     rise = joined.height[one] - joined.height[other]
     odds *= np.where(np.isnan(rise), 1, SAME_HEIGHT * (rise == 0))
     is_u_turn = dot(pairs.heading[:, 0], pairs.heading[:, 1]) > 0

@@ -41,7 +41,7 @@ BY_NEIGHBOURS = (
     Round(160, 0.7, (0, 8, 20)),
     Round(160, 0.6, (0, 5, 12)),
     Round(60, 0.6, (0, 3)),
-    Round(30, 0.99),  # to check the last
+    Round(30, 1),  # only checks the last
 )
 
 

@@ -27,6 +27,7 @@ SURE = 0.25  # the backing at which a piece's value can undo a join
 # Which way is up rests on votes of at most 1 for each pair of chains, as two may face each other across a valley.
 WELL_SEEN = 14  # sightings that make half a vote
 HINT_OF_SLOPE = 0.45  # more mends the hairpins in a valley, but also joins neighbours into false ones
+BACKWARDS = 0.85
 FULL_VOTE = 5.0  # in sightings
 
 
@@ -124,7 +125,13 @@ class Standing:
         rises = self._sides * (1 - 2 * side)[self._chain[facing.pieces]]
         alike = Votes(*(hints // 2).T, np.zeros(len(hints), np.int64), HINT * chance)
         uphill = ((1 - 2 * side) * slopes.support(side, 2))[self._chain]
-        return uphill, self._verdict((rises[:, 0] - rises[:, 1]) // 2, 0, alike)
+        levels = self._verdict((rises[:, 0] - rises[:, 1]) // 2, 0, alike)
+        # A piece with a turn of the slope on both sides runs the wrong way: its chain has doubled back on a neighbour.
+        seen = facing.seen(len(uphill))
+        turned = np.bincount(facing.pieces.ravel(), (facing.weight * (rises[:, 0] == rises[:, 1])).repeat(2), len(seen))
+        is_backwards = turned > BACKWARDS * seen
+        doubled = differing(self._chains, is_backwards * 1, (seen > WELL_SEEN) & (is_backwards | (turned < 0.6 * seen)))
+        return uphill, levels._replace(at_odds=np.append(levels.at_odds, doubled))
 
     def match(self, ends: Integers, signs: Floats) -> Floats:
         """Return from -1 to 1 how surely some signs, each for one side of a chain, agree across each pair of ends."""

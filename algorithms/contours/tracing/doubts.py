@@ -48,7 +48,7 @@ def find_doubts(outcome: Outcome, is_kept: Mask) -> Doubts:
         pieces.ends(loose, joined.cut[loose]).xy,
     ]
     stakes = [
-        (1 - joins.chance) * joined.length[joins.ends[:, 0] // 2] + joins.bridges.lengths,
+        (1 - joins.chance) * joined.length[joins.ends[:, 0] // 2] / 2 + joins.bridges.lengths,
         pieces.lengths[odd],
         LOOSE * joined.length[loose // 2],
     ]

@@ -18,6 +18,7 @@ from .strokes import Strokes, darkness
 HUES = {"brown": (0.1, 0.12), "black": (0, 0), "red": (0.36, 0), "blue": (-0.3, -0.08), "green": (-0.25, 0.3)}
 FAVOUR = np.array([6, 1, 1, 1, 1])  # brown wins against this many times its length of another ink
 SAME_HUE = 0.09  # inks that differ by less cannot be told apart
+FOREIGN = 0.55  # of the way to another ink's hue; less leaves out more of the grid, but also contours that it tints
 HUE_RUN = 6  # pixels each way over which a line's hue is averaged; more is steadier, but blurs where it changes
 LONG = 25  # pixels; a shorter mark may be a speck, or a dot of a printed tint
 INKED = 0.15  # the least darkness that is not the paper's grain

@@ -19,7 +19,7 @@ from ..joining.crossers import find_crossers
 from ..joining.pieces import Pieces
 from ..joining.rounds import follow, join
 from .doubts import Doubts, find_doubts
-from .inks import foreignness, name_of
+from .inks import FOREIGN, foreignness, name_of
 from .scan import Scan
 from .sorting import is_contour, is_line, is_thick
 from .strokes import find_strokes
@@ -27,7 +27,6 @@ from .survey import NO_LINES, Survey, survey, tiles_within
 from .tidying import kept_strokes, pieces_of, trust_in
 
 TILE = 640  # larger ones waste less on margins, but fall out of the processor's cache
-FOREIGN = 0.55  # of the way to another ink's hue; less leaves out more of the grid, but also contours that it tints
 ON_FAULT = 3.5  # ink this near to a given fault is the fault's own
 INK_CELL = 3
 FAULT_INKS = ("red", "black")

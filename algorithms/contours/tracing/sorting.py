@@ -22,7 +22,9 @@ def is_line(outcome: Outcome) -> Mask:
     """Return whether each line is more than a scrap. A small one must be whole, and mostly drawn."""
     lines, joined = outcome.lines, outcome.joined
     credit = np.bincount(outcome.line_of, joined.pieces.credit * ~joined.is_hidden)
-    return (credit > FIRM) & ((spans(lines) > LETTER) | ((_loose_ends(outcome) == 0) & (credit > DRAWN * lines.lengths)))
+    return (credit > FIRM) & (
+        (spans(lines) > LETTER) | ((_loose_ends(outcome) == 0) & (credit > DRAWN * lines.lengths))
+    )
 
 
 def is_contour(outcome: Outcome) -> Mask:

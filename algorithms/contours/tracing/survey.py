@@ -13,15 +13,19 @@ from ...core.grid import Window
 from ...core.messages import FaultGridError
 from ...core.progress import Progress
 from ...core.shapes import Lines
+from ...geometry.chains import runs_of
 from ...geometry.polygons import nodes_within
+from ..joining.standing import look_across
 from .filters import blurred
-from .inks import find_ink, hue_of, usual_pen
+from .inks import FOREIGN, find_ink, foreignness, hue_of, usual_pen
 from .scan import Scan
 from .strokes import Strokes, find_strokes
 
 SAMPLE, SAMPLES = 384, 16  # the side of a tile that is looked at, and how many are
 WORKING_WIDTH = 3.0  # pixels; a line much wider is shrunk to about this
 NARROW = 1.9  # and a narrower one is doubled
+CROWDED = 5.5  # working pixels; if a quarter of the lines are closer, they are traced at the next size up
+COARSE = 3.4  # pixels; with the usual contours closer, over a tenth of their length is lost
 NO_LINES = "The scan shows no lines{}. Check that it is the right layer, and that any mask covers the map."
 
 
@@ -32,7 +36,6 @@ class Survey(NamedTuple):
     darkness: float
     hue: Floats
     contour_hue: Floats  # which differs if another ink was asked for
-    strokes: list[Strokes]  # of the tiles that were looked at
 
 
 def survey(scan: Scan, colour: Sequence[float] | None, mask: Lines, progress: Progress) -> Survey:
@@ -45,14 +48,43 @@ def survey(scan: Scan, colour: Sequence[float] | None, mask: Lines, progress: Pr
     if (pen := usual_pen(samples)) is None:
         raise FaultGridError(NO_LINES.format(""))
     scan = replace(scan, shrink=max(1, round(pen.width / WORKING_WIDTH)), zoom=2 if pen.width < NARROW else 1)
-    tiles = [Window(*(edge // scan.shrink for edge in tile)) for tile in tiles]
-    strokes = list(progress.part(0.5, 1).map(lambda tile: find_strokes(scan, tile, pen.darkness), tiles))
-    hue = contour_hue = find_ink(strokes)
+    strokes, contour_hue, spacing = _trial(scan, tiles, pen.darkness, progress.part(0.4, 0.7))
+    if (
+        scan.zoom == 1 and len(spacing) and np.quantile(spacing, 0.25) < CROWDED
+    ):  # bold lettering made the lines seem wide
+        scan = replace(scan, shrink=scan.shrink - 1) if scan.shrink > 1 else replace(scan, zoom=2)
+        strokes, contour_hue, spacing = _trial(scan, tiles, pen.darkness, progress.part(0.7, 1))
+    _require_fine_enough(scan, strokes, spacing)
+    hue = contour_hue
     if colour is not None and len(scan.bands) == 3:
         paper = np.quantile(np.hstack([each.reshape(3, -1)[:, ::7] for each in samples]), 0.9, axis=1)
         light = 255 - np.array(colour) if scan.is_negative else np.array(colour)
         hue = find_ink(strokes, hue_of(np.maximum(1 - light / np.maximum(paper, 1), 0)))
-    return Survey(scan, pen.darkness, hue, contour_hue, strokes)
+    return Survey(scan, pen.darkness, hue, contour_hue)
+
+
+def _trial(
+    scan: Scan, tiles: list[Window], darkness: float, progress: Progress
+) -> tuple[list[Strokes], Floats, Floats]:
+    """Trace some tiles of the picture. Return their strokes, the contours' hue, and distances between the contours."""
+    tiles = [Window(*(edge // scan.shrink for edge in tile)) for tile in tiles]
+    strokes = list(progress.map(lambda tile: find_strokes(scan, tile, darkness), tiles))
+    hue = find_ink(strokes)
+    own = (runs_of(each.lines, foreignness(each, hue) < FOREIGN).thinned(3) for each in strokes)
+    return strokes, hue, np.concatenate([look_across(each.take(each.lengths > 8), Lines()).distance for each in own])
+
+
+def _require_fine_enough(scan: Scan, strokes: list[Strokes], spacing: Floats) -> None:
+    if len(spacing) < 100 or (usual := float(np.median(spacing)) * scan.shrink / scan.zoom) >= COARSE:
+        return
+    # Lines that are closer still cannot be counted, but the coarser the scan, the more they fall to bits.
+    lengths = np.concatenate([each.lines.lengths for each in strokes])
+    times = int(np.clip(np.ceil(1.2 * lengths.sum() / max(lengths[lengths > 60].sum(), 1)), 2, 8))
+    rows, columns = np.multiply(scan.bands.shape[1:], times)
+    raise FaultGridError(
+        f"The scan is too coarse to trace: its contours are {usual:.1f} pixels apart or less, and run together. Scan the "
+        f"map again at {times} times the resolution, about {columns:,} × {rows:,} pixels. Enlarging this one will not do."
+    )
 
 
 def tiles_within(scan: Scan, side: int, mask: Lines) -> list[Window]:

@@ -24,7 +24,9 @@ def broken(contours, every, gap, seed):
     for number, total in enumerate(contours.lengths):
         starts = np.arange(random.uniform(0.3, 1) * every, total - 0.3 * every - gap, every)
         bounds = np.concatenate([[0], np.column_stack([starts, starts + gap]).ravel(), [total]]).reshape(-1, 2)
-        parts += [part[:: random.choice([-1, 1])] for part in contours.stretches(np.full(len(bounds), number), *bounds.T)]
+        parts += [
+            part[:: random.choice([-1, 1])] for part in contours.stretches(np.full(len(bounds), number), *bounds.T)
+        ]
         owners += [number] * len(bounds)
     return Lines.of(parts), np.array(owners)
 
@@ -53,7 +55,13 @@ def test_sheets_that_overlap_or_fall_short_are_joined():
     middle, parts, heights = np.median(contours.xy[:, 0]), [], []
     for line, height in zip(contours, contours.heights):
         for is_on_sheet, slip in ((line[:, 0] < middle + 3, (0, 0)), (line[:, 0] > middle - 3, (0, 4))):
-            runs = [run for run in np.split(np.flatnonzero(is_on_sheet), np.flatnonzero(np.diff(np.flatnonzero(is_on_sheet)) > 1) + 1) if len(run) > 1]
+            runs = [
+                run
+                for run in np.split(
+                    np.flatnonzero(is_on_sheet), np.flatnonzero(np.diff(np.flatnonzero(is_on_sheet)) > 1) + 1
+                )
+                if len(run) > 1
+            ]
             parts, heights = parts + [line[run] + slip for run in runs], heights + [height] * len(runs)
     lines, _ = joined(parts, heights, example_field().contour_map().faults.lines)
     assert len(parts) > len(contours) + 15
@@ -88,7 +96,9 @@ def test_next_to_nothing_comes_back_as_it_is(parts):
 
 def test_chances_are_exact_where_the_offers_form_no_loop():
     # The matchings of the path 0-1-2-3 weigh 1, 2, 3, 4 and 2 · 4.
-    assert chances(np.array([(0, 1), (1, 2), (2, 3)]), np.array([2.0, 3, 4])) == pytest.approx([10 / 18, 3 / 18, 12 / 18], abs=1e-3)
+    assert chances(np.array([(0, 1), (1, 2), (2, 3)]), np.array([2.0, 3, 4])) == pytest.approx(
+        [10 / 18, 3 / 18, 12 / 18], abs=1e-3
+    )
 
 
 def test_a_tenth_of_wrong_votes_is_outvoted_among_very_many_items():

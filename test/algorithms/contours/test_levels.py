@@ -39,7 +39,11 @@ def test_one_label_does_not_say_which_way_is_up():
 
 def test_a_line_that_nearly_touches_the_next_level_is_outvoted():
     """Two contours stop at a smudge, and the end of each points straight at the other's."""
-    parts = [*stripes(0, 30), [(0, 10), (140, 10), (145, 15), (149.9, 15)], [(150.1, 15), (155, 15), (160, 20), (300, 20)]]
+    parts = [
+        *stripes(0, 30),
+        [(0, 10), (140, 10), (145, 15), (149.9, 15)],
+        [(150.1, 15), (155, 15), (160, 20), (300, 20)],
+    ]
     parts += [[(0, 20), (138, 20)], [(162, 10), (300, 10)]]
     heights, _ = assigned(parts, [100, 130, 110, NAN, NAN, NAN])
     assert heights[3:].tolist() == [120, 120, 110]
@@ -52,10 +56,10 @@ def test_thick_lines_show_where_a_contour_is_missing():
     assert heights[levels >= 10].tolist() == (levels[levels >= 10] * 10).tolist()
 
 
-def test_a_label_of_an_index_height_on_a_thin_line_is_left_out():
-    warnings, levels = [], np.arange(12)
-    labels = Points([(50, 0), (50, 50), (50, 100), (50, 110)], [0, 50, 100, 100])
-    heights, _ = assigned(stripes(*levels * 10), [NAN] * 12, warnings, labels=labels, is_index=(levels % 5 == 0) * 1.0)
+def test_a_label_of_an_index_height_goes_to_the_thick_line_beside_it_or_is_left_out():
+    warnings, levels = [], np.arange(13)
+    labels = Points([(50, 0), (50, 50), (50, 106), (50, 120)], [0, 50, 100, 100])
+    heights, _ = assigned(stripes(*levels * 10), [NAN] * 13, warnings, labels=labels, is_index=(levels % 5 == 0) * 1.0)
     assert heights.tolist() == (levels * 10).tolist()
     assert "1 thin line" in warnings[0]
 
