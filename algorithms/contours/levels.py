@@ -18,11 +18,11 @@ from ..core.arrays import Floats, Integers, Mask, key_of_pair, offsets_of, range
 from ..core.progress import Progress
 from .adjacency import Neighbours
 
-MISMATCH, WELL_SEEN = 3.0, 100  # the cost of a broken count between two lines that see only each other, so many times
-SKIP = 0.6  # of a pair's mismatch, for a line that is missing between them
-TURN = 0.8  # at most, for a slope that turns over between them; it is less where they are far apart
+MISMATCH, WELL_SEEN = 5.0, 100  # the cost of a broken count between two lines that see only each other, so many times
+ONE_OUT = 0.35  # of a pair's mismatch, if a line is missing between them, or one of them is no contour
+TURN = 0.9  # at most, if the slope turns over between them; too little would mirror a basin to mend a count
 ACROSS_GAP = 3.0  # the cost of differing from the piece beyond a gap
-NOT_INDEX = 3.0  # the cost of a thick line on a level that is not an index level, or a thin one on one that is
+NOT_INDEX = 5.0  # the cost of a thick line on a level that is not an index level, or a thin one on one that is
 CLEAR = 0.02  # the least margin by which a level must win
 GLIMPSE = 0.02  # a pair with a smaller share of what its lines see is left out, to save time
 MOST_STATES = 4_000_000  # solved at once; lines further from the known ones wait for a later stage
@@ -60,7 +60,7 @@ class Links(NamedTuple):
         nearest = np.full(pairs.line.max(initial=0) + 1, np.inf)
         np.minimum.at(nearest, pairs.line[shares > 0.2], pairs.distance[shares > 0.2])
         nearness = np.minimum(np.sqrt(nearest[pairs.line] * nearest[pairs.other]) / pairs.distance, 1) ** 2
-        turn = TURN * mismatch * nearness * np.sqrt(np.minimum(shares, shares[mirror]) / share)
+        turn = TURN * mismatch * nearness * np.minimum(shares, shares[mirror]) / share
         facing = cls(*pairs[:4], mismatch, turn).take((pairs.line < pairs.other) & (share > GLIMPSE))
         none = np.zeros(len(continued), np.int64)
         alike = cls(continued[:, 0], none, continued[:, 1], none, none + ACROSS_GAP, none * 0.0)
@@ -144,17 +144,20 @@ def _solve(
 
     going_on = entry(level[heard] + rise, np.where(side == 0, up, -rise * other_side))
     turning = entry(level[heard], np.where(side == 0, -up, rise * other_side))
-    skipping = np.where(side == 0, len(link), entry(level[heard] + 2 * rise, -rise * other_side))
+    skipping, pausing = (
+        np.where(side == 0, len(link), entry(level[heard] + steps * rise, -rise * other_side)) for steps in (2, 0)
+    )
     message, apart, belief = np.zeros(len(link)), np.full(len(link) + 1, np.inf), own
     # The plainest neighbours speak first. Loops of faint ones would talk each other into their first guess.
     for stage, is_heard in enumerate((np.tile(_plainest(links, len(width)), 2)[link], True)):
-        mismatch, turn = both.mismatch[link] * is_heard, both.turn[link]
+        mismatch, turn = both.mismatch[link] * is_heard, both.turn[link] * is_heard
         for sweep in range(sweeps if len(link) else 0):
             progress.reach((stage + sweep / sweeps) / 2)
             np.subtract(belief[heard], message, out=apart[:-1])
             apart[:-1] -= np.minimum.reduceat(apart[:-1], starts[:-1])[link]
-            otherwise = np.minimum(apart[turning] + turn, apart[skipping] + SKIP * mismatch)
-            change = np.minimum(np.minimum(apart[going_on], mismatch), otherwise) - message
+            one_out = np.minimum(apart[skipping], apart[pausing]) + ONE_OUT * mismatch
+            in_step = np.minimum(apart[going_on], apart[turning] + turn)
+            change = np.minimum(np.minimum(in_step, one_out), mismatch) - message
             message += change * (0.6 if stage else 1)  # a full step can swing to and fro round a loop
             belief = own + np.bincount(heard, message, len(own))
             if np.abs(change).max() < CLEAR / 100:

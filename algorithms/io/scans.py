@@ -42,8 +42,8 @@ def read_scan(source: RasterFile, name: str, around: Floats, progress: Progress)
             window = Window(top, left, bottom, right).grown(32).clipped(window)
         if window.size > MAX_PIXELS:
             raise FaultGridError(
-                f"{name} has {window.size // 10**6:,} million pixels to trace, above the limit of {MAX_PIXELS // 10**6} "
-                'million. Trace it in parts with a mask, and put them together with "Join contours".'
+                f"{name} has {window.size // 10**6:,} million pixels to trace, above the limit of "
+                f'{MAX_PIXELS // 10**6} million. Trace it in parts with a mask, and then use "Join contours".'
             )
         pixels = _read(dataset, window, name, progress)
     return PlacedScan(pixels, lambda cells: to_map(cells + window.origin), lambda xy: to_cells(xy) - window.origin)

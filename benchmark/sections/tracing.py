@@ -1,9 +1,9 @@
 """Tracing.
 
 Each DEM is printed as a sheet of 1,500 × 1,500 pixels at 300 dpi, with contours 0.15 and 0.3 mm wide, labels, dashes, a
-frame, a grid, a road, streams, names, houses and hatching. The scale is such that a twentieth of the contours' length is
-closer than 0.4 mm. The sheet is blurred by 0.7 pixels, given noise of 6 levels, and saved as a JPEG of quality 75 or cut
-to one bit. On the grey and 1-bit sheets every ink is black. The faulted sheet's faults are given to the tools.
+frame, a grid, a road, streams, names, houses and hatching. The scale is such that a twentieth of the contours' length
+is closer than 0.4 mm. The sheet is blurred by 0.7 pixels, given noise of 6 levels, and saved as a JPEG of quality 75 or
+cut to one bit. On the grey and 1-bit sheets every ink is black. The faulted sheet's faults are given to the tools.
 
 "Found" is the share of the true length with a traced line within 2 pixels, and "Right" the reverse. "Pieces" is traced
 lines for each contour. "Wrong level" is the share of the traced length that lies on another level than most of its

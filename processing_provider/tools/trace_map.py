@@ -69,6 +69,5 @@ class TraceMap(Tool):
         columns = {"rank": np.arange(len(doubts.xy)) + 1, "kind": doubts.kind, "message": doubts.messages}
         places = encode_points(scan.to_map(doubts.xy))
         write_features(call, "DOUBTS", Qgis.WkbType.Point, crs, places, columns, tracing_styles.doubts)
-        call.progress.info(
-            f"Traced {counted(len(lines), 'line')}, {is_index.sum():,} of them thick, with {counted(len(places), 'doubt')}."
-        )
+        thick, doubted = is_index.sum(), counted(len(places), "doubt")
+        call.progress.info(f"Traced {counted(len(lines), 'line')}, {thick:,} of them thick, with {doubted}.")

@@ -86,7 +86,7 @@ def test_clues_that_disagree_are_flagged_and_given_heights_kept(run):
     ("known", "expected"),
     [
         ([100, 110, 120, None, None, 150], [100, 110, 120, 130, 140, 150]),
-        ([100, 110, 120, None, None, 140], [100, 110, 120, 130, 140, 140]),  # a ridge fits nowhere else
+        ([100, 110, 120, None, None, 140], None),  # a ridge or a valley, but where?
         ([100, 110, 120, None, None, None, 140, 150], None),  # a ridge and a valley, but where?
         ([100, 110, 120, None, None, 170], None),  # a contour is missing
     ],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -36,8 +37,8 @@ def join_drawn(pieces: Lines, faults: Lines, progress: Progress) -> WholeLines:
         return WholeLines(pieces, np.arange(len(pieces)))
     unit = typical_spacing(pieces) / SPACING
     lengths = _welded(*(replace(each, xy=each.xy / unit) for each in (pieces, faults)))[0].lengths
-    unit *= min(1, np.median(lengths[lengths > 0]) / PIECE)
-    unit = 2.0 ** np.round(np.log2(unit))  # a power of two gives the vertices back exactly
+    unit *= min(1.0, float(np.median(lengths[lengths > 0])) / PIECE)
+    unit = 2.0 ** round(math.log2(unit))  # a power of two gives the vertices back exactly
     scaled, faults = (replace(each, xy=each.xy / unit) for each in (pieces, faults))
     welded, weld_of = _welded(scaled, faults)
     is_line = welded.lengths > 0

@@ -27,7 +27,7 @@ SURE = 0.25  # the backing at which a piece's value can undo a join
 # Which way is up rests on votes of at most 1 for each pair of chains, as two may face each other across a valley.
 WELL_SEEN = 14  # sightings that make half a vote
 HINT_OF_SLOPE = 0.45  # more mends the hairpins in a valley, but also joins neighbours into false ones
-BACKWARDS = 0.85
+BACKWARDS = (0.6, 0.85)  # a piece runs the right way, or the wrong, if it sees turns for under or over these shares
 FULL_VOTE = 5.0  # in sightings
 
 
@@ -111,7 +111,7 @@ class Standing:
         return self.match(ends, (1 - 2 * self.shades.value) * self.shades.certainty)
 
     def levels(self, hints: Integers, chance: Floats) -> tuple[Floats, Verdict]:
-        """Return each piece's uphill side, as a sign that says how sure it is, and its level. Hints are likely joins."""
+        """Return each piece's uphill side, as a sign sized by its certainty, and its level. Hints are likely joins."""
         facing, count = self._facing, len(self._chains.offsets) - 1
         one, other = np.sort(self._chain[facing.pieces], axis=1).T
         pair = np.unique(key_of_pair(one, other, count), return_inverse=True)[1]
@@ -129,8 +129,10 @@ class Standing:
         # A piece with a turn of the slope on both sides runs the wrong way: its chain has doubled back on a neighbour.
         seen = facing.seen(len(uphill))
         turned = np.bincount(facing.pieces.ravel(), (facing.weight * (rises[:, 0] == rises[:, 1])).repeat(2), len(seen))
-        is_backwards = turned > BACKWARDS * seen
-        doubled = differing(self._chains, is_backwards * 1, (seen > WELL_SEEN) & (is_backwards | (turned < 0.6 * seen)))
+        is_backwards = turned > BACKWARDS[1] * seen
+        doubled = differing(
+            self._chains, is_backwards * 1, (seen > WELL_SEEN) & (is_backwards | (turned < BACKWARDS[0] * seen))
+        )
         return uphill, levels._replace(at_odds=np.append(levels.at_odds, doubled))
 
     def match(self, ends: Integers, signs: Floats) -> Floats:

@@ -15,7 +15,7 @@ MESSAGES = {
     "out of step": "The lines here do not count up with those round them. One may be missing, or be no contour.",
     "loose end": "A line stops here, and no partner is sure enough. Join it if the contour goes on.",
 }
-SURE_JOIN = 0.95
+SURE_JOIN = 0.85
 LONG_BRIDGE = 80.0  # even a sure bridge as long as this may stray from its contour
 IN_STEP = 0.4  # the least backing of a piece that fits
 WELL_SEEN = 10.0  # sightings, without which a piece cannot be said not to fit

@@ -20,7 +20,7 @@ MET_EVERY = 90.0  # a contour is met less often than this, by roads and the grid
 
 
 def find_ruled(lines: Lines, ink: Floats, keeps_slanting: bool) -> tuple[Mask, Lines]:
-    """Return whether each vertex of a tile's strokes lies on a ruled line, and the lines that are met on one side only."""
+    """Return whether each vertex of a tile's strokes lies on a ruled line, and the ruled lines that are frames."""
     on_line = np.zeros(len(lines.xy), bool)
     if not len(lines):
         return on_line, Lines()

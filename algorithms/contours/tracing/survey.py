@@ -25,7 +25,7 @@ SAMPLE, SAMPLES = 384, 16  # the side of a tile that is looked at, and how many 
 WORKING_WIDTH = 3.0  # pixels; a line much wider is shrunk to about this
 NARROW = 1.9  # and a narrower one is doubled
 CROWDED = 5.5  # working pixels; if a quarter of the lines are closer, they are traced at the next size up
-COARSE = 3.4  # pixels; with the usual contours closer, over a tenth of their length is lost
+COARSE = 2.8  # pixels; if a quarter of the contours are closer, a tenth or more of their length is lost
 NO_LINES = "The scan shows no lines{}. Check that it is the right layer, and that any mask covers the map."
 
 
@@ -75,15 +75,16 @@ def _trial(
 
 
 def _require_fine_enough(scan: Scan, strokes: list[Strokes], spacing: Floats) -> None:
-    if len(spacing) < 100 or (usual := float(np.median(spacing)) * scan.shrink / scan.zoom) >= COARSE:
+    if len(spacing) < 100 or (usual := float(np.quantile(spacing, 0.25)) * scan.shrink / scan.zoom) >= COARSE:
         return
     # Lines that are closer still cannot be counted, but the coarser the scan, the more they fall to bits.
     lengths = np.concatenate([each.lines.lengths for each in strokes])
     times = int(np.clip(np.ceil(1.2 * lengths.sum() / max(lengths[lengths > 60].sum(), 1)), 2, 8))
     rows, columns = np.multiply(scan.bands.shape[1:], times)
     raise FaultGridError(
-        f"The scan is too coarse to trace: its contours are {usual:.1f} pixels apart or less, and run together. Scan the "
-        f"map again at {times} times the resolution, about {columns:,} × {rows:,} pixels. Enlarging this one will not do."
+        f"The scan is too coarse to trace: many contours are {usual:.1f} pixels apart or less, and run together. "
+        f"Scan the map again at {times} times the resolution, about {columns:,} × {rows:,} pixels. Enlarging this "
+        "picture will not do."
     )
 
 

@@ -25,7 +25,7 @@ def kept_strokes(strokes: Lines, is_kept: Mask) -> Lines:
     if not len(strokes):
         return strokes
     ends, node, is_kept = end_vertices(strokes), _nodes(strokes)[0], is_kept.copy()
-    inside = np.clip(ends.reshape(-1, 2) + [3, -3], strokes.first[:, None], strokes.last[:, None]).ravel()
+    inside = np.clip(ends.reshape(-1, 2) + np.array([3, -3]), strokes.first[:, None], strokes.last[:, None]).ravel()
     is_kept[ends[np.isin(node, node[~is_kept[ends] | ~is_kept[inside]])]] = False
     lines = runs_of(strokes, is_kept).thinned(VERTEX_EVERY)
     chord = lines.xy[2:] - lines.xy[:-2]
