@@ -1,21 +1,21 @@
-"""Follows docs/tutorial.md in the desktop, checks what it says will happen, and takes its pictures."""
+"""Follows docs/tutorial.md in the desktop, checks what it says will happen, and takes its pictures.
+
+The pictures of the real scan are drawn by `scan_tutorial`, as they need a file that is not in the repository.
+"""
 
 from qgis.core import (
-    QgsFeatureRequest,
     QgsMapRendererSequentialJob,
     QgsMapSettings,
-    QgsPointXY,
     QgsProject,
-    QgsVectorLayer,
 )
 from qgis.gui import QgsFileWidget
 from qgis.PyQt.QtCore import QSize, QUrl
-from qgis.PyQt.QtGui import QColor, QImage
+from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtWidgets import QApplication, QComboBox, QDockWidget, QGroupBox, QLineEdit
 
 from . import desktop
 from .demo import FOLDER
-from .dialogs import draw_line, filled_in, layer, press, run
+from .dialogs import filled_in, layer, press, run
 from .screenshots import publish
 
 WINDOW = (1100, 720)
@@ -34,7 +34,6 @@ def follow(iface):
     check(iface)
     measure_throw()
     georeference(iface)
-    assign_heights(iface)
 
 
 def top_map():
@@ -124,30 +123,6 @@ def make_scan():
         pixel = settings.mapToPixel().transform(place)
         rows.append(f"{place.x()},{place.y()},{pixel.x()},{-pixel.y()},1")
     SCAN.with_suffix(".png.points").write_text("\n".join(rows) + "\n", encoding="utf-8")
-
-
-def assign_heights(iface):
-    """The example's lines, without their heights, stand for lines traced from the scan."""
-    contours = layer("top_contours")
-    traced = contours.materialize(QgsFeatureRequest())
-    traced.dataProvider().deleteAttributes(traced.attributeList())
-    traced.updateFields()
-    traced.setName("traced")
-    transects = QgsVectorLayer(f"LineString?crs={contours.crs().authid()}&field=start:double", "transects", "memory")
-    transects.renderer().symbol().setColor(QColor("black"))
-    QgsProject.instance().addMapLayers([traced, transects])
-    summit = well("W-1")
-    draw_line(iface, transects, [summit, QgsPointXY(summit.x(), contours.extent().yMaximum())], start=-1180)
-    inputs = {"INPUT": traced, "FAULTS": layer("top_faults"), "TRANSECTS": transects}
-    run("assignheights", **inputs, START_FIELD="start", INTERVAL=-20)
-    pairs = zip(layer("Contours with heights").getFeatures(), contours.getFeatures(), strict=True)
-    right = [found["height"] == true["height"] for found, true in pairs if found["height_from"] != "unknown"]
-    expect(right and all(right), f"{len(right)} contours have their true heights.")
-    kept = ("Contours with heights", "transects", "top_faults", "top_wells")
-    for node in QgsProject.instance().layerTreeRoot().findLayers():
-        node.setItemVisibilityChecked(node.name() in kept)
-        node.setExpanded(node.name() in kept)
-    shoot_map("tutorial_heights.png", iface)
 
 
 def well(name):

@@ -14,9 +14,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 
-from ..core.arrays import Floats, Integers, Mask, key_of_pair, offsets_of, ranges
+from ..core.arrays import Floats, Integers, Mask, components, key_of_pair, least_in_each, offsets_of, ranges
 from ..core.progress import Progress
 from .adjacency import Neighbours
+from .consensus import Votes, consensus
 
 MISMATCH, WELL_SEEN = 5.0, 100  # the cost of a broken count between two lines that see only each other, so many times
 ONE_OUT = 0.35  # of a pair's mismatch, if a line is missing between them, or one of them is no contour
@@ -87,6 +88,10 @@ class IndexLevels(NamedTuple):
         )
         return cls(is_index, every, int(agreeing[every].argmax()))
 
+    def cost(self, levels: Integers, lines: Integers | slice = slice(None)) -> Floats:
+        """Return what it costs for some lines to be on some levels."""
+        return np.nan_to_num(NOT_INDEX * np.abs(self.is_index[lines] - (levels % self.every == self.first)))
+
     def belong_to_thick(self, levels: Floats) -> Mask:
         """Return whether each line is thin but has an index level, as few do. It has a missing line's label."""
         is_index_level = levels % self.every == self.first
@@ -94,19 +99,85 @@ class IndexLevels(NamedTuple):
         return is_astray & (2 * is_astray.sum() < is_index_level.sum())
 
 
+class Answer(NamedTuple):
+    """A level and an uphill side for each line."""
+
+    level: Integers
+    up: Integers  # +1 or -1
+    is_clear: Mask
+
+    def where(self, is_taken: Mask, other: Answer) -> Answer:
+        """Return this answer, with some lines as in another."""
+        return Answer._make(np.where(is_taken, theirs, mine) for mine, theirs in zip(self, other))
+
+
 def likeliest_levels(known: Floats, links: Links, index: IndexLevels, progress: Progress) -> Floats:
     """Fill in each NaN whose level is clearly the likeliest, and agrees with most of its neighbours."""
-    levels, is_tried = known.copy(), np.zeros(len(known), bool)
+    count, is_facing = len(known), links.side != 0
+    best = _propagated(known, links, index, progress.part(0, 0.8))
+    # Propagation mends line by line, and can leave a whole basin shifted or mirrored. A consensus moves it as one.
+    slopes = Votes(links.line, links.other, (links.side == links.other_side) * 1, links.turn)
+    up = 1 - 2 * consensus(Votes._make(each[is_facing] for each in slopes), count, 2)[0]
+    for way in (1, -1, 0, 0):
+        progress.check()
+        best = _fused(best, _counted(known, links, way * up if way else best.up), links, index)
+    levels = np.where(best.is_clear, best.level, np.nan)
+    return np.where(np.isfinite(known) | (links.votes(levels) > 0), levels, np.nan)
+
+
+def _propagated(known: Floats, links: Links, index: IndexLevels, progress: Progress) -> Answer:
+    """Work outwards from the known lines, in as few stages as the memory allows."""
+    best = Answer(np.nan_to_num(known).astype(np.int64), np.ones(len(known), np.int64), np.isfinite(known))
+    is_tried = np.zeros(len(known), bool)
     while True:
-        nearest, steps = _nearest_known(levels, links)
+        nearest, steps = _nearest_known(np.where(best.is_clear, best.level, np.nan), links)
         width = np.where(steps == 0, 0, steps + steps // 2 + 2)
         cost = np.bincount(steps[links.line], 8 * width[links.line] + 4, FURTHEST + 2).cumsum()
         is_near = steps <= np.clip(np.searchsorted(cost, MOST_STATES) - 1, 1, FURTHEST)
         if not np.any(is_near & (steps > 0) & ~is_tried):
-            return levels
+            return best
         near = links.take(is_near[links.line] & is_near[links.other])
         found = _solve(nearest, width * is_near, near, index, 20 + 3 * int(steps[is_near].max()), progress)
-        levels, is_tried = np.where(is_near & (steps > 0), found, levels), is_tried | is_near
+        best, is_tried = best.where(is_near, found), is_tried | is_near
+
+
+def _counted(known: Floats, links: Links, up: Integers) -> Answer:
+    """Find the levels that most links agree on, given each line's uphill side."""
+    count, given = len(known), np.flatnonzero(np.isfinite(known))
+    steps = (links.side * up[links.line] - links.other_side * up[links.other]) // 2
+    datum = Votes(np.full(len(given), count), given, known[given].astype(np.int64), np.full(len(given), 1e6))
+    level, group = consensus(Votes.joined(Votes(links.line, links.other, steps, links.mismatch), datum), count + 1)
+    level = np.where(np.isfinite(known), np.nan_to_num(known), level[:-1] - level[-1]).astype(np.int64)
+    return Answer(level, up, group[:-1] == group[-1])
+
+
+def _fused(best: Answer, other: Answer, links: Links, index: IndexLevels) -> Answer:
+    """Take each region from another answer in which that is cheaper: first whole, and then in parts that differ alike."""
+    count, ends = len(best.level), np.column_stack([links.line, links.other])
+    for is_whole in (True, False, False):
+        differs = ((best.level != other.level) | (best.up != other.up)) & other.is_clear
+        change = 2 * (other.level - best.level * best.up * other.up) + (best.up != other.up)
+        is_inner = differs[ends].all(axis=1) & (is_whole | (change[links.line] == change[links.other]))
+        region = components(count, ends[is_inner])
+        now = _costs(links, best, best)
+        gains = [now - _costs(links, other, best), now - _costs(links, best, other)]
+        gains = np.where(is_inner, (now - _costs(links, other, other)) / 2, gains * differs[ends.T])
+        gain = np.bincount(region[ends.T].ravel(), gains.ravel(), count).astype(float)
+        gain += np.bincount(region, (index.cost(best.level) - index.cost(other.level)) * differs, count)
+        # Of two regions that touch, only one may change. One with no clear line is a tie, which stays so.
+        is_better = (gain > CLEAR) & (np.bincount(region, best.is_clear & differs, count) > 0)
+        rivals = region[ends[~is_inner & is_better[region[ends]].all(axis=1)]]
+        is_better[np.where(gain[rivals[:, 0]] < gain[rivals[:, 1]], rivals[:, 0], rivals[:, 1])] = False
+        best = best.where(is_better[region] & differs, other)
+    return best
+
+
+def _costs(links: Links, mine: Answer, theirs: Answer) -> Floats:
+    """Return what each link costs, with its line as in one answer and its other line as in another."""
+    rise, other_rise = links.side * mine.up[links.line], links.other_side * theirs.up[links.other]
+    miss = np.abs(theirs.level[links.other] - mine.level[links.line] - (rise - other_rise) // 2)
+    is_one_out = (miss == 1) & (rise != other_rise)
+    return np.where(miss == 0, links.turn * (rise == other_rise), links.mismatch * np.where(is_one_out, ONE_OUT, 1))
 
 
 def _nearest_known(levels: Floats, links: Links) -> tuple[Integers, Integers]:
@@ -123,13 +194,13 @@ def _nearest_known(levels: Floats, links: Links) -> tuple[Integers, Integers]:
 
 def _solve(
     middle: Integers, width: Integers, links: Links, index: IndexLevels, sweeps: int, progress: Progress
-) -> Floats:
+) -> Answer:
     """Choose each line's level within a width of a middle one. State 2n + 1 is the nth level with its + side up."""
     lowest, counts = middle - width, 2 * (2 * width + 1)
     first = offsets_of(counts)
     owner, state = ranges(0, counts)
     level = lowest[owner] + state // 2
-    own = np.nan_to_num(NOT_INDEX * np.abs(index.is_index[owner] - (level % index.every == index.first)))
+    own = index.cost(level, owner)
 
     both = Links._make(map(np.append, links, (links.other, links.other_side, links.line, links.side, *links[4:])))
     link, heard = ranges(first[both.line], counts[both.line])  # a message's entry for each state of its hearer
@@ -162,7 +233,7 @@ def _solve(
             belief = own + np.bincount(heard, message, len(own))
             if np.abs(change).max() < CLEAR / 100:
                 break
-    return _winners(belief, level, first, links)
+    return _winners(belief, level, first)
 
 
 def _plainest(links: Links, count: int) -> Mask:
@@ -174,10 +245,9 @@ def _plainest(links: Links, count: int) -> Mask:
     return np.isin(np.arange(len(order)), order[tree.data.astype(np.int64) - 1])
 
 
-def _winners(belief: Floats, level: Integers, first: Integers, links: Links) -> Floats:
-    """Return each line's level, or NaN if another is as likely or most of its neighbours are over a step from it."""
-    least = np.minimum.reduceat(belief, first[:-1])
-    is_likely = belief < np.repeat(least, np.diff(first)) + CLEAR
-    lowest = np.minimum.reduceat(np.where(is_likely, level, np.inf), first[:-1])
-    found = np.where(lowest == np.maximum.reduceat(np.where(is_likely, level, -np.inf), first[:-1]), lowest, np.nan)
-    return np.where(links.votes(found) > 0, found, np.nan)
+def _winners(belief: Floats, level: Integers, first: Integers) -> Answer:
+    """Return each line's cheapest state, and whether its level wins by a clear margin."""
+    owner = np.repeat(np.arange(len(first) - 1), np.diff(first))
+    best = least_in_each(owner, belief)
+    is_rival = (belief < belief[best][owner] + CLEAR) & (level != level[best][owner])
+    return Answer(level[best], 2 * (best % 2) - 1, np.bincount(owner, is_rival) == 0)

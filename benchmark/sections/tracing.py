@@ -36,13 +36,13 @@ from ..report import figure
 from ..scores import rms
 
 SIZE, KINDS = 1500, ("colour", "grey", "1-bit")
-TUNED_ON = ("jacksboro-1", "spain-1")
+TUNED_ON = ("jacksboro-1", "spain-1", "carrizo-1", "carrizo-2", "faulted-1")
 PIXEL = 3  # of the DEM, in the scan's
 LARGE = {"scan-10m": 3162, "scan-100m": 10_000}
 
 
 def run(bench):
-    data, grounds = bench.cases.data, {"faulted-1": partial(scans.faulted_ground, SIZE, 1)}
+    data, grounds = bench.cases.data, {f"faulted-{seed}": partial(scans.faulted_ground, SIZE, seed) for seed in (1, 2)}
     for name, (_, (interval, _)) in TERRAINS.items() if data else ():
         for seed in (1, 2):
             grounds[f"{name.partition('_')[0]}-{seed}"] = partial(

@@ -13,7 +13,8 @@ from .joins import Joined, Joins
 from .pieces import Ends, Hits, crossing_pairs, crossings
 from .standing import Standing
 
-LEAST_ODDS = 0.03  # poorer offers are dropped, to save time
+LEAST_ODDS = 0.06  # poorer offers are dropped, to save time
+CUTS_TRIED = 3  # for each pair, likewise
 FIRM = 18.0  # the credit at which a chain is taken for a contour
 DASH = 12.0  # a clean piece as long as this is trusted too
 SHORT_GAP = 10.0  # across which the neighbours have nothing to add
@@ -39,7 +40,8 @@ def offers(joined: Joined, standing: Standing | None, reach: float, cuts: Sequen
     pairs, pair = _pairs(joined, standing, reach, cuts)
     prior = _prior(joined, standing, pairs)
     by_arcs = prior * odds_of_arcs(pairs, joined.pieces)
-    tried = np.flatnonzero(by_arcs > LEAST_ODDS)
+    best_few = np.argsort(-by_arcs.reshape(-1, len(cuts) ** 2), axis=1, kind="stable").argsort(axis=1) < CUTS_TRIED
+    tried = np.flatnonzero((by_arcs > LEAST_ODDS) & best_few.ravel())
     bridges, odds = arcs(pairs.take(tried), joined.pieces), by_arcs[tried]
     if standing:
         chord = pairs.xy[:, 1] - pairs.xy[:, 0]

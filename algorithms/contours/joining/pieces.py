@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import ConvexHull, cKDTree
 
 from ...core.arrays import Floats, Integers, Mask, as_complex, unit
+from ...core.progress import Progress
 from ...core.shapes import Lines
 from ...geometry.segments import SegmentIndex
 
@@ -20,6 +21,7 @@ AT_EDGE = 8.0  # an end this near to a fault or to the sheet's edge probably sto
 TIP = 10.0  # so much of an end may be a hook into other ink, and can be cut off to let a bridge by
 GUIDE = (15.0, 8.0)  # the least credit of a piece that shows how the lines run, and how often it is sampled
 GUIDES_HEEDED = 7
+SEGMENTS_AT_ONCE = 1_400_000  # in one index, which takes 300 bytes for each while it is built
 TRIAL_GAPS, TRIALS = (8, 16, 32, 64, 128), 400
 
 
@@ -68,6 +70,7 @@ class Pieces:
     weight: Floats | None = None  # how heavily each is drawn
     is_blank: Callable[[Floats], Mask] | None = None  # whether places have no ink of any colour near
     may_cross: bool = False  # as faults and roads may
+    threads: int = 1
 
     @cached_property
     def lengths(self) -> Floats:
@@ -135,7 +138,9 @@ class Pieces:
 
     def hit_by(self, bridges: Lines) -> Hits:
         """Find where bridges cross the pieces."""
-        bridge, segment, fraction = crossings(bridges, self._index if len(bridges) else self.barriers)
+        indexes = self._indexes if len(bridges) else [self.barriers]
+        found = Progress(threads=self.threads).map(partial(crossings, bridges), indexes)
+        bridge, segment, fraction = map(np.concatenate, zip(*found))
         piece, distance = self.lines.owner[segment].astype(np.int64), self.lines.distance_to(segment, fraction)
         is_last = distance > self.lengths[piece] / 2
         depth = np.where(is_last, self.lengths[piece] - distance, distance)
@@ -145,13 +150,14 @@ class Pieces:
     def flow_at(self, places: np.ndarray) -> np.ndarray:
         """Return the mean of e^2iθ for the direction θ of the lines round some places, which are x + iy."""
         tree, doubled = self._guides
-        distance, guide = tree.query(np.stack([places.real, places.imag], axis=-1), GUIDES_HEEDED)
+        distance, guide = tree.query(np.stack([places.real, places.imag], axis=-1), GUIDES_HEEDED, workers=self.threads)
         weight = 1 / (distance**2 + 16)
         return (doubled.take(guide, mode="clip") * weight).sum(axis=-1) / (weight.sum(axis=-1) + 1e-300)
 
     @cached_property
-    def _index(self) -> SegmentIndex:
-        return SegmentIndex(self.lines, 2.0)
+    def _indexes(self) -> list[SegmentIndex]:
+        parts = np.array_split(self.lines.segments, len(self.lines.segments) // SEGMENTS_AT_ONCE + 1)
+        return [SegmentIndex(self.lines, 2.0, part) for part in parts]
 
     @cached_property
     def _guides(self) -> tuple[cKDTree, np.ndarray]:

@@ -74,7 +74,7 @@ def join(pieces: Pieces, progress: Progress) -> Outcome:
 
 
 def _by_shape(pieces: Pieces, rounds: tuple[Round, ...], progress: Progress) -> Joined:
-    joined = Joined(pieces, Joins.none())
+    joined = Joined(replace(pieces, threads=progress.threads), Joins.none())
     for number, each in enumerate(rounds):
         progress.reach(number / len(rounds))
         joined = _with_surest(joined, joined.joins, *offers(joined, None, each.reach, each.cuts), each.sure)

@@ -18,11 +18,12 @@ from ...core.shapes import Lines
 from ...geometry.chains import Chains
 from ...geometry.crossings import AXES, find_crossings
 from ..adjacency import facing, walk
-from .consensus import Votes, consensus
+from ..consensus import Votes, consensus
 
 LANE = 6.0  # between lines of sight; closer ones judge shorter pieces, but take longer
 SQUARELY = 0.75  # the sine of the least angle at which a line of sight counts, as a slanting one slips through gaps
-JOINED, HINT = 4.5, 2.0  # how many sightings a join counts for, and an offered one that is certain
+JOINED, HINT = 8.0, 2.0  # how many sightings a join counts for, and an offered one that is certain
+MOST_SEEN = 15.0  # that a pair counts for, as one missed line between two long ones must not undo a row of joins
 SURE = 0.25  # the backing at which a piece's value can undo a join
 # Which way is up rests on votes of at most 1 for each pair of chains, as two may face each other across a valley.
 WELL_SEEN = 14  # sightings that make half a vote
@@ -146,12 +147,12 @@ class Standing:
 
     def _verdict(self, steps: Integers, modulus: int, *more: Votes) -> Verdict:
         count, joined = len(self._chain), self._joins // 2
-        across = Votes(*self._facing.pieces.T, steps, self._facing.weight)
+        across = Votes(*self._facing.pieces.T, steps, self._facing.weight / (1 + self._facing.weight / MOST_SEEN))
         along = Votes(*joined.T, np.zeros(len(joined), np.int64), np.full(len(joined), JOINED))
         value, group = consensus(Votes.joined(across, along, *more), count, modulus)
         backing = across.support(value, modulus)
         stretch = components(count, joined[value[joined[:, 0]] == value[joined[:, 1]]])
-        seen = self._facing.seen(count)
+        seen = np.bincount(self._facing.pieces.ravel(), across.weight.repeat(2), count)
         shared = np.bincount(stretch, backing * (seen + 1)) / (np.bincount(stretch, seen) + 1)
         at_odds = differing(self._chains, value, backing > SURE)
         return Verdict(value, group, backing, np.maximum(backing, shared[stretch]), at_odds)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask, cross, dot, quarter_turned, unit
+from ...core.arrays import Floats, Integers, cross, dot, quarter_turned, unit
 from ...core.shapes import Lines
 
 ANGLES = 720  # in half a turn
@@ -14,39 +14,37 @@ MOST_LINES = 40  # tried on a tile
 SHORTEST = 150  # a contour may well be straight for less
 UNBROKEN = 0.3  # of the usual darkness
 BESIDE = 1.8
-SLANTING = 0.25  # the least share of the ink beside a ruled line that does not run with it
+# The least number of lines that must meet it, and how far out it is checked for parallel neighbours:
+IF_UPRIGHT, IF_SLANTING = (3, 8.0), (8, 40.0)
+ACROSS = 0.25  # the least share of the ink beside a ruled line that does not run with it
 UPRIGHT = 0.06  # radians; a straight line that slants more may be a fault
 MET_EVERY = 90.0  # a contour is met less often than this, by roads and the grid
 
 
-def find_ruled(lines: Lines, ink: Floats, keeps_slanting: bool) -> tuple[Mask, Lines]:
-    """Return whether each vertex of a tile's strokes lies on a ruled line, and the ruled lines that are frames."""
-    on_line = np.zeros(len(lines.xy), bool)
-    if not len(lines):
-        return on_line, Lines()
-    frames = []
-    vertex = np.arange(len(lines.xy))
+def find_ruled(lines: Lines, ink: Floats, keeps_slanting: bool) -> tuple[Integers, Lines]:
+    """Number the ruled lines from 1. Return the one that each vertex of a tile's strokes is on, or 0; and the frames."""
+    ruled, frames, vertex = np.zeros(len(lines.xy), np.int64), [], np.arange(len(lines.xy))
     ahead, behind = np.minimum(vertex + 5, lines.last[lines.owner]), np.maximum(vertex - 5, lines.first[lines.owner])
     course = unit(lines.xy[ahead] - lines.xy[behind])
-    for angle, offset in _straight_lines(lines.xy[::3], course[::3], ink):
+    for angle, offset in _straight_lines(lines.xy[::3], course[::3], ink) if len(lines) else ():
         along = np.array([np.cos(angle), np.sin(angle)])
-        stretches = _inked_stretches(ink, along, offset)
-        if not len(stretches) or (keeps_slanting and np.abs(along).min() > UPRIGHT):
+        is_upright, stretches = np.abs(along).min() < UPRIGHT, _inked_stretches(ink, along, offset)
+        if not len(stretches) or (keeps_slanting and not is_upright):
             continue
+        least_meetings, reach = IF_UPRIGHT if is_upright else IF_SLANTING
         aside = cross(along, lines.xy) - offset
-        near = np.flatnonzero(np.abs(aside) < 8)
-        place, aside, is_slanting = dot(along, lines.xy[near]), aside[near], np.abs(cross(along, course[near])) > 0.4
+        near = np.flatnonzero(np.abs(aside) < reach)
+        place, aside, is_across = dot(along, lines.xy[near]), aside[near], np.abs(cross(along, course[near])) > 0.4
         for start, stop in stretches:
             is_beside = (place > start - 2) & (place < stop + 2)
-            meetings = [
-                len(np.unique(place[is_beside & is_slanting & (np.abs(aside - side) < 0.75)] // 6)) for side in (-7, 7)
-            ]
-            slanting = is_slanting[is_beside & (np.abs(aside) > 3)]
-            if sum(meetings) * MET_EVERY > stop - start and slanting.mean() > SLANTING:
-                on_line[near[is_beside & (np.abs(aside) < BESIDE)]] = True
+            met = (place[is_beside & is_across & (np.abs(aside - side) < 0.75)] for side in (-7, 7))
+            meetings = [len(np.unique(places // 6)) for places in met]
+            is_met = sum(meetings) >= max(least_meetings, (stop - start) / MET_EVERY)
+            if is_met and is_across[is_beside & (np.abs(aside) > 3)].mean() > ACROSS:
+                ruled[near[is_beside & (np.abs(aside) < BESIDE)]] = ruled.max() + 1
                 if min(meetings) == 0 and _is_frame(ink, along, offset, start, stop):
                     frames.append(np.outer([start, stop], along) + offset * quarter_turned(along))
-    return on_line, Lines.of(frames)
+    return ruled, Lines.of(frames)
 
 
 def _is_frame(ink: Floats, along: Floats, offset: float, start: float, stop: float) -> bool:

@@ -16,8 +16,9 @@ from ...core.shapes import Lines
 from ...geometry.polygons import contains
 from ...geometry.segments import SegmentIndex
 from ..joining.crossers import find_crossers
-from ..joining.pieces import Pieces
+from ..joining.pieces import AT_EDGE, Pieces
 from ..joining.rounds import follow, join
+from ..trimming import carried_to_barriers
 from .doubts import Doubts, find_doubts
 from .inks import FOREIGN, foreignness, name_of
 from .scan import Scan
@@ -28,6 +29,7 @@ from .tidying import kept_strokes, pieces_of, trust_in
 
 TILE = 640  # larger ones waste less on margins, but fall out of the processor's cache
 ON_FAULT = 3.5  # ink this near to a given fault is the fault's own
+OWN = 0.2  # a ruled line that is on average less foreign than this is in the contours' ink
 INK_CELL = 3
 FAULT_INKS = ("red", "black")
 
@@ -63,6 +65,7 @@ def trace_sheet(scan: Scan, colour: Sequence[float] | None, mask: Lines, faults:
         doubts = find_doubts(outcome, is_kept[outcome.line_of])
     if not len(lines := Lines.joined(lines, others)):
         raise FaultGridError(NO_LINES.format(f" in {ink} ink"))
+    lines = carried_to_barriers(lines, pieces.faults, Window(0, 0, *np.multiply(scan.window.shape, scan.zoom)), AT_EDGE)
     lines = Lines(scan.to_cells(lines.xy), np.full(len(lines.xy), np.nan), lines.offsets, np.arange(len(lines)))
     return Tracing(
         lines, np.append(is_index, np.zeros(len(others), bool)), doubts._replace(xy=scan.to_cells(doubts.xy))
@@ -84,7 +87,10 @@ def _pieces(found: Survey, mask: Lines, faults: Lines, has_faults: bool, progres
         row, column = cell_of(xy)
         for down, across in np.ndindex(3, 3):
             is_inked[row + down - 1, column + across - 1] = True
-        is_kept = (foreignness(strokes, found.hue) < FOREIGN) & ~strokes.is_ruled & ~strokes.is_lettering
+        foreign, ruled = foreignness(strokes, found.hue), strokes.ruled
+        # A grid is black, or some other ink than the contours', which may be dead straight too.
+        is_own = (np.bincount(ruled, foreign - OWN)[ruled] < 0) & (name_of(found.hue) != "black")
+        is_kept = (foreign < FOREIGN) & ((ruled == 0) | is_own) & ~strokes.is_lettering
         is_kept[near_faults.within_reach(xy).point] = False
         return kept_strokes(strokes.lines, is_kept & contains(mask, xy) if len(mask) else is_kept), strokes.frames
 

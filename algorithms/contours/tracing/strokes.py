@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import Floats, Integers, Mask
 from ...core.grid import Window
 from ...core.shapes import Lines
 from ...geometry.chains import end_vertices, smoothed
@@ -38,7 +38,7 @@ class Strokes(NamedTuple):
 
     lines: Lines
     absorbed: Floats  # (vertices, bands): the share of the paper's light that the ink takes
-    is_ruled: Mask
+    ruled: Integers  # the ruled line that each vertex is on, or 0
     is_lettering: Mask
     frames: Lines  # ruled lines that are met on one side only
 

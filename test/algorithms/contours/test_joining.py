@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ....algorithms.api.tracing import join_contours
+from ....algorithms.contours.consensus import Votes, consensus
 from ....algorithms.contours.joining.bridges import chances
-from ....algorithms.contours.joining.consensus import Votes, consensus
 from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines
 from ....algorithms.geometry.chains import chains_of

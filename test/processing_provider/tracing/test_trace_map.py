@@ -81,6 +81,22 @@ def test_an_overprinted_sheet_is_traced_whole(run, tmp_path, kind):
     tracing_styles.doubts(result["DOUBTS"])
 
 
+@pytest.mark.parametrize(("kind", "east", "south"), [("colour", 0.4, 0), ("colour", 0.3, 0.4), ("grey", 0.3, 0.4)])
+def test_the_straight_contours_of_a_plane_are_not_taken_for_the_grid(run, tmp_path, kind, east, south):
+    y, x = np.indices((500, 500))
+    truth = scans.print_sheet(503 + east * x + south * y, 10, kind=kind)
+    assert_traced(truth, lines_of(run("tracemap", INPUT=saved(tmp_path, truth.pixels))["OUTPUT"]))
+
+
+def test_words_in_the_open_are_left_out_and_a_small_ring_is_not(run, tmp_path):
+    plate, turn = scans.Plate((300, 400)), np.linspace(0, 2 * np.pi, 60)
+    for radius in (9, 130):
+        plate.line(np.column_stack([200 + radius * np.cos(turn), 150 + radius * np.sin(turn)]), scans.THIN)
+    plate.text("BOOM 8060", (200, 90), 30)
+    lines = lines_of(run("tracemap", INPUT=saved(tmp_path, np.uint8(255 - 220 * plate.coverage())))["OUTPUT"])
+    assert sorted(lines.lengths) == pytest.approx([2 * np.pi * 9, 2 * np.pi * 130], rel=0.05)
+
+
 FORMS = {
     "paletted.png": lambda image: image.quantize(64),
     "lossy.jpg": lambda image: image,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, Integers, key_of_pair
+from ..core.arrays import Floats, Integers, key_of_pair
 
 SWEEPS = 3
 
