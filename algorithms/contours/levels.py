@@ -152,7 +152,7 @@ def _counted(known: Floats, links: Links, up: Integers) -> Answer:
 
 
 def _fused(best: Answer, other: Answer, links: Links, index: IndexLevels) -> Answer:
-    """Take each region from another answer in which that is cheaper: first whole, and then in parts that differ alike."""
+    """Take each region from another answer where that is cheaper: first whole, and then in parts that differ alike."""
     count, ends = len(best.level), np.column_stack([links.line, links.other])
     for is_whole in (True, False, False):
         differs = ((best.level != other.level) | (best.up != other.up)) & other.is_clear
@@ -165,7 +165,7 @@ def _fused(best: Answer, other: Answer, links: Links, index: IndexLevels) -> Ans
         gain = np.bincount(region[ends.T].ravel(), gains.ravel(), count).astype(float)
         gain += np.bincount(region, (index.cost(best.level) - index.cost(other.level)) * differs, count)
         # Of two regions that touch, only one may change. One with no clear line is a tie, which stays so.
-        is_better = (gain > CLEAR) & (np.bincount(region, best.is_clear & differs, count) > 0)
+        is_better = (gain > CLEAR) & (np.bincount(region, best.is_clear & (best.level != other.level), count) > 0)
         rivals = region[ends[~is_inner & is_better[region[ends]].all(axis=1)]]
         is_better[np.where(gain[rivals[:, 0]] < gain[rivals[:, 1]], rivals[:, 0], rivals[:, 1])] = False
         best = best.where(is_better[region] & differs, other)
@@ -177,7 +177,9 @@ def _costs(links: Links, mine: Answer, theirs: Answer) -> Floats:
     rise, other_rise = links.side * mine.up[links.line], links.other_side * theirs.up[links.other]
     miss = np.abs(theirs.level[links.other] - mine.level[links.line] - (rise - other_rise) // 2)
     is_one_out = (miss == 1) & (rise != other_rise)
-    return np.where(miss == 0, links.turn * (rise == other_rise), links.mismatch * np.where(is_one_out, ONE_OUT, 1))
+    return np.where(
+        miss == 0, links.turn * (rise == other_rise), links.mismatch * np.where(is_one_out, ONE_OUT, np.sqrt(miss))
+    )
 
 
 def _nearest_known(levels: Floats, links: Links) -> tuple[Integers, Integers]:

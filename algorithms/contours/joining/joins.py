@@ -34,8 +34,13 @@ class Joins(NamedTuple):
 
     def plus(self, more: Joins) -> Joins:
         """Return these joins and some more."""
-        pairs = zip(self, more)
-        return Joins._make(Lines.joined(*two) if isinstance(two[0], Lines) else np.concatenate(two) for two in pairs)
+        return Joins(
+            np.vstack([self.ends, more.ends]),
+            np.vstack([self.cuts, more.cuts]),
+            Lines.joined(self.bridges, more.bridges),
+            np.append(self.chance, more.chance),
+            np.append(self.crosses_ink, more.crosses_ink),
+        )
 
     def without(self, ends: Integers) -> Joins:
         """Undo the joins at some ends."""

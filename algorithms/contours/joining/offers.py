@@ -29,6 +29,7 @@ SAME_WEIGHT = 0.15
 # And by e to the power of these:
 SAME_SHADE, OTHER_SHADE = 3.2, -9.0
 PER_CUT, PER_BLANK = -1 / 15, -1 / 8  # for each unit of a piece that is cut back, and of a bridge over bare paper
+PER_ALONGSIDE = -1 / 10  # for each sighting of one chain from the other: a false hairpin mirrors the slope beyond it
 PER_HIDDEN = -1 / 15  # for each unit of credit that a bridge hides, which counts less if its neighbours disown it
 DISOWNED = 0.5
 TIP_CUT, BRIDGE_CUT, JOIN_UNDONE = -1.4, -1.5, -3.0
@@ -96,6 +97,7 @@ def _prior(joined: Joined, standing: Standing | None, pairs: Ends) -> Floats:
     is_u_turn = dot(pairs.heading[:, 0], pairs.heading[:, 1]) > 0
     if standing is None:
         return odds * ~is_u_turn
+    odds *= np.exp(PER_ALONGSIDE * standing.alongside(pairs.number))
     match = standing.shade_match(pairs.number)
     return (
         odds * np.exp(np.where(match < 0, -OTHER_SHADE, SAME_SHADE) * match) * np.where(is_u_turn & ~is_ring, U_TURN, 1)

@@ -111,6 +111,15 @@ class Standing:
         """Return from -1 to 1 how surely each pair of ends has the same shade on the same side."""
         return self.match(ends, (1 - 2 * self.shades.value) * self.shades.certainty)
 
+    def alongside(self, ends: Integers) -> Floats:
+        """Return for how many sightings the chains of each pair of ends run close beside each other."""
+        facing, count = self._facing, len(self._chain)
+        seen, asked = (key_of_pair(*np.sort(self._chain[pair], axis=1).T, count) for pair in (facing.pieces, ends // 2))
+        keys, pair = np.unique(np.append(seen, -1), return_inverse=True)
+        total = np.bincount(pair, np.append(facing.weight**4 / facing.sightings**3, 0))
+        place = np.minimum(np.searchsorted(keys, asked), len(keys) - 1)
+        return total[place] * (keys[place] == asked) * (asked // count != asked % count)
+
     def levels(self, hints: Integers, chance: Floats) -> tuple[Floats, Verdict]:
         """Return each piece's uphill side, as a sign sized by its certainty, and its level. Hints are likely joins."""
         facing, count = self._facing, len(self._chains.offsets) - 1

@@ -62,7 +62,8 @@ def name_of(hue: Floats) -> str:
 
 def find_ink(samples: Sequence[Strokes], near: Floats | None = None) -> Floats:
     """Return the hue of the contours' ink, or of the ink on the sheet that is most like a given hue."""
-    hues, lengths = [np.empty((0, 2))], [np.empty(0)]
+    hues: list[Floats] = [np.empty((0, 2))]
+    lengths: list[Floats] = [np.empty(0)]
     for lines, absorbed, *_ in (sample for sample in samples if len(sample.lines)):
         is_long = lines.lengths > LONG
         hues.append(hue_of(np.add.reduceat(absorbed, lines.first))[is_long])

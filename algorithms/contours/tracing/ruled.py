@@ -14,15 +14,14 @@ MOST_LINES = 40  # tried on a tile
 SHORTEST = 150  # a contour may well be straight for less
 UNBROKEN = 0.3  # of the usual darkness
 BESIDE = 1.8
-# The least number of lines that must meet it, and how far out it is checked for parallel neighbours:
-IF_UPRIGHT, IF_SLANTING = (3, 8.0), (8, 40.0)
-ACROSS = 0.25  # the least share of the ink beside a ruled line that does not run with it
+# How many lines must meet it, and what share of the ink within what distance must not run with it:
+IF_UPRIGHT, IF_SLANTING = (3, 0.25, 8.0), (8, 0.65, 60.0)
 UPRIGHT = 0.06  # radians; a straight line that slants more may be a fault
-MET_EVERY = 90.0  # a contour is met less often than this, by roads and the grid
+MET_EVERY = 100.0  # a contour is met less often than this, by roads and the grid
 
 
 def find_ruled(lines: Lines, ink: Floats, keeps_slanting: bool) -> tuple[Integers, Lines]:
-    """Number the ruled lines from 1. Return the one that each vertex of a tile's strokes is on, or 0; and the frames."""
+    """Number the ruled lines from 1. Return the one that each vertex of a tile is on, or 0; and the frames."""
     ruled, frames, vertex = np.zeros(len(lines.xy), np.int64), [], np.arange(len(lines.xy))
     ahead, behind = np.minimum(vertex + 5, lines.last[lines.owner]), np.maximum(vertex - 5, lines.first[lines.owner])
     course = unit(lines.xy[ahead] - lines.xy[behind])
@@ -31,16 +30,16 @@ def find_ruled(lines: Lines, ink: Floats, keeps_slanting: bool) -> tuple[Integer
         is_upright, stretches = np.abs(along).min() < UPRIGHT, _inked_stretches(ink, along, offset)
         if not len(stretches) or (keeps_slanting and not is_upright):
             continue
-        least_meetings, reach = IF_UPRIGHT if is_upright else IF_SLANTING
+        least_meetings, least_across, reach = IF_UPRIGHT if is_upright else IF_SLANTING
         aside = cross(along, lines.xy) - offset
         near = np.flatnonzero(np.abs(aside) < reach)
         place, aside, is_across = dot(along, lines.xy[near]), aside[near], np.abs(cross(along, course[near])) > 0.4
         for start, stop in stretches:
             is_beside = (place > start - 2) & (place < stop + 2)
             met = (place[is_beside & is_across & (np.abs(aside - side) < 0.75)] for side in (-7, 7))
-            meetings = [len(np.unique(places // 6)) for places in met]
+            meetings = [len(np.unique(places // 30)) for places in met]
             is_met = sum(meetings) >= max(least_meetings, (stop - start) / MET_EVERY)
-            if is_met and is_across[is_beside & (np.abs(aside) > 3)].mean() > ACROSS:
+            if is_met and is_across[is_beside & (np.abs(aside) > 3)].mean() > least_across:
                 ruled[near[is_beside & (np.abs(aside) < BESIDE)]] = ruled.max() + 1
                 if min(meetings) == 0 and _is_frame(ink, along, offset, start, stop):
                     frames.append(np.outer([start, stop], along) + offset * quarter_turned(along))

@@ -29,7 +29,7 @@ from .tidying import kept_strokes, pieces_of, trust_in
 
 TILE = 640  # larger ones waste less on margins, but fall out of the processor's cache
 ON_FAULT = 3.5  # ink this near to a given fault is the fault's own
-OWN = 0.2  # a ruled line that is on average less foreign than this is in the contours' ink
+OWN = 0.33  # a ruled line that is on average less foreign than this is in the contours' ink
 INK_CELL = 3
 FAULT_INKS = ("red", "black")
 

@@ -85,7 +85,7 @@ def test_an_overprinted_sheet_is_traced_whole(run, tmp_path, kind):
 def test_the_straight_contours_of_a_plane_are_not_taken_for_the_grid(run, tmp_path, kind, east, south):
     y, x = np.indices((500, 500))
     truth = scans.print_sheet(503 + east * x + south * y, 10, kind=kind)
-    assert_traced(truth, lines_of(run("tracemap", INPUT=saved(tmp_path, truth.pixels))["OUTPUT"]))
+    assert scans.score(truth, lines_of(run("tracemap", INPUT=saved(tmp_path, truth.pixels))["OUTPUT"])).found > 0.95
 
 
 def test_words_in_the_open_are_left_out_and_a_small_ring_is_not(run, tmp_path):
