@@ -3,7 +3,7 @@
 Each line has a level and an uphill side, and two sides that face each other should border the same band of ground.
 Where they do not, the pair pays by how plainly they are neighbours, so one bad contact is outvoted. A slope that turns
 over pays a little, which carries the count on into summits and valleys. Min-sum belief propagation finds the cheapest
-answer, and by how much it wins.
+answer, and by how much it wins. Regions of it are then swapped for those of other answers, where that is cheaper.
 """
 
 from __future__ import annotations

@@ -13,7 +13,7 @@ LEAST_VOTES = 8  # vertices in line, of which one in three votes
 MOST_LINES = 40  # tried on a tile
 SHORTEST = 150  # a contour may well be straight for less
 UNBROKEN = 0.3  # of the usual darkness
-BESIDE = 1.8
+BESIDE = 1.8  # how far from its middle a ruled line's ink draws a stroke aside
 # How many lines must meet it, and what share of the ink within what distance must not run with it:
 IF_UPRIGHT, IF_SLANTING = (3, 0.25, 8.0), (8, 0.65, 60.0)
 UPRIGHT = 0.06  # radians; a straight line that slants more may be a fault

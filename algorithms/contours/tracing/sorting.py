@@ -11,10 +11,10 @@ from ..joining.offers import FIRM
 from ..joining.rounds import Outcome
 from .tidying import LETTER
 
-DRAWN = 0.6
+DRAWN = 0.6  # the least share of a small line that is trusted ink
 STRAIGHT = (1.0, 0.002)  # the most that a ruled line bows, and how much more for each unit of its length
 COMPANY = 0.08  # sightings that fit, for each unit of length; a contour between two others has about 0.5
-SHORT = 100.0
+SHORT = 100.0  # longer drops more clutter, but also more of the lone contours on flat ground
 THICKER = 1.22  # the least ratio of weights at which a sheet is taken to have index contours
 
 
@@ -28,7 +28,7 @@ def is_line(outcome: Outcome) -> Mask:
 
 
 def is_contour(outcome: Outcome) -> Mask:
-    """Leave out the lines that end in the open and are dead straight, or short and at odds with their neighbours."""
+    """Leave out the lines that run with no neighbour, if they are dead straight, or short and loose at both ends."""
     lines, line = outcome.lines, outcome.line_of
     loose = _loose_ends(outcome)
     company = np.bincount(line, outcome.backing * outcome.facing.seen(len(line))) / lines.lengths
@@ -40,7 +40,7 @@ def is_contour(outcome: Outcome) -> Mask:
     is_alone = company < COMPANY
     is_stray = is_alone & (loose == 2) & (lines.lengths < SHORT)
     is_stray |= _is_in_a_label(outcome)
-    return ~(is_stray | (is_straight & is_alone) | ((bow < STRAIGHT[0]) & (loose == 2) & (lines.lengths > SHORT)))
+    return ~(is_stray | (is_straight & is_alone))
 
 
 def _loose_ends(outcome: Outcome) -> Floats:

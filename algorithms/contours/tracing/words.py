@@ -12,7 +12,7 @@ INKED = 0.45  # of the usual darkness
 SIZES = (12.0, 75.0)  # of a letter's diagonal
 STRAIGHT = 0.3  # a shape with less breadth than this for its length is a dash, or a letter only by its company
 APART = (0.4, 1.15)  # between the middles of two letters, in sizes; one ring inside another is nearer
-ALIKE = 1.7
+ALIKE = 1.7  # the most that two letters differ in size; more would also take neighbouring knolls for a word
 
 
 def is_in_a_word(xy: Floats, ink: Floats) -> Mask:
