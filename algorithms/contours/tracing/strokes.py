@@ -24,7 +24,7 @@ from .words import is_in_a_word
 MARGIN = 40  # round a tile, for the widest filter
 WIDEST = 10  # half the width of the heaviest line; anything broader is background
 PAPER_REACH = 18  # further finds the paper's own colour among crowded lines, but overlooks narrow tints
-LUMA = np.float32([0.3, 0.59, 0.11])  # JPEG keeps this mixture sharp
+LUMA = np.array([0.3, 0.59, 0.11], np.float32)  # JPEG keeps this mixture sharp
 FLOW_PASSES = 2  # of blurring the lines' direction, at half size; more steadies faint lines, but cuts tight bends
 ALONG = (1.5, 3.0)  # how far each way the evidence for a line is gathered along it
 FAINTEST = 0.15  # of the usual line's darkness
