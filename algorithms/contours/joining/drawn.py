@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Integers, as_complex, length
+from ...core.messages import FaultGridError, place
 from ...core.progress import Progress
 from ...core.shapes import Lines
 from ...geometry.chains import chains_of, end_vertices, pairs_at_nodes, strung
@@ -21,6 +22,7 @@ from .standing import differing
 
 SPACING = 12  # the joiner's units from one contour to the next, as on a scan of a usual map
 PIECE = 40  # or fewer, so that the usual piece is as long as this
+FURTHEST = 100  # times as far out as nine in ten of the vertices; searching round a stray one would take hours
 TOUCHING = 0.01
 
 
@@ -36,6 +38,7 @@ def join_drawn(pieces: Lines, faults: Lines, progress: Progress) -> WholeLines:
     if not pieces.lengths.any():
         return WholeLines(pieces, np.arange(len(pieces)))
     unit = typical_spacing(pieces) / SPACING
+    _require_compact(pieces, unit)
     lengths = _welded(*(replace(each, xy=each.xy / unit) for each in (pieces, faults)))[0].lengths
     unit *= min(1.0, float(np.median(lengths[lengths > 0])) / PIECE)
     unit = 2.0 ** round(math.log2(unit))  # a power of two gives the vertices back exactly
@@ -51,6 +54,16 @@ def join_drawn(pieces: Lines, faults: Lines, progress: Progress) -> WholeLines:
     lines = lines.with_vertices(is_new)
     heights = agreed(line_of, pieces.heights, len(lines))[0]
     return WholeLines(Lines(lines.xy * unit, heights[lines.owner], lines.offsets, np.arange(len(lines))), line_of)
+
+
+def _require_compact(pieces: Lines, unit: float) -> None:
+    middle = np.median(pieces.xy, axis=0)
+    away = length(pieces.xy - middle)
+    if away.max() > FURTHEST * max(unit, float(np.quantile(away, 0.9))):
+        vertex = away.argmax()
+        raise FaultGridError(
+            f"A line has a vertex at {place(pieces.xy[vertex])}, far from all the others. Correct it, or leave it out."
+        )
 
 
 def _welded(pieces: Lines, faults: Lines) -> tuple[Lines, Integers]:

@@ -6,6 +6,7 @@ import pytest
 from ....algorithms.api.tracing import join_contours
 from ....algorithms.contours.consensus import Votes, consensus
 from ....algorithms.contours.joining.bridges import chances
+from ....algorithms.core.messages import FaultGridError
 from ....algorithms.core.progress import Progress
 from ....algorithms.core.shapes import Lines
 from ....algorithms.geometry.chains import chains_of
@@ -92,6 +93,12 @@ def test_neighbours_that_leave_the_map_side_by_side_stay_apart():
 def test_next_to_nothing_comes_back_as_it_is(parts):
     lines, line_of = joined(parts)
     assert lines.lengths[line_of].tolist() == Lines.of(parts).lengths.tolist()
+
+
+def test_a_stray_vertex_is_named_at_once():
+    parts = [[(500_000, 6_000_000 + y), (500_090, 6_000_000 + y)] for y in range(0, 200, 10)]
+    with pytest.raises(FaultGridError, match=r"vertex at \(0, 0\)"):
+        joined([*parts, [(500_000, 5_999_990), (0, 0)]])
 
 
 def test_chances_are_exact_where_the_offers_form_no_loop():
