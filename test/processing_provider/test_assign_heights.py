@@ -5,7 +5,7 @@ import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
 from ...algorithms.contours.assign_heights import Source
-from ...processing_provider import styles
+from ...processing_provider import tracing_styles
 from ..support.layers import line_layer, point_layer, wkt_layer
 
 
@@ -26,8 +26,8 @@ def test_labels_as_typed_carry_across_gaps_and_the_rest_is_counted(run):
     lines = [[(0, 0), (45, 0)], [(55, 0), (80, 0)], [(83, 0), (100, 0)], *stripes(5)[1:]]
     labels = point_layer([(50, 0), (30, 31), (70, 12)], Text=["100,5", " +130.5 m", "Mill"])
     result = run("assignheights", INPUT=line_layer(lines, note=list("abcdefg")), LABELS=labels, INTERVAL=10)
-    assert column(result) == [100.5, 100.5, 100.5, 110.5, 120.5, 130.5, None]
-    assert column(result, "height_from")[2:] == ["across gap", "neighbours", "neighbours", "label", "unknown"]
+    assert column(result) == [100.5, 100.5, 100.5, 110.5, 120.5, 130.5, 140.5]
+    assert column(result, "height_from")[2:] == ["across gap", "neighbours", "neighbours", "label", "inferred"]
     assert column(result, "note") == list("abcdefg")
     assert any('"Mill"' in warning for warning in result.warnings)
 
@@ -87,11 +87,12 @@ def test_clues_that_disagree_are_flagged_and_given_heights_kept(run):
     [
         ([100, 110, 120, None, None, 150], [100, 110, 120, 130, 140, 150]),
         ([100, 110, 120, None, None, 140], None),  # a ridge or a valley, but where?
+        ([100, 110, 120, None, None, None, 140, 150], None),  # a ridge and a valley, but where?
         ([100, 110, 120, None, None, 170], None),  # a contour is missing
     ],
 )
 def test_only_certain_heights_are_filled_in(run, known, expected):
-    result = run("assignheights", INPUT=line_layer(stripes(6), height=known))
+    result = run("assignheights", INPUT=line_layer(stripes(len(known)), height=known))
     assert column(result) == (expected or known)
 
 
@@ -107,7 +108,7 @@ def test_geometry_is_copied_as_it_is_and_the_result_is_styled(run, tmp_path):
     features = list(layer.getFeatures())
     assert [feature.geometry().length() for feature in features[:1]] == [18]
     assert [feature["height_from"] for feature in features] == ["given", "unknown"]
-    styles.height_sources(layer)
+    tracing_styles.height_sources(layer)
     assert {category.value() for category in layer.renderer().categories()} == {source.value for source in Source}
 
 
