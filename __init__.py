@@ -15,6 +15,7 @@ _API = {
     "api.horizons": ["Model", "contour", "fault_symbols", "measure_throw"],
     "api.maps": ["build_model", "check", "grid", "grid_in_strips", "tie_to_wells"],
     "api.rock": ["cross_sections", "find_closures", "measure_volumes"],
+    "api.tracing": ["join_contours", "trace_map"],
     "core.grid": ["Grid"],
     "core.messages": ["FaultGridError"],
     "core.progress": ["Progress"],

@@ -2,9 +2,8 @@
 
 from contextlib import contextmanager
 
-from qgis.core import QgsProject, QgsSettings
-from qgis.PyQt.QtCore import QMetaObject, QPoint, Qt, QTimer
-from qgis.PyQt.QtTest import QTest
+from qgis.core import QgsProject
+from qgis.PyQt.QtCore import QMetaObject, QTimer
 from qgis.PyQt.QtWidgets import QAction, QApplication, QTextEdit
 
 from .desktop import wait
@@ -50,21 +49,3 @@ def press(window, action_name, answer=None):
         QTimer.singleShot(1000, fill_in)
     window.findChild(QAction, action_name).trigger()
     wait()
-
-
-def draw_line(iface, target, places, **attributes):
-    """Digitise a line with the mouse, and save it."""
-    QgsSettings().setValue("digitizing/disable-enter-attribute-values-dialog", True)
-    canvas = iface.mapCanvas()
-    iface.setActiveLayer(target)
-    press(iface.mainWindow(), "mActionToggleEditing")
-    press(iface.mainWindow(), "mActionAddFeature")
-    for place in places:
-        pixel = canvas.getCoordinateTransform().transform(place)
-        QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(round(pixel.x()), round(pixel.y())))
-    QTest.mouseClick(canvas.viewport(), Qt.MouseButton.RightButton)
-    (feature,) = target.getFeatures()
-    for name, value in attributes.items():
-        feature[name] = value
-    target.updateFeature(feature)
-    target.commitChanges()

@@ -50,7 +50,7 @@ def find_gaps(index: SegmentIndex, faults: Lines) -> Gaps:
     if not len(line):
         return Gaps(Lines(), np.empty((0, 2), np.int64))
     ends, cost = _facing(xy, heading, max(_size(lines)) * WIDEST_GAP, spacing * TOUCHING)
-    bridges = _bridges(xy[ends], heading[ends])
+    bridges = curved_bridges(xy[ends], heading[ends])
     is_clear = ~_meets_a_line(bridges, index)
     is_clear &= ~_meets_a_fault(bridges, heading[ends] * spacing * CLEAR_OF_FAULTS, SegmentIndex(faults, spacing))
     # A gap is a small part of what it joins; two scraps far apart line up by chance.
@@ -96,7 +96,7 @@ def _facing(xy: Floats, heading: Floats, widest: float, touching: float) -> tupl
     return ends[faces], cost[faces]
 
 
-def _bridges(ends: Floats, headings: Floats) -> Lines:
+def curved_bridges(ends: Floats, headings: Floats) -> Lines:
     """Draw a cubic Bézier curve from each first end to its second, so that a bridge bends as its neighbours do."""
     handles = ends + headings * length(ends[:, 1] - ends[:, 0])[:, None, None] / 3
     ahead, behind = BRIDGE_STEPS, 1 - BRIDGE_STEPS

@@ -52,6 +52,7 @@ def jobs(files, folder):
         "contourstodem": (top, ".tif"),
         "checkcontours": (top, ".gpkg"),
         "assignheights": ({"INPUT": files.partly_labelled, "FAULTS": top["FAULTS"], "INTERVAL": interval}, ".gpkg"),
+        "joincontours": ({"INPUT": files.partly_labelled, "FAULTS": top["FAULTS"]}, ".gpkg"),
         "demtocontours": ({**dem, "INTERVAL": interval}, ".gpkg"),
         "tiewells": ({**dem, "POINTS": files.wells}, ".tif"),
         "normalmap": (dem, ".tif"),

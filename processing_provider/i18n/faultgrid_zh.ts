@@ -21,6 +21,10 @@
   <translation>这些多边形以外是空白区，如海域。</translation>
 </message>
 <message>
+  <source>3D lines, such as road edges, where the surface may crease.</source>
+  <translation>三维线，如道路边线，曲面可沿其转折。</translation>
+</message>
+<message>
   <source>Lines or polygon rings, in any CRS or none.</source>
   <translation>线或多边形的环，可用任意坐标系，也可以没有坐标系。</translation>
 </message>
@@ -41,8 +45,24 @@
   <translation>数字或文本。留空则取三维图层的 Z 值，或二维图层的“height”字段。</translation>
 </message>
 <message>
-  <source>Smooth is the most accurate. The other two are published averages, which flatten summits.</source>
-  <translation>“光滑曲面”最准确。另两种是已发表的加权平均法，会削平山顶。</translation>
+  <source>Polygons of level water. Data inside them are left out.</source>
+  <translation>水平水面的多边形。其中的数据不参与计算。</translation>
+</message>
+<message>
+  <source>Where empty, it is estimated from the shore.</source>
+  <translation>为空时根据湖岸估计。</translation>
+</message>
+<message>
+  <source>Likewise a ceiling, such as sea level over soundings.</source>
+  <translation>曲面的上限，如水深点之上的海平面。</translation>
+</message>
+<message>
+  <source>Smooth is the most accurate. The others are the published methods, which flatten summits.</source>
+  <translation>“光滑曲面”最准确。其余是已发表的方法，会削平山顶。</translation>
+</message>
+<message>
+  <source>A floor that the surface comes to rest on, such as 0 for a thickness.</source>
+  <translation>曲面的下限，如厚度取 0。</translation>
 </message>
 <message>
   <source>The place on Earth of the map's lower-left corner: longitude,latitude, unless a CRS follows in brackets. With no CRS, the map's units are taken as metres.</source>
@@ -63,6 +83,10 @@
 <message>
   <source>One arc second is about 30 m. Empty matches the pixel size.</source>
   <translation>一角秒约为 30 米。留空则与像元大小一致。</translation>
+</message>
+<message>
+  <source>2D lines, drawn either way. The surface never rises downstream.</source>
+  <translation>二维线，绘制方向不限。曲面向下游绝不升高。</translation>
 </message>
 <message>
   <source>Splits the file at multiples of this into cells that share their edge posts. Empty writes one.</source>
@@ -127,6 +151,34 @@
 <message>
   <source>Quadrant weighted average</source>
   <translation>四象限加权平均</translation>
+</message>
+<message>
+  <source>Two nearest contours, smoothed</source>
+  <translation>最近两条等高线，再平滑</translation>
+</message>
+<message>
+  <source>Breaklines</source>
+  <translation>断裂线</translation>
+</message>
+<message>
+  <source>Streams</source>
+  <translation>河流</translation>
+</message>
+<message>
+  <source>Lakes</source>
+  <translation>湖泊</translation>
+</message>
+<message>
+  <source>Lake height field</source>
+  <translation>湖面高程字段</translation>
+</message>
+<message>
+  <source>Minimum value</source>
+  <translation>最小值</translation>
+</message>
+<message>
+  <source>Maximum value</source>
+  <translation>最大值</translation>
 </message>
 <message>
   <source>Origin, for contours with no CRS</source>
@@ -305,6 +357,126 @@
   <translation>三角网</translation>
 </message>
 <message>
+  <source>Scanned map to DED</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Turns a scanned contour map into a DED terrain file for MultiGen Creator. It runs "Trace contours from a scan", "Assign heights to contours", "Contours and faults to DEM" and "Export DEM to DED". Give a few labels, as points on thick contours with their heights, or some transects, and the contour interval. For a map in feet, set the height factor to 0.3048. Contours that get no height are left out, and drawn in red: add a label there and run it again.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Pick it from the middle of a thick line. Empty finds the contours' ink.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Contours stop at these, and their own ink is left out.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Colour, paletted, grey or 1-bit. It need not be georeferenced.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>In the labels' unit. Negative if heights fall along the transects.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Points on or beside the lines, such as a drawing's text.</source>
+  <translation>位于线上或线旁的点，如图纸中的文字。</translation>
+</message>
+<message>
+  <source>A number or text. Empty means "text" or "height", or else Z.</source>
+  <translation>数字或文本。留空则使用“text”或“height”字段，否则使用 Z 值。</translation>
+</message>
+<message>
+  <source>Only what lies inside these polygons is traced.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>The place on Earth of the map's lower-left corner: longitude,latitude, unless a CRS follows in brackets. A scan with no georeference is taken as one metre to the pixel.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Traces a scanned map, gives its contours their heights, and writes the surface as DED.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>The height of the first contour crossed. Without one, a transect counts from a known contour.</source>
+  <translation>所穿过的第一条等高线的高程。没有时，剖线从已知的等高线起算。</translation>
+</message>
+<message>
+  <source>Lines drawn across the contours, all uphill or all downhill.</source>
+  <translation>横穿等高线的线，须全部向上坡或全部向下坡绘制。</translation>
+</message>
+<message>
+  <source>The traced lines, with "height" and "height_from".</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>The surface, in the labels' unit.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Places on the scan to look at, the worst first.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Scan</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Labels</source>
+  <translation>注记</translation>
+</message>
+<message>
+  <source>Label field</source>
+  <translation>注记字段</translation>
+</message>
+<message>
+  <source>Transects</source>
+  <translation>剖线</translation>
+</message>
+<message>
+  <source>Start height field</source>
+  <translation>起始高程字段</translation>
+</message>
+<message>
+  <source>Contour interval</source>
+  <translation>等高距</translation>
+</message>
+<message>
+  <source>Mask</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Ink colour</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Origin, for a scan with no CRS</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>DEM</source>
+  <translation>DEM</translation>
+</message>
+<message>
+  <source>Float32 heights at pixel centres, in any format that GDAL writes.</source>
+  <translation>像元中心的 Float32 高程，可用 GDAL 能写的任何格式。</translation>
+</message>
+<message>
+  <source>The input, with "height" and "height_from".</source>
+  <translation>输入图层，加上“height”和“height_from”。</translation>
+</message>
+<message>
+  <source>Doubts</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Places to look at, with "rank", "kind" and "message".</source>
+  <translation type="unfinished"/>
+</message>
+<message>
   <source>Structure map</source>
   <translation>构造图</translation>
 </message>
@@ -337,10 +509,6 @@
   <translation>一次运行即得到 DEM、山体阴影、带注记的等高线和断层符号。</translation>
 </message>
 <message>
-  <source>Float32 heights at pixel centres, in any format that GDAL writes.</source>
-  <translation>像元中心的 Float32 高程，可用 GDAL 能写的任何格式。</translation>
-</message>
-<message>
   <source>Lines with fault, name, kind and throw. Marks go on the right.</source>
   <translation>带 fault、name、kind 和 throw 字段的线。符号画在右侧。</translation>
 </message>
@@ -361,16 +529,8 @@
   <translation>断层类型字段</translation>
 </message>
 <message>
-  <source>Contour interval</source>
-  <translation>等高距</translation>
-</message>
-<message>
   <source>Labelled contours</source>
   <translation>带注记的等高线</translation>
-</message>
-<message>
-  <source>DEM</source>
-  <translation>DEM</translation>
 </message>
 <message>
   <source>Lower sheet</source>
@@ -401,8 +561,8 @@
   <translation>注记归于它所在的断口，否则归于最近的线或点，并沿该等高线越过各断口传递。剖线把起始高程赋给它穿过的第一条等高线，此后每穿过一条就加一个等高距。</translation>
 </message>
 <message>
-  <source>Then the heights that counting makes certain are filled in: four contours between the 100 and the 150 can only be 110 to 140. Nothing carries across a fault, and heights already known are kept.</source>
-  <translation>然后补上靠计数即可确定的高程：100 与 150 之间的四条等高线只能是 110 至 140。高程不会越过断层传递，已知的高程保持不变。</translation>
+  <source>Then the rest are counted, all together: four contours between the 100 and the 150 can only be 110 to 140. Past the last known contour the slope is taken to go on, and heights are marked "inferred". A field "index" that marks the thick contours helps. Nothing carries across a fault, and heights already known are kept.</source>
+  <translation type="unfinished"/>
 </message>
 <message>
   <source>The output is the input with two more fields. "height_from" tells the source of each "height"; features marked "unknown" or "conflict" have none, and are drawn in red and purple.</source>
@@ -429,48 +589,12 @@
   <translation>高程不会越过这些断层传递。</translation>
 </message>
 <message>
-  <source>Labels</source>
-  <translation>注记</translation>
-</message>
-<message>
-  <source>Points on or beside the lines, such as a drawing's text.</source>
-  <translation>位于线上或线旁的点，如图纸中的文字。</translation>
-</message>
-<message>
-  <source>Label field</source>
-  <translation>注记字段</translation>
-</message>
-<message>
-  <source>A number or text. Empty means "text" or "height", or else Z.</source>
-  <translation>数字或文本。留空则使用“text”或“height”字段，否则使用 Z 值。</translation>
-</message>
-<message>
-  <source>Transects</source>
-  <translation>剖线</translation>
-</message>
-<message>
-  <source>Lines drawn across the contours, all uphill or all downhill.</source>
-  <translation>横穿等高线的线，须全部向上坡或全部向下坡绘制。</translation>
-</message>
-<message>
-  <source>Start height field</source>
-  <translation>起始高程字段</translation>
-</message>
-<message>
-  <source>The height of the first contour crossed. Without one, a transect counts from a known contour.</source>
-  <translation>所穿过的第一条等高线的高程。没有时，剖线从已知的等高线起算。</translation>
-</message>
-<message>
   <source>Negative if heights fall along the transects. Without transects it may be left to the known heights.</source>
   <translation>高程沿剖线降低时取负值。没有剖线时可留空，由已知高程推算。</translation>
 </message>
 <message>
   <source>Contours with heights</source>
   <translation>带高程的等高线</translation>
-</message>
-<message>
-  <source>The input, with "height" and "height_from".</source>
-  <translation>输入图层，加上“height”和“height_from”。</translation>
 </message>
 <message>
   <source>Build horizon model</source>
@@ -581,22 +705,6 @@
   <translation>点可能偏离多少，以标准差表示。0 表示严格通过每个点。留空则由点本身估计。</translation>
 </message>
 <message>
-  <source>Minimum value</source>
-  <translation>最小值</translation>
-</message>
-<message>
-  <source>A floor that the surface comes to rest on, such as 0 for a thickness.</source>
-  <translation>曲面的下限，如厚度取 0。</translation>
-</message>
-<message>
-  <source>Maximum value</source>
-  <translation>最大值</translation>
-</message>
-<message>
-  <source>Likewise a ceiling, such as sea level over soundings.</source>
-  <translation>曲面的上限，如水深点之上的海平面。</translation>
-</message>
-<message>
   <source>Maximum distance from data</source>
   <translation>距数据的最大距离</translation>
 </message>
@@ -653,14 +761,6 @@
   <translation>报告还给出对数据的拟合程度和留出误差，后者来自去掉五分之一数据后快速试算的曲面。方法和张力只影响这次试算。</translation>
 </message>
 <message>
-  <source>Smooth is the most accurate. The others are the published methods, which flatten summits.</source>
-  <translation>“光滑曲面”最准确。其余是已发表的方法，会削平山顶。</translation>
-</message>
-<message>
-  <source>Two nearest contours, smoothed</source>
-  <translation>最近两条等高线，再平滑</translation>
-</message>
-<message>
   <source>Tension</source>
   <translation>张力</translation>
 </message>
@@ -675,38 +775,6 @@
 <message>
   <source>Puts the fault face in fault zones, instead of NoData.</source>
   <translation>在断层区内填入断层面，而不是无数据。</translation>
-</message>
-<message>
-  <source>Breaklines</source>
-  <translation>断裂线</translation>
-</message>
-<message>
-  <source>3D lines, such as road edges, where the surface may crease.</source>
-  <translation>三维线，如道路边线，曲面可沿其转折。</translation>
-</message>
-<message>
-  <source>Streams</source>
-  <translation>河流</translation>
-</message>
-<message>
-  <source>2D lines, drawn either way. The surface never rises downstream.</source>
-  <translation>二维线，绘制方向不限。曲面向下游绝不升高。</translation>
-</message>
-<message>
-  <source>Lakes</source>
-  <translation>湖泊</translation>
-</message>
-<message>
-  <source>Polygons of level water. Data inside them are left out.</source>
-  <translation>水平水面的多边形。其中的数据不参与计算。</translation>
-</message>
-<message>
-  <source>Lake height field</source>
-  <translation>湖面高程字段</translation>
-</message>
-<message>
-  <source>Where empty, it is estimated from the shore.</source>
-  <translation>为空时根据湖岸估计。</translation>
 </message>
 <message>
   <source>Findings</source>
@@ -1349,6 +1417,46 @@
   <translation>带 name 和 height 字段。</translation>
 </message>
 <message>
+  <source>Join contours</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Joins the pieces of each contour into one line, across label gaps, dashes and sheet edges.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>The lines may come from anywhere, and need no heights: a piece is known by the way that it points and by its place among its neighbours. Pieces with different heights are never joined, and one with none takes that of its line. No join crosses a fault or another contour, and a doubtful gap is left open.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>For several sheets, put their lines in one layer first, with "Merge vector layers".</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Each line keeps the fields of its longest piece, and gains "height" and "pieces".</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Lines in pieces, with or without heights.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Height field</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Nothing is joined across these.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Joined contours</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Whole lines, with "height" and "pieces".</source>
+  <translation type="unfinished"/>
+</message>
+<message>
   <source>Normal map</source>
   <translation>法向图</translation>
 </message>
@@ -1423,6 +1531,34 @@
 <message>
   <source>Each well, with the surface less its top before and after.</source>
   <translation>每个钻孔，附校正前后曲面与其分层点之差。</translation>
+</message>
+<message>
+  <source>Trace contours from a scan</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Traces every contour of a scanned map as one smooth line.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>It finds the contours' ink and the width of their lines by itself. Each line is carried across its labels, its dashes, and the roads, streams and grid lines that cross it. Lettering, frames, hatching and symbols are left out. The field "index" marks the thick contours.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>A gap is left open rather than joined wrongly. "Doubts" marks each place to look at, the worst first. Then give the lines their heights with "Assign heights to contours".</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Scan at 300 dpi or more, and draw a mask round the map to leave out its legend. To trace faults, pick their red or black as the colour. Then give them as "Faults" when you trace the contours.</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Traced contours</source>
+  <translation type="unfinished"/>
+</message>
+<message>
+  <source>Lines, with "index" true for the thick ones.</source>
+  <translation type="unfinished"/>
 </message>
 <message>
   <source>Volume and tonnage</source>

@@ -25,9 +25,10 @@ from ...algorithms.core.messages import FaultGridError
 from ...algorithms.core.progress import Progress
 from ...scripts.profile import start_qgis
 from ..support.drawings import new_drawing, save, slope
-from ..support.layers import line_layer, point_layer, polygon_layer, read_raster
+from ..support.layers import METRIC_CRS, line_layer, point_layer, polygon_layer, read_raster, save_raster
 
 DXF_MODEL, DED_MODEL, MAP_MODEL = "DXF drawings to 3D model", "Contours to DED", "Structure map"
+SCAN_MODEL = "Scanned map to DED"
 OUTPUTS = {
     "assignheights": {"OUTPUT": "a.gpkg"},
     "buildmodel": {"OUTPUT": "horizons", "SECTIONS": "a.gpkg", "MESH": "a.glb"},
@@ -50,11 +51,14 @@ OUTPUTS = {
     "closures": {"OUTPUT": "a.gpkg", "POINTS": "b.gpkg"},
     "crosssection": {"OUTPUT": "a.gpkg", "REPORT": "a.html"},
     "faultsymbols": {"OUTPUT": "a.gpkg", "HILLSHADE": "a.tif"},
+    "joincontours": {"OUTPUT": "a.gpkg"},
+    "tracemap": {"OUTPUT": "a.gpkg", "DOUBTS": "b.gpkg"},
+    SCAN_MODEL: {"contours": "a.gpkg", "dem": "a.tif", "ded_file": "a.ded"},
     MAP_MODEL: {"labelled_contours": "a.gpkg", "fault_symbols": "b.gpkg"},
     DXF_MODEL: {"horizons": "horizons", "mesh": "a.glb"},
     DED_MODEL: {"ded_file": "a.ded"},
 }
-TOOLS = [tool for tool in OUTPUTS if tool not in (DXF_MODEL, DED_MODEL, MAP_MODEL)]
+TOOLS = [tool for tool in OUTPUTS if tool not in (DXF_MODEL, DED_MODEL, MAP_MODEL, SCAN_MODEL)]
 ORIGIN = np.array([500_000, 5_000_000])
 
 
@@ -66,9 +70,10 @@ def make_inputs(run, folder):
         "contours": line_layer(lines, height=[100, 110, 120, 130, 80, 90, 100, 110]),
         "faults": line_layer([ORIGIN + np.array([(150, -10), (150, 160)])], name=["断层"]),
         "wells": point_layer([ORIGIN + 50], height=[112]),
+        "labels": point_layer(ORIGIN + np.array([(90, 51), (90, 101)]), height=[110, 120]),
     }
     folder.mkdir()
-    contours, faults, wells = (
+    contours, faults, wells, labels = (
         run("native:savefeatures", INPUT=layer, OUTPUT=folder / f"{name}.gpkg")["OUTPUT"]
         for name, layer in layers.items()
     )
@@ -76,6 +81,8 @@ def make_inputs(run, folder):
     dem = run("contourstodem", **gridding, OUTPUT=folder / "顶 面.tif")["OUTPUT"]
     (folder / "lines.bln").write_text("2,1\n0,0\n10,10\n")
     drawing = save(slope(new_drawing()), folder / "top.dxf")
+    stripes = np.where(np.arange(160)[:, None] % 50 < 2, 0, 255).repeat(300, axis=1).astype(np.uint8)[::-1]
+    scan = str(save_raster(folder / "scan.tif", stripes, (ORIGIN[0], 1, 0, ORIGIN[1] + 160, 0, -1), METRIC_CRS))
     return {
         **dict.fromkeys(("buildmodel", "checkcontours", "contourstodem", DED_MODEL), gridding),
         **{
@@ -87,6 +94,9 @@ def make_inputs(run, folder):
         "closures": {"INPUT": dem, "FAULTS": [faults], "SEALING": True},
         "crosssection": {"DEMS": [dem], "FAULTS": [faults], "LINES": contours, "POINTS": wells},
         "volumes": {"TOP": dem, "FAULTS": [faults], "EVEN_THICKNESS": 2},
+        "joincontours": {"INPUT": contours, "FAULTS": faults},
+        "tracemap": {"INPUT": scan},
+        SCAN_MODEL: {"INPUT": scan, "LABELS": labels, "INTERVAL": 10},
         "exampledata": {},
         "exportded": {"INPUT": dem},
         "importded": {"INPUT": run("exportded", INPUT=dem, OUTPUT=folder / "top.ded")["OUTPUT"]},

@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 
 from ...core.arrays import Floats, Integers, as_complex, distinct, key_of_pair
 from ...core.shapes import Lines
-from ..gaps import _bridges
+from ..gaps import curved_bridges
 from .pieces import SLIP, Ends, Pieces
 
 ENDS_TRIED = 10  # near an end, and as many again ahead of it
@@ -55,7 +55,7 @@ def arcs(pairs: Ends, pieces: Pieces) -> Lines:
     """Draw a curve from end to end. It heeds their headings only as far as the sheet's lines keep to one."""
     gap = pairs.turns()[0]
     memory = 1 / (1 + (np.interp(gap, *pieces.wandering[::2]) / FORGOTTEN) ** 2)
-    return _bridges(pairs.xy, pairs.heading * memory[:, None, None])
+    return curved_bridges(pairs.xy, pairs.heading * memory[:, None, None])
 
 
 def following_neighbours(pairs: Ends, pieces: Pieces) -> tuple[Lines, Floats]:
