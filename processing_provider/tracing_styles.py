@@ -39,4 +39,4 @@ def height_sources(layer: QgsVectorLayer) -> None:
     styles.height_sources(layer)
     symbol = QgsSymbol.defaultSymbol(layer.geometryType())
     symbol.setColor(QColor(INFERRED_COLOUR))
-    layer.renderer().addCategory(QgsRendererCategory("inferred", symbol, "Inferred"))  # type: ignore[attr-defined]
+    layer.renderer().addCategory(QgsRendererCategory("inferred", symbol, "Inferred"))

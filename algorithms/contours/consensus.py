@@ -20,6 +20,11 @@ class Votes(NamedTuple):
     weight: Floats
 
     @classmethod
+    def between(cls, pairs: Integers, steps: Integers, weight: Floats) -> Votes:
+        """Return a vote for each of some (n, 2) pairs."""
+        return cls(pairs[:, 0], pairs[:, 1], steps, weight)
+
+    @classmethod
     def joined(cls, *groups: Votes) -> Votes:
         return cls._make(map(np.concatenate, zip(*groups)))
 

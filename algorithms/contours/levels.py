@@ -160,8 +160,8 @@ def _fused(best: Answer, other: Answer, links: Links, index: IndexLevels) -> Ans
         is_inner = differs[ends].all(axis=1) & (is_whole | (change[links.line] == change[links.other]))
         region = components(count, ends[is_inner])
         now = _costs(links, best, best)
-        gains = [now - _costs(links, other, best), now - _costs(links, best, other)]
-        gains = np.where(is_inner, (now - _costs(links, other, other)) / 2, gains * differs[ends.T])
+        alone = np.array([now - _costs(links, other, best), now - _costs(links, best, other)])
+        gains = np.where(is_inner, (now - _costs(links, other, other)) / 2, alone * differs[ends.T])
         gain = np.bincount(region[ends.T].ravel(), gains.ravel(), count).astype(float)
         gain += np.bincount(region, (index.cost(best.level) - index.cost(other.level)) * differs, count)
         # Of two regions that touch, only one may change. One with no clear line is a tie, which stays so.
@@ -187,7 +187,7 @@ def _nearest_known(levels: Floats, links: Links) -> tuple[Integers, Integers]:
     count, is_known = len(levels), np.isfinite(levels)
     # A faint contact may skip lines, so it counts as several steps.
     lengths = np.where(links.mismatch > MISMATCH / 8, 1.0, 3.0)
-    ends = np.int32([links.line, links.other])
+    ends = np.array([links.line, links.other], np.int32)
     graph = sparse.csr_matrix((1 / lengths, tuple(ends)), (count, count)).power(-1)
     steps, _, source = dijkstra(graph, False, np.flatnonzero(is_known), True, min_only=True, limit=FURTHEST)
     steps = np.ceil(np.minimum(steps, FURTHEST + 1)).astype(np.int64)
@@ -222,7 +222,7 @@ def _solve(
     )
     message, apart, belief = np.zeros(len(link)), np.full(len(link) + 1, np.inf), own
     # The plainest neighbours speak first. Loops of faint ones would talk each other into their first guess.
-    for stage, is_heard in enumerate((np.tile(_plainest(links, len(width)), 2)[link], True)):
+    for stage, is_heard in enumerate((np.tile(_plainest(links, len(width)), 2)[link], np.ones(len(link), bool))):
         mismatch, turn = both.mismatch[link] * is_heard, both.turn[link] * is_heard
         for sweep in range(sweeps if len(link) else 0):
             progress.reach((stage + sweep / sweeps) / 2)

@@ -358,27 +358,27 @@
 </message>
 <message>
   <source>Scanned map to DED</source>
-  <translation type="unfinished"/>
+  <translation>扫描地图转 DED</translation>
 </message>
 <message>
   <source>Turns a scanned contour map into a DED terrain file for MultiGen Creator. It runs "Trace contours from a scan", "Assign heights to contours", "Contours and faults to DEM" and "Export DEM to DED". Give a few labels, as points on thick contours with their heights, or some transects, and the contour interval. For a map in feet, set the height factor to 0.3048. Contours that get no height are left out, and drawn in red: add a label there and run it again.</source>
-  <translation type="unfinished"/>
+  <translation>把扫描的等高线图转为 MultiGen Creator 的 DED 地形文件。它依次运行“从扫描图追踪等高线”、“为等高线赋高程”、“等高线和断层转 DEM”和“导出 DEM 为 DED”。请提供少量注记（位于计曲线上并带高程的点）或若干剖线，以及等高距。地图以英尺计时，把高程系数设为 0.3048。未得到高程的等高线不参与计算并以红色显示：请在那里补一个注记后重新运行。</translation>
 </message>
 <message>
   <source>Pick it from the middle of a thick line. Empty finds the contours' ink.</source>
-  <translation type="unfinished"/>
+  <translation>请从粗线的中间取色。留空则自动查找等高线的墨色。</translation>
 </message>
 <message>
   <source>Contours stop at these, and their own ink is left out.</source>
-  <translation type="unfinished"/>
+  <translation>等高线在断层处终止，断层自身的墨迹不予追踪。</translation>
 </message>
 <message>
   <source>Colour, paletted, grey or 1-bit. It need not be georeferenced.</source>
-  <translation type="unfinished"/>
+  <translation>彩色、调色板、灰度或二值图像，不必已配准。</translation>
 </message>
 <message>
   <source>In the labels' unit. Negative if heights fall along the transects.</source>
-  <translation type="unfinished"/>
+  <translation>使用注记的单位。高程沿剖线降低时取负值。</translation>
 </message>
 <message>
   <source>Points on or beside the lines, such as a drawing's text.</source>
@@ -390,15 +390,15 @@
 </message>
 <message>
   <source>Only what lies inside these polygons is traced.</source>
-  <translation type="unfinished"/>
+  <translation>只追踪这些多边形以内的部分。</translation>
 </message>
 <message>
   <source>The place on Earth of the map's lower-left corner: longitude,latitude, unless a CRS follows in brackets. A scan with no georeference is taken as one metre to the pixel.</source>
-  <translation type="unfinished"/>
+  <translation>地图左下角在地球上的位置：经度,纬度；也可在方括号中注明坐标系。未配准的扫描图按每像素一米计。</translation>
 </message>
 <message>
   <source>Traces a scanned map, gives its contours their heights, and writes the surface as DED.</source>
-  <translation type="unfinished"/>
+  <translation>追踪扫描地图，为等高线赋高程，并把曲面写成 DED。</translation>
 </message>
 <message>
   <source>The height of the first contour crossed. Without one, a transect counts from a known contour.</source>
@@ -410,19 +410,19 @@
 </message>
 <message>
   <source>The traced lines, with "height" and "height_from".</source>
-  <translation type="unfinished"/>
+  <translation>追踪所得的线，带“height”和“height_from”字段。</translation>
 </message>
 <message>
   <source>The surface, in the labels' unit.</source>
-  <translation type="unfinished"/>
+  <translation>曲面，使用注记的单位。</translation>
 </message>
 <message>
   <source>Places on the scan to look at, the worst first.</source>
-  <translation type="unfinished"/>
+  <translation>扫描图上需要查看的位置，最严重的在前。</translation>
 </message>
 <message>
   <source>Scan</source>
-  <translation type="unfinished"/>
+  <translation>扫描图</translation>
 </message>
 <message>
   <source>Labels</source>
@@ -446,15 +446,15 @@
 </message>
 <message>
   <source>Mask</source>
-  <translation type="unfinished"/>
+  <translation>掩膜</translation>
 </message>
 <message>
   <source>Ink colour</source>
-  <translation type="unfinished"/>
+  <translation>墨色</translation>
 </message>
 <message>
   <source>Origin, for a scan with no CRS</source>
-  <translation type="unfinished"/>
+  <translation>原点（用于没有坐标系的扫描图）</translation>
 </message>
 <message>
   <source>DEM</source>
@@ -470,11 +470,11 @@
 </message>
 <message>
   <source>Doubts</source>
-  <translation type="unfinished"/>
+  <translation>疑点</translation>
 </message>
 <message>
   <source>Places to look at, with "rank", "kind" and "message".</source>
-  <translation type="unfinished"/>
+  <translation>需要查看的位置，带“rank”、“kind”和“message”字段。</translation>
 </message>
 <message>
   <source>Structure map</source>
@@ -562,7 +562,7 @@
 </message>
 <message>
   <source>Then the rest are counted, all together: four contours between the 100 and the 150 can only be 110 to 140. Past the last known contour the slope is taken to go on, and heights are marked "inferred". A field "index" that marks the thick contours helps. Nothing carries across a fault, and heights already known are kept.</source>
-  <translation type="unfinished"/>
+  <translation>然后对其余的线统一计数：100 与 150 之间的四条等高线只能是 110 至 140。在最后一条已知等高线之外，假定坡向不变，高程标为“inferred”。有标记计曲线的“index”字段会更可靠。高程不会越过断层传递，已知的高程保持不变。</translation>
 </message>
 <message>
   <source>The output is the input with two more fields. "height_from" tells the source of each "height"; features marked "unknown" or "conflict" have none, and are drawn in red and purple.</source>
@@ -1418,43 +1418,43 @@
 </message>
 <message>
   <source>Join contours</source>
-  <translation type="unfinished"/>
+  <translation>连接等高线</translation>
 </message>
 <message>
   <source>Joins the pieces of each contour into one line, across label gaps, dashes and sheet edges.</source>
-  <translation type="unfinished"/>
+  <translation>把每条等高线的各段连成一条线，越过注记断口、虚线间隔和图幅边缘。</translation>
 </message>
 <message>
   <source>The lines may come from anywhere, and need no heights: a piece is known by the way that it points and by its place among its neighbours. Pieces with different heights are never joined, and one with none takes that of its line. No join crosses a fault or another contour, and a doubtful gap is left open.</source>
-  <translation type="unfinished"/>
+  <translation>线的来源不限，也不需要高程：根据每段的指向及其在相邻线之间的位置来识别。高程不同的线段绝不相连，没有高程的线段取所在线的高程。连接不会穿过断层或其他等高线，没有把握的断口保持断开。</translation>
 </message>
 <message>
   <source>For several sheets, put their lines in one layer first, with "Merge vector layers".</source>
-  <translation type="unfinished"/>
+  <translation>有多个图幅时，请先用“合并矢量图层”把各幅的线放入一个图层。</translation>
 </message>
 <message>
   <source>Each line keeps the fields of its longest piece, and gains "height" and "pieces".</source>
-  <translation type="unfinished"/>
+  <translation>每条线保留其最长一段的字段，并增加“height”和“pieces”。</translation>
 </message>
 <message>
   <source>Lines in pieces, with or without heights.</source>
-  <translation type="unfinished"/>
+  <translation>分成多段的线，有无高程均可。</translation>
 </message>
 <message>
   <source>Height field</source>
-  <translation type="unfinished"/>
+  <translation>高程字段</translation>
 </message>
 <message>
   <source>Nothing is joined across these.</source>
-  <translation type="unfinished"/>
+  <translation>不会越过这些断层连接。</translation>
 </message>
 <message>
   <source>Joined contours</source>
-  <translation type="unfinished"/>
+  <translation>连接后的等高线</translation>
 </message>
 <message>
   <source>Whole lines, with "height" and "pieces".</source>
-  <translation type="unfinished"/>
+  <translation>完整的线，带“height”和“pieces”字段。</translation>
 </message>
 <message>
   <source>Normal map</source>
@@ -1534,31 +1534,31 @@
 </message>
 <message>
   <source>Trace contours from a scan</source>
-  <translation type="unfinished"/>
+  <translation>从扫描图追踪等高线</translation>
 </message>
 <message>
   <source>Traces every contour of a scanned map as one smooth line.</source>
-  <translation type="unfinished"/>
+  <translation>把扫描地图上的每条等高线追踪为一条光滑的线。</translation>
 </message>
 <message>
   <source>It finds the contours' ink and the width of their lines by itself. Each line is carried across its labels, its dashes, and the roads, streams and grid lines that cross it. Lettering, frames, hatching and symbols are left out. The field "index" marks the thick contours.</source>
-  <translation type="unfinished"/>
+  <translation>它自动识别等高线的墨色和线宽。每条线会越过自身的注记、虚线间隔，以及与之相交的道路、河流和方里网。文字、图框、晕线和符号不予追踪。“index”字段标记计曲线。</translation>
 </message>
 <message>
   <source>A gap is left open rather than joined wrongly. "Doubts" marks each place to look at, the worst first. Then give the lines their heights with "Assign heights to contours".</source>
-  <translation type="unfinished"/>
+  <translation>宁可留下断口，也不错误连接。“疑点”标出每个需要查看的位置，最严重的在前。之后请用“为等高线赋高程”为这些线赋高程。</translation>
 </message>
 <message>
   <source>Scan at 300 dpi or more, and draw a mask round the map to leave out its legend. To trace faults, pick their red or black as the colour. Then give them as "Faults" when you trace the contours.</source>
-  <translation type="unfinished"/>
+  <translation>请以 300 dpi 或更高分辨率扫描，并沿图廓画一个掩膜以排除图例。要追踪断层，请把墨色选为断层的红色或黑色；之后追踪等高线时，把它们作为“断层”输入。</translation>
 </message>
 <message>
   <source>Traced contours</source>
-  <translation type="unfinished"/>
+  <translation>追踪所得的等高线</translation>
 </message>
 <message>
   <source>Lines, with "index" true for the thick ones.</source>
-  <translation type="unfinished"/>
+  <translation>线；计曲线的“index”为真。</translation>
 </message>
 <message>
   <source>Volume and tonnage</source>

@@ -181,7 +181,7 @@ def test_a_rerun_replaces_its_results_unless_cancelled_or_out_of_space(start, fo
     assert all((folder / name).exists() for name in OUTPUTS[tool].values())
     assert not list(folder.rglob(".*"))
     with refused(folder, "Cancelled"):
-        start(tool, cancelling_at(60))  # in the second step of a model of two or of three
+        start(tool, cancelling_at(40 if tool == SCAN_MODEL else 60))  # in the second step of a model
     resource = pytest.importorskip("resource")
     usual = resource.getrlimit(resource.RLIMIT_FSIZE)
     with refused(folder, "space|room"):

@@ -161,7 +161,7 @@ class Pieces:
 
     @cached_property
     def _guides(self) -> tuple[cKDTree, np.ndarray]:
-        lines = self.lines.take(self.credit >= min(GUIDE[0], self.credit.max())).resampled(GUIDE[1])
+        lines = self.lines.take(self.credit >= min(GUIDE[0], float(self.credit.max()))).resampled(GUIDE[1])
         start, stop = lines.xy[lines.segments], lines.xy[lines.segments + 1]
         tree = cKDTree((start + stop) / 2, balanced_tree=False, compact_nodes=False)
         return tree, as_complex(unit(stop - start)) ** 2

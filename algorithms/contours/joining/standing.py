@@ -48,7 +48,9 @@ class Sightings(NamedTuple):
 
 def look_across(lines: Lines, barriers: Lines) -> Sightings:
     """Look from line to line in four directions."""
-    found = [(np.empty((0, 2), np.int64), np.empty((0, 2), np.int8), np.empty(0))]
+    found: list[tuple[Integers, Integers, Floats]] = [
+        (np.empty((0, 2), np.int64), np.empty((0, 2), np.int8), np.empty(0))
+    ]
     for turn in (np.eye(2), np.array([[1, -1], [1, 1]]) / np.sqrt(2)) if len(lines) else ():
         turned, walls = (replace(shapes, xy=shapes.xy @ (turn / LANE)) for shapes in (lines, barriers))
         top, left, bottom, right = (int(bound(turned.xy[:, axis])) for bound in (np.min, np.max) for axis in (1, 0))
@@ -114,7 +116,8 @@ class Standing:
     def alongside(self, ends: Integers) -> Floats:
         """Return for how many sightings the chains of each pair of ends run close beside each other."""
         facing, count = self._facing, len(self._chain)
-        seen, asked = (key_of_pair(*np.sort(self._chain[pair], axis=1).T, count) for pair in (facing.pieces, ends // 2))
+        chains = (self._chain[pair] for pair in (facing.pieces, ends // 2))
+        seen, asked = (key_of_pair(pair.min(axis=1), pair.max(axis=1), count) for pair in chains)
         keys, pair = np.unique(np.append(seen, -1), return_inverse=True)
         total = np.bincount(pair, np.append(facing.weight**4 / facing.sightings**3, 0))
         place = np.minimum(np.searchsorted(keys, asked), len(keys) - 1)
@@ -129,11 +132,11 @@ class Standing:
         is_reversed = (self._sense(hints) < 0).astype(np.int64)
         slopes = Votes.joined(
             Votes(one, other, 1 - self._is_opposed, FULL_VOTE * weight),
-            Votes(*self._chain[hints // 2].T, is_reversed, FULL_VOTE * HINT_OF_SLOPE * chance),
+            Votes.between(self._chain[hints // 2], is_reversed, FULL_VOTE * HINT_OF_SLOPE * chance),
         )
         side = consensus(slopes, count, 2)[0]
         rises = self._sides * (1 - 2 * side)[self._chain[facing.pieces]]
-        alike = Votes(*(hints // 2).T, np.zeros(len(hints), np.int64), HINT * chance)
+        alike = Votes.between(hints // 2, np.zeros(len(hints), np.int64), HINT * chance)
         uphill = ((1 - 2 * side) * slopes.support(side, 2))[self._chain]
         levels = self._verdict((rises[:, 0] - rises[:, 1]) // 2, 0, alike)
         # A piece with a turn of the slope on both sides runs the wrong way: its chain has doubled back on a neighbour.
@@ -156,8 +159,8 @@ class Standing:
 
     def _verdict(self, steps: Integers, modulus: int, *more: Votes) -> Verdict:
         count, joined = len(self._chain), self._joins // 2
-        across = Votes(*self._facing.pieces.T, steps, self._facing.weight / (1 + self._facing.weight / MOST_SEEN))
-        along = Votes(*joined.T, np.zeros(len(joined), np.int64), np.full(len(joined), JOINED))
+        across = Votes.between(self._facing.pieces, steps, self._facing.weight / (1 + self._facing.weight / MOST_SEEN))
+        along = Votes.between(joined, np.zeros(len(joined), np.int64), np.full(len(joined), JOINED))
         value, group = consensus(Votes.joined(across, along, *more), count, modulus)
         backing = across.support(value, modulus)
         stretch = components(count, joined[value[joined[:, 0]] == value[joined[:, 1]]])

@@ -37,7 +37,7 @@ def doubled(image: Floats) -> Floats:
     for _ in range(2):
         padded = np.pad(image, ((3, 3), (0, 0)), "edge")
         halves = [
-            sum(weight * padded[tap : tap + len(image)] for tap, weight in enumerate(np.float32(way / weights.sum())))
+            sum(weight * padded[tap : tap + len(image)] for tap, weight in enumerate((way / weights.sum()).tolist()))
             for way in (weights, weights[::-1])
         ]
         image = np.ascontiguousarray(np.stack(halves, axis=1).reshape(2 * len(image), -1).T)
