@@ -18,7 +18,7 @@ from ..framework.mesh_for_screen import exaggeration
 from ..framework.rock.columns import Levels, between
 from ..framework.rock.cross_section import CrossSection, Trace
 from ..geometry.paths import travel
-from .allan_diagram import FILLS, LEFT_MARGIN, LINES, RIGHT_MARGIN, WIDTH, Look, compass
+from .allan_diagram import FILLS, LEFT_MARGIN, LINES, WIDTH, Look, compass
 from .html import (
     FAINT,
     FONT_SIZE,
@@ -42,10 +42,12 @@ from .location_map import WIDTH as MAP_WIDTH
 from .location_map import LocationMap
 
 FAULT, BELOW = "#b01e28", "#e7e4de"
+RIGHT_MARGIN = 32  # screen pixels; half of the last distance on the scale may stand in it
 TOP_MARGIN, LEAST_HEIGHT, MOST_HEIGHT = 52, 120, 900  # screen pixels
 SHAPE = 1.6  # a section reads best this much taller than a 3D model does
 OVERSHOOT = 16  # screen pixels that a fault is drawn on past its last cutoff
 END_LABEL = 56  # screen pixels that the name of each end takes
+NUDGES = np.array(sorted(range(-32, 33, 2), key=abs))  # screen pixels that a well's name may move to find room
 SMALL = 10  # the size of the names of faults and wells
 
 
@@ -246,21 +248,28 @@ class _Figure:
         (tops, along, _), axes, look = self.near, self.axes, self.style.look
         x, y = axes.x(along), axes.y(tops.xyz[:, 2])
         heads = np.array([x[own[0]] for _, own in self._wells])
-        has_room = clear_of_earlier(heads[:, None] * (1, 0, 1, 0) + (0, 0, 1.5 * SMALL, 1))
-        has_room &= (heads > axes.left + END_LABEL) & (heads < axes.right - END_LABEL)  # the ends have their own labels
         parts = []
-        for (name, own), head, is_named in zip(self._wells, heads, has_room):
+        for (name, own), head, at in zip(self._wells, heads, self._places_of_names(heads).tolist()):
             course = " ".join(map(str, np.column_stack([x[own], y[own]]).ravel().tolist()))
             steps = f"M{head} {axes.top} {course}" if name else f"M{course}"
+            if not np.isnan(at):
+                is_clear = axes.left + END_LABEL < at < axes.right - END_LABEL  # the ends have their own labels
+                rise, way = axes.top - (10 if is_clear else 22), "start" if at < axes.right - self._headroom else "end"
+                turn = f"rotate({-45 if way == 'start' else 45} {at} {rise})"
+                parts.append(text(name, at, rise, way, font_size=SMALL, transform=turn))
+                steps += f"M{head} {axes.top}L{at} {rise + 2}" * is_clear
             parts.append(element("path", element("title", name), d=steps, fill="none", stroke=INK, stroke_width=0.6))
-            if name:
-                rise = axes.top - (4 if is_named else 22)
-                if is_named or not axes.left + END_LABEL < head < axes.right - END_LABEL:
-                    way = "start" if head < axes.right - self._headroom else "end"
-                    turn = f"rotate({-45 if way == 'start' else 45} {head} {rise})"
-                    parts.append(text(name, head, rise, way, font_size=SMALL, transform=turn))
         colours = [look.colour(horizon, LINES) if horizon >= 0 else INK for horizon in tops.horizons]
         return parts + list(map(_dot, x, y, colours))
+
+    def _places_of_names(self, heads: Floats) -> Floats:
+        """Return the free place nearest to each well's head, for its name; NaN if there is none, or no name."""
+        places, taken = np.full(len(heads), np.nan), np.empty(0)
+        for well in (well for well, (name, _) in enumerate(self._wells) if name):
+            tried = (heads[well] + NUDGES).round(1)
+            if len(free := tried[(np.abs(tried[:, None] - taken) >= 1.5 * SMALL).all(axis=1)]):
+                places[well], taken = free[0], np.append(taken, free[0])
+        return places
 
     def _keys(self) -> list[list[tuple[Markup, str]]]:
         look = self.style.look

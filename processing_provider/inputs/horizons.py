@@ -13,6 +13,7 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsCsExc
     QgsCoordinateTransformContext,
     QgsCsException,
     QgsLineString,
+    QgsMapLayer,
     QgsProcessingFeatureSource,
     QgsProviderRegistry,
     QgsRasterLayer,
@@ -112,6 +113,8 @@ def _with_lower_sheets(
     """Give each horizon with reverse faults the next of LOWER_SHEETS, or else the one that was made with it."""
     repeated = [number for number, horizon in enumerate(horizons) if horizon.network.overlaps]
     given = call.layers("LOWER_SHEETS") if call.is_given("LOWER_SHEETS") else []
+    if len(given) != len(repeated):  # a model passes on its lower sheet, even where the map gave it nothing to hold
+        given = [layer for layer in given if not _is_empty(layer)]
     if given and len(given) != len(repeated):
         raise FaultGridError(
             f"{call.title('LOWER_SHEETS')} holds {counted(len(given), 'raster')}, but reverse faults overlap on "
@@ -127,6 +130,10 @@ def _with_lower_sheets(
             horizons[number] = horizon.with_heights(horizon.heights, lower * scales[number])
         horizons[number] = with_footwall(horizons[number], call.progress, remedy)
     return horizons
+
+
+def _is_empty(layer: QgsMapLayer) -> bool:
+    return isinstance(layer, QgsRasterLayer) and bool(np.isnan(read_dem(layer, may_be_empty=True)[1]).all())
 
 
 def _linked_layer(dem: QgsRasterLayer) -> QgsRasterLayer | None:

@@ -159,6 +159,6 @@ class ContoursToDem(Tool):
                             strip.window, call.as_given(values) if name in ("heights", "lower_sheet") else values
                         )
             if "lower_sheet" in writers and strip.lower_sheet is None:
-                call.progress.warn(
+                call.progress.info(
                     f"The lower sheet is empty, as no pair or polygon is reverse in {call.title('FAULT_TYPE_FIELD')}."
                 )

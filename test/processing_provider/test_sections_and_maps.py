@@ -82,6 +82,12 @@ def test_well_tops_are_projected_from_within_a_distance(section):
     assert "No point is near" in section(CutBed(), line_layer([ACROSS]), POINTS=wells, MAX_DISTANCE=9).warnings[0]
 
 
+def test_wells_that_stand_close_together_are_all_named(section):
+    wells = point_layer([(800, 310), (803, 320), (806, 330)], name=["P", "Q", "R"], height=[-50] * 3)
+    words = section(CutBed(), line_layer([ACROSS]), POINTS=wells).words
+    assert [each for each in words if " off)" in each] == ["P (10 m off)", "Q (20 m off)", "R (30 m off)"]
+
+
 def test_tops_with_z_up_suit_a_depth_raster(run, tmp_path):
     dem, wells = write_dem(tmp_path / "top.tif", 2000 + 0.1 * X), point_layer([(500, 300, -2050)])
     result = run(
@@ -177,6 +183,20 @@ def test_the_structure_map(provider):
     assert front["throw"] == pytest.approx(np.max(hanging - foot), rel=0.05)
     assert min(each.x() for each in front.geometry().vertices()) > 1003
     assert layers["hillshade"].extent() == layers["dem"].extent()
+
+
+def test_a_structure_map_measures_a_thrust_down_to_its_folded_footwall(provider):
+    field = Field(fold=lambda x, y: -500 + 0.1 * y + 30 * np.cos((x - 930) / 90))
+    contours, faults = field.contours(), field.faults()
+    layers = structure_map(
+        provider,
+        CONTOURS=line_layer(list(contours), height=contours.heights),
+        FAULTS=line_layer(list(faults.lines), name=faults.names, type=["reverse"] * 2),
+        PIXEL_SIZE=10,
+    )
+    (front,) = (each for each in features_of(layers["fault_symbols"]) if each["kind"] == "reverse")
+    hanging, foot = (field.height(*np.add(Thrust().wall(up), (0.01 - 0.02 * up, 0)).T, up) for up in (True, False))
+    assert front["throw"] == pytest.approx(np.max(hanging - foot), rel=0.03)
 
 
 def test_a_structure_map_needs_no_faults(provider):
