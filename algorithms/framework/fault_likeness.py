@@ -81,7 +81,9 @@ def courses_on(horizons: Sequence[Horizon], number: int, on_ground: OnGround) ->
 def _fall(upper: Floats, lower: Floats) -> Floats:
     """Return how far some heights lie above others; where unknown, as far as is usual among them."""
     fall = upper - lower
-    return np.where(np.isnan(fall), 0 if np.isnan(fall).all() else np.nanmedian(fall), fall)
+    if (is_unknown := np.isnan(fall)).any():
+        fall[is_unknown] = 0 if is_unknown.all() else np.median(fall[~is_unknown])
+    return fall
 
 
 def links_among(
@@ -105,8 +107,11 @@ def links_among(
 def links_between(upper: Key, lower: Key, courses: dict[Key, Course], cell: float) -> list[Link]:
     """Return a link for each of RUNS at which two faults run together."""
     above, below = courses[upper], courses[lower]
-    ones, others = _runs_with(above, below, cell), _runs_with(below, above, cell)
-    together, lengths = np.minimum(ones @ above.span, others @ below.span), (above.span.sum(), below.span.sum())
+    ones, lengths = _runs_with(above, below, cell), (above.span.sum(), below.span.sum())
+    if not (ones @ above.span > ENOUGH * min(lengths)).any():  # as for most pairs, which spares looking back
+        return []
+    others = _runs_with(below, above, cell)
+    together = np.minimum(ones @ above.span, others @ below.span)
     return [
         Link(
             together[run] / np.sqrt(np.prod(lengths)),
