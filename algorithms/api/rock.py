@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Floats, Integers
+from ..core.arrays import Floats, Integers, cross
 from ..core.messages import FaultGridError, listing
 from ..core.progress import Progress
 from ..core.shapes import Lines, one_for_each
@@ -142,7 +142,7 @@ def find_closures(
     lows
         Find the basins that would hold a dense fluid instead. Given a base, they lie on that.
     min_relief
-        By default, the usual rise from one pixel to the next.
+        By default, the usual rise from one pixel to the next; a lower closure is then kept if it is broad.
     pixel_areas
         As for `measure_volumes`.
 
@@ -163,11 +163,11 @@ def find_closures(
             _require_in_order(roof, floors[0])
         roof, *floors = map(upside_down, [*floors, roof])
     rows = _row_areas(horizon, pixel_areas)
-    if roof.grid != horizon.grid:
-        rows = _row_areas(roof, None)
+    if lows and floors:
+        rows = _row_areas_under(horizon, rows, roof)
     least = usual_step(roof.heights) if min_relief is None else min_relief
     bed = _bed(roof, floors[0] if floors else None, None, rows, progress.part(0, 0.3))
-    traps = find_traps(bed, least, progress.part(0.3, 1), is_sealing=sealing)
+    traps = find_traps(bed, least, progress.part(0.3, 1), is_sealing=sealing, keeps_broad=min_relief is None)
     if len(partial := np.flatnonzero(traps.unmapped > NOTICED * traps.area)):
         progress.warn(
             f"{floors[0].name} is missing over part of closure {listing(partial + 1)}, an area of "
@@ -273,3 +273,10 @@ def _require_in_order(top: Horizon, base: Horizon) -> None:
 def _row_areas(top: Horizon, pixel_areas: ArrayLike | None) -> Floats:
     areas = np.prod(top.grid.cell_size) if pixel_areas is None else pixel_areas
     return one_for_each(areas, top.grid.rows, float, "pixel area", "row")
+
+
+def _row_areas_under(top: Horizon, rows: Floats, base: Horizon) -> Floats:
+    """Return the area of a pixel in each row of a base, in the unit of its top's, whatever its own CRS."""
+    middles = np.column_stack([np.full(base.grid.rows, base.grid.columns / 2), np.arange(base.grid.rows)])
+    here, east, south = (top.cells_at(base.place(middles + step)) for step in np.array([(0, 0), (1, 0), (0, 1)]))
+    return np.abs(cross(east - here, south - here)) * np.interp(here[:, 1], np.arange(len(rows)), rows)

@@ -39,7 +39,8 @@ class Stack:
     @cached_property
     def scale(self) -> Floats:
         """The ground length of one unit of the model's x, y and z."""
-        return np.array([*self.horizons[0].grid.ground_scale, 1.0])
+        in_model_crs = next((each for each in self.horizons if each.to_model is np.asarray), self.horizons[0])
+        return np.array([*in_model_crs.grid.ground_scale, 1.0])
 
     def on_ground(self, horizon: int, cells: Floats) -> Floats:
         """Convert a horizon's (n, 2) cell units to ground coordinates."""

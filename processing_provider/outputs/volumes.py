@@ -33,7 +33,9 @@ def write_volumes(
         "tonnage": found["volume"] * tonnes,
         "unmapped": found["unmapped"],
     }
-    rows = np.arange(len(found["area"]))
+    # A feature with no usable polygon was not measured, which is not the same as holding nothing.
+    rows = np.arange(len(found["area"])) if areas is None else np.unique(areas.lines.ids)
+    columns = {name: values[rows] for name, values in columns.items()}
     if areas is None or (source := call.features("AREAS")) is None:
         names, noun = rows + 1, "block"
         write_regions(call, "OUTPUT", stack.crs, volumes.outlines, {"block": names, **columns}, result_styles.volumes)
@@ -51,6 +53,7 @@ def write_volumes(
     totals += [("Tonnage", f"{volume * tonnes:,.0f} t at {density:g} t/m³")] if density else []
     totals += [("Unmapped", amount(volumes.unmapped, "²"))]
     summary = "; ".join(f"{name.lower()} {value}" for name, value in totals)
+    call.progress.info(f"Read {stack.horizons[0].name} as {'depths' if scale < 0 else 'heights'}.")
     call.progress.info(f"In {counted(len(rows), noun)}: {summary}.")
     if doubt := _doubt(call, stack, volume):
         call.progress.warn(doubt)

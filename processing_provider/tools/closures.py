@@ -41,7 +41,7 @@ class Closures(Tool):
             number(
                 "MIN_RELIEF",
                 "Least relief",
-                "In the surface's unit. Empty means the usual rise from one pixel to the next.",
+                "In the surface's unit. Empty leaves out only closures that are too low and small for the pixels.",
                 minValue=0,
             ),
             *parameters.depth(),
@@ -94,6 +94,9 @@ class Closures(Tool):
                 f"Left out {counted(found.shallow, 'closure')} with a relief of {found.min_relief / abs(scale):.3g} "
                 f"or less. To see them, lower {call.title('MIN_RELIEF')}."
             )
-        kind = ("basin" if call.flag("LOWS") else "closure", "depths" if scale < 0 else "heights")
+        if call.flag("SEALING") and not any(len(each.network) for each in stack.horizons):
+            call.progress.warn(f"There is no fault to seal. Give them in {call.title('FAULTS')}.")
+        at = -1 if call.flag("LOWS") else 0
+        kind = ("basin" if call.flag("LOWS") else "closure", "depths" if stack.scales[at] < 0 else "heights")
         report = call.progress.info if len(numbers) else call.progress.warn
-        report(f"Found {counted(len(numbers), kind[0])} on {stack.horizons[0].name}, read as {kind[1]}.")
+        report(f"Found {counted(len(numbers), kind[0])} on {stack.horizons[at].name}, read as {kind[1]}.")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from osgeo import gdal
-from qgis.core import QgsDistanceArea, QgsGeometry, QgsProcessingException, QgsProject, QgsRectangle
+from qgis.core import NULL, QgsDistanceArea, QgsGeometry, QgsProcessingException, QgsProject, QgsRectangle
 from scipy import ndimage
 
 from ...algorithms.core.grid import Grid
@@ -60,7 +60,8 @@ def test_leases_keep_their_fields_shapes_and_crs(run, tmp_path):
     leases = wkt_layer([shapes[0].asWkt(), None, shapes[1].asWkt()], name=["<b>North", "None", "East"], area=[1, 2, 3])
     leases = run("native:reprojectlayer", INPUT=leases, TARGET_CRS="EPSG:4326")["OUTPUT"]
     result = run("volumes", TOP=top, EVEN_THICKNESS=2, AREAS=leases, REPORT=tmp_path / "r.html")
-    first, _, last = features_of(result["OUTPUT"])
+    first, shapeless, last = features_of(result["OUTPUT"])
+    assert shapeless["volume"] == NULL
     assert (first["name"], result["OUTPUT"].crs().authid()) == ("<b>North", "EPSG:4326")
     assert [first["area"], first["volume"], last["volume"], last["unmapped"]] == pytest.approx([2e4, 4e4, 2e4, 1e4])
     assert "&lt;b&gt;North" in (page := (tmp_path / "r.html").read_text("utf-8"))
@@ -108,6 +109,18 @@ def test_a_base_in_another_crs(run, tmp_path):
     result = run("volumes", TOP=top, BASE=turned)
     assert column(result["OUTPUT"], "volume") == pytest.approx([7 * 6e5], rel=1e-3)
     assert not result.warnings
+
+
+@pytest.mark.parametrize("crs", ["EPSG:4326", "+proj=utm +zone=32 +datum=WGS84 +units=ft"])
+def test_basins_on_a_base_in_another_crs_are_measured_in_the_unit_of_the_top(run, tmp_path, crs):
+    top = write_dem(tmp_path / "top.tif", 0 * X + 500, crs="EPSG:32632", origin=(500_000, 5_000_000))
+    base = write_dem(tmp_path / "flat.tif", -dome_and_saddle(X, Y), crs="EPSG:32632", origin=(500_000, 5_000_000))
+    with gdal.ExceptionMgr():
+        gdal.Warp(turned := str(tmp_path / "base.tif"), base, dstSRS=crs, resampleAlg="cubic", width=200, height=120)
+    result = run("closures", INPUT=top, BASE=turned, LOWS=True, HEIGHT_UNIT=1)
+    basin, *_ = features_of(result["OUTPUT"])
+    assert [basin["area"], basin["volume"]] == pytest.approx([DOME_AREA, DOME_VOLUME], rel=0.02)
+    assert " on base, read as heights" in result.log
 
 
 def test_a_contact_of_the_wrong_sign_is_questioned(run, flat):

@@ -20,6 +20,7 @@ from .pieces import Pieces
 from .spill import Saddles, filled_together, find_highs, highest_saddles, spill_saddles
 
 SADDLE, FAULT, EDGE, SEALED = "saddle", "fault", "edge", "sealed"
+BROAD = 25  # pixels; noise does not raise so many together by the least relief
 
 
 @dataclass(frozen=True)
@@ -143,8 +144,8 @@ class _Ways:
         return node, kinds
 
 
-def find_traps(bed: Bed, least_relief: float, progress: Progress, *, is_sealing: bool) -> Traps:
-    """Find every closure of a bed's top that holds a node, and has more than some relief."""
+def find_traps(bed: Bed, least_relief: float, progress: Progress, *, is_sealing: bool, keeps_broad: bool) -> Traps:
+    """Find every closure of a bed's top that holds a node, and has more than some relief or, if asked, is broad."""
     ways, grid = _Ways(bed, progress.part(0, 0.4), is_sealing=is_sealing), bed.top.grid
     pairs, saddle_levels = ways.high[ways.saddles.ends], ways.saddles.level
     saddle = spill_saddles(pairs, saddle_levels, len(ways.summits))
@@ -154,6 +155,8 @@ def find_traps(bed: Bed, least_relief: float, progress: Progress, *, is_sealing:
     crests = least_in_each(group, -summit)
     holds_node = np.bincount(group, (ways.summits < bed.ground.heights.size) & (summit > spill)) > 0
     is_kept = holds_node & (summit[crests] > spill[crests] + least_relief)
+    if keeps_broad:
+        is_kept |= np.bincount(group, _sums_above(bed.ground.heights, ways.high, spill)) > BROAD * least_relief
     crests = crests[is_kept]
     closure_of = np.append((np.cumsum(is_kept, dtype=np.int32) * is_kept)[group], np.int32(0))[ways.high]
     levels, labels = np.append(np.inf, spill[crests]), np.append(closure_of[: bed.ground.heights.size], np.int32(0))
@@ -161,6 +164,7 @@ def find_traps(bed: Bed, least_relief: float, progress: Progress, *, is_sealing:
 
     area, volume, unmapped = _measure(bed, labels, levels, progress.part(0.5, 0.85))[:, 1:]
     rings = outline_ground(bed, labels, levels, progress.part(0.85, 1))
+    margins = np.minimum(least_relief, np.append(0, summit[crests] - spill[crests]) / 2)
     order = np.argsort(-volume, kind="stable")
     rings.ids[:] = np.argsort(order)[rings.ids - 1]
     crests = crests[order]
@@ -170,7 +174,7 @@ def find_traps(bed: Bed, least_relief: float, progress: Progress, *, is_sealing:
         np.column_stack([grid.to_map(ways.places(ways.summits[crests])), summit[crests]]),
         np.column_stack([grid.to_map(ways.places(outlet)), spill[crests]]),
         kinds,
-        _fault_levels(ways, closure_of, levels, least_relief)[1:][order],
+        _fault_levels(ways, closure_of, levels, margins)[1:][order],
         area[order],
         volume[order],
         unmapped[order],
@@ -178,12 +182,19 @@ def find_traps(bed: Bed, least_relief: float, progress: Progress, *, is_sealing:
     )
 
 
-def _fault_levels(ways: _Ways, closure_of: Integers, levels: Floats, least_relief: float) -> Floats:
+def _sums_above(heights: Floats, high: Integers, spill: Floats) -> Floats:
+    """Return how far the nodes of each high lie above its spill level, in all."""
+    z, high = heights.ravel(), high[: heights.size]
+    nodes = np.flatnonzero(z > spill.astype(z.dtype)[high])
+    return np.bincount(high[nodes], z[nodes] - spill[high[nodes]], len(spill)) * 1.0
+
+
+def _fault_levels(ways: _Ways, closure_of: Integers, levels: Floats, margins: Floats) -> Floats:
     """Return the highest cutoff of each closure that has none of the closure across the fault from it."""
     own, other, _ = ways.opposite()
     closure = closure_of[own]
     is_held = (closure_of[other] != closure) | (ways.z[other] < levels[closure])
-    is_held &= ways.z[own] > levels[closure] + least_relief
+    is_held &= ways.z[own] > (levels + margins)[closure]
     highest = np.full(len(levels), np.nan)
     np.fmax.at(highest, closure[is_held], ways.z[own][is_held])
     return highest

@@ -184,6 +184,19 @@ def test_what_the_pixels_cannot_resolve_is_left_out():
     assert not len(closures(Horizon("Top", GRID, heights), min_relief=45).crests)
 
 
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_broad_low_closure_among_steep_slopes_is_kept(is_cut):
+    radius = np.hypot(X - 603, Y - 295)
+    heights = np.where(radius < 200, 4 * (1 - (radius / 200) ** 2), np.minimum(0, 220 - radius))
+    heights[29, :40] = np.maximum(heights[29, :40], 0)  # a level ridge to the edge
+    top = Horizon("Top", GRID, heights, DrawnFaults.of(Lines.of(FAULT), "A") if is_cut else None)
+    found = closures(top, sealing=True)
+    assert found.min_relief > 4
+    west = found.table["spill"] == 0
+    assert found.table["volume"][west] == pytest.approx([np.pi * 200**2 * 2 / (1 + is_cut)], rel=0.02)
+    assert found.table["on_fault"][west].tolist() == [is_cut]
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5), (5, 1), (2, 2), (9, 9)])
 def test_level_or_tiny_ground_has_none(shape):
     assert not len(closures(Horizon("Top", Grid(0, 9, 1, 1, *shape), np.ones(shape))).crests)
