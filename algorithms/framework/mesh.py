@@ -21,6 +21,7 @@ from .normal_map import FAULT_COLOUR, normal_colours
 MAX_NODES = 40_000_000  # in all the horizons, unthinned; about 2 GB of .glb
 MAX_NODES_THINNED = 100_000_000  # in one horizon
 AT_ONCE = 1 << 14  # nodes or triangles; keeps the temporary arrays in the processor's cache
+SUMMED_AT_ONCE = 1 << 18  # triangles; more, as those along the faults reach vertices all over the map
 
 
 class Part(NamedTuple):
@@ -101,23 +102,35 @@ def _horizon_part(stack: Stack, number: int, triangles: Integers, welded: Intege
 
 def _renumbered(triangles: Integers, count: int) -> tuple[Integers, Integers]:
     """Drop triangles that welding has closed. Return the vertices in use, and the triangles counted among those."""
-    first, second, third = triangles.T
-    is_open = (first != second) & (second != third) & (third != first)
-    triangles = triangles if is_open.all() else triangles.compress(is_open, axis=0)
-    is_used = np.zeros(count, bool)
-    is_used[triangles] = True
-    return np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[triangles]
+    is_used, kept, stop = np.zeros(count, bool), np.empty(triangles.shape, np.int32), 0
+    for start in range(0, len(triangles), AT_ONCE):
+        first, second, third = (some := triangles[start : start + AT_ONCE]).T
+        some = some.compress((first != second) & (second != third) & (third != first), axis=0)
+        is_used.put(some, True)
+        kept[stop : stop + len(some)], stop = some, stop + len(some)
+    numbers, kept = np.cumsum(is_used, dtype=np.int32) - 1, kept[:stop]
+    for start in range(0, stop, AT_ONCE):
+        kept[start : start + AT_ONCE] = numbers.take(kept[start : start + AT_ONCE])
+    return np.flatnonzero(is_used), kept
 
 
 def _normals(vertices: Floats, triangles: Integers) -> Floats:
     """Return the east, north and up of the summed normals round each vertex."""
+    normals = np.zeros(vertices.shape, np.float32)
+    for start in range(0, len(triangles), SUMMED_AT_ONCE):
+        some = triangles[start : start + SUMMED_AT_ONCE]
+        least, stop = int(some.min()), int(some.max()) + 1
+        corners = np.ones(some.size, np.float32), some.ravel() - least, np.arange(0, some.size + 1, 3, dtype=np.int32)
+        normals[least:stop] += sparse.csc_matrix(corners, shape=(stop - least, len(some))) @ _faces(vertices, some)
+    return normals.T
+
+
+def _faces(vertices: Floats, triangles: Integers) -> Floats:
     faces = np.empty(triangles.shape, np.float32)
     for start in range(0, len(triangles), AT_ONCE):
         first, second, third = vertices.take(triangles[start : start + AT_ONCE].T, axis=0)
         faces[start : start + AT_ONCE] = np.cross(second - first, third - first)
-    starts = np.arange(0, triangles.size + 1, 3, dtype=np.int32)
-    corners = np.ones(triangles.size, np.float32), triangles.ravel(), starts
-    return (sparse.csc_matrix(corners, shape=(len(vertices), len(triangles))) @ faces).T
+    return faces
 
 
 def twin_vertices(horizons: list[Horizon], surface: FaultSurface) -> Floats:

@@ -56,15 +56,16 @@ def write_mesh(path: Path, parts: list[Part], coordinates: Coordinates, progress
 
 def _glb(parts: list[Part], coordinates: Coordinates) -> Iterator[bytes]:
     """glTF holds single precision only, so vertices count from an origin that each node's translation gives."""
-    parts = [part._replace(vertices=part.vertices @ Y_UP) for part in parts]
     # A column at a time is several times quicker than along an axis.
     bounds = np.array([[list(map(bound, part.vertices.T)) for bound in (np.min, np.max)] for part in parts])
+    bounds = np.sort(bounds @ Y_UP, axis=1)
     origin = np.round((bounds[:, 0].min(axis=0) + bounds[:, 1].max(axis=0)) / 2)
     linear = np.rint(255 * (np.arange(256) / 255) ** 2.2).astype(np.uint8)  # glTF's vertex colours are linear light
     arrays, accessors = [], []
     for part, (least, greatest) in zip(parts, (bounds - origin).astype("<f4").tolist()):
-        colours = np.pad(linear[part.colours], ((0, 0), (0, 1)), constant_values=255)
-        places = np.subtract(part.vertices, origin, out=np.empty(part.vertices.shape, "<f4"))
+        places, colours = np.empty(part.vertices.shape, "<f4"), np.full((len(part.vertices), 4), 255, np.uint8)
+        for rows in _batches(len(places)):
+            places[rows], colours[rows, :3] = part.vertices[rows] @ Y_UP - origin, linear.take(part.colours[rows])
         arrays += [places, colours, np.asarray(part.triangles, "<i4")]  # never negative, so they read as unsigned
         accessors += [
             {"componentType": GLTF_FLOAT, "type": "VEC3", "count": len(colours), "min": least, "max": greatest},
@@ -78,7 +79,7 @@ def _glb(parts: list[Part], coordinates: Coordinates) -> Iterator[bytes]:
     if (size := GLB_HEADER_BYTES + len(text) + data_size) >= 1 << 32:
         raise FaultGridError("The mesh is over the 4 GB that a .glb file can hold. Give a larger TOLERANCE.")
     yield struct.pack("<4sIII4s", b"glTF", 2, size, len(text), b"JSON") + text + struct.pack("<I4s", data_size, b"BIN")
-    yield from (array.tobytes() for array in arrays)
+    yield from (array[rows].tobytes() for array in arrays for rows in _batches(len(array)))
 
 
 def _gltf_document(
@@ -167,6 +168,9 @@ def _first_vertices(parts: list[Part]) -> list[int]:
 
 
 def _lines(pattern: bytes, table: np.ndarray) -> Iterator[bytes]:
-    for first in range(0, len(table), ROWS_AT_ONCE):
-        rows = table[first : first + ROWS_AT_ONCE]
-        yield pattern * len(rows) % tuple(rows.ravel().tolist())
+    for rows in _batches(len(table)):
+        yield pattern * len(table[rows]) % tuple(table[rows].ravel().tolist())
+
+
+def _batches(count: int) -> Iterator[slice]:
+    return (slice(first, first + ROWS_AT_ONCE) for first in range(0, count, ROWS_AT_ONCE))
