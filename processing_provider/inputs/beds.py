@@ -6,16 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
     QgsDistanceArea,
+    QgsFeatureRequest,
     QgsGeometry,
+    QgsProcessingFeatureSource,
     QgsRectangle,
 )
 
 from ...algorithms.core.arrays import Floats
-from ...algorithms.core.messages import FaultGridError
+from ...algorithms.core.messages import FaultGridError, listing
+from ...algorithms.core.shapes import Lines
 from ...algorithms.framework.horizon import Horizon
+from ...algorithms.io import wkb
 from ..call import Call
 from .horizons import ReadStack, read_dem, read_stack, transformer, unit_of, value_scale
 from .layers import Table, read_table
@@ -57,7 +62,32 @@ def read_areas(call: Call, crs: QgsCoordinateReferenceSystem) -> Table | None:
     table = read_table(call, source, ["name" * (source.fields().lookupField("name") >= 0)], crs)
     if not table.is_ring.any():
         raise FaultGridError(f"{call.title('AREAS')} holds no polygon. Draw one, or leave it empty.")
-    return replace(table, lines=table.lines.take(table.is_ring & table.lines.is_closed))
+    rings = table.lines.take(table.is_ring & table.lines.is_closed)
+    if repaired := _repaired(call, source, crs, table.feature_ids[np.unique(rings.ids)].tolist()):
+        call.progress.warn(
+            f"Some polygons of {source.sourceName()} cross or overlap themselves: {listing(repaired)}. Each is "
+            "measured over all the ground that it encloses, once."
+        )
+        _, mended, is_ring = wkb.decode([repaired.get(each, b"") for each in table.feature_ids.tolist()])
+        sound = rings.take(~np.isin(table.feature_ids[rings.ids], list(repaired)))
+        rings = Lines.joined(sound, mended.take(is_ring))
+    return replace(table, lines=rings)
+
+
+def _repaired(
+    call: Call, source: QgsProcessingFeatureSource, crs: QgsCoordinateReferenceSystem, ids: list[int]
+) -> dict[int, bytes]:
+    """Return a valid shape for each of some features that has none. A bow tie's signed area would be nothing."""
+    request, wanted, found = QgsFeatureRequest().setNoAttributes(), set(ids), {}
+    if crs.isValid() and source.sourceCrs().isValid():
+        request.setDestinationCrs(crs, call.context.transformContext())
+    source.setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
+    for feature in source.getFeatures(request):
+        call.progress.check()
+        if feature.id() in wanted and not (shape := feature.geometry()).isGeosValid():
+            shape.convertToStraightSegment()
+            found[feature.id()] = shape.makeValid(Qgis.MakeValidMethod.Structure).asWkb().data()
+    return found
 
 
 def pixel_areas(stack: ReadStack) -> Floats | None:

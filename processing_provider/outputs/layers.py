@@ -19,6 +19,7 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack QgsProce
     QgsFields,
     QgsGeometry,
     QgsProcessingException,
+    QgsProcessingFeatureSource,
     QgsProcessingOutputLayerDefinition,
     QgsProperty,
     QgsRemappingProxyFeatureSink,
@@ -112,6 +113,8 @@ def write_regions(
 
 def copy_features(call: Call, key: str, source: QgsFeatureSource, ids: Integers, added: Columns, style: Style) -> None:
     """Copy an input's features with more numbers, which replace any fields so named. `ids` has each row's feature."""
+    if isinstance(source, QgsProcessingFeatureSource):  # as when they were read
+        source.setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
     features, row_of = list(source.getFeatures()), {feature: row for row, feature in enumerate(ids.tolist())}
     rows = np.array([row_of.get(feature.id(), -1) for feature in features])
     fields, columns = QgsFields(), {}

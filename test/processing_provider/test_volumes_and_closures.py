@@ -68,6 +68,25 @@ def test_leases_keep_their_fields_shapes_and_crs(run, tmp_path):
     assert "A surface is missing" in page
 
 
+def test_leases_that_cross_or_overlap_themselves_count_their_ground_once(run, flat):
+    def square(west, south, side):
+        return "((" + ",".join(f"{x} {y}" for x, y in ring(west, south, west + side, south + side)) + "))"
+
+    shapes = {
+        f"MULTIPOLYGON({square(0, 0, 200)},{square(100, 100, 200)})": 7e4,
+        "MULTIPOLYGON(((400 0,600 200,600 0,400 200,400 0)))": 2e4,
+        f"MULTIPOLYGON({square(0, 400, 100)})": 1e4,
+        f"MULTIPOLYGON({square(600, 250, 300)},{square(700, 350, 100)})": 9e4,
+        "MULTIPOLYGON(((0 550,50 550,90 550,0 550)))": None,
+    }
+    result = run("volumes", TOP=flat, EVEN_THICKNESS=1, AREAS=wkt_layer(list(shapes)))
+    *volumes, collapsed = column(result["OUTPUT"], "volume")
+    assert volumes == pytest.approx(list(shapes.values())[:-1])
+    assert collapsed == NULL
+    (warning,) = result.warnings
+    assert "overlap themselves" in warning
+
+
 def test_a_map_in_feet_gives_metric_tonnes(run, tmp_path):
     top = write_dem(tmp_path / "top.tif", 0 * X, crs="EPSG:3435", origin=(1_000_000, 1_000_000))
     thickness = save_raster(
