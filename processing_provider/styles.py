@@ -54,6 +54,7 @@ SHORTEST_LABELLED = 25  # millimetres; labels on shorter contours crowd out thos
 SOURCE_COLOURS = {
     "unknown": "#d7191c",
     "conflict": "#c51b8a",
+    "inferred": "#e08a00",
     "neighbours": "#1f78d1",
     "transect": "#12a19a",
     "across gap": "#5c940d",

@@ -6,17 +6,14 @@ from qgis.core import (
     QgsLineSymbol,
     QgsMarkerSymbol,
     QgsProperty,
-    QgsRendererCategory,
     QgsSingleSymbolRenderer,
-    QgsSymbol,
     QgsSymbolLayer,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtGui import QColor
 
 from . import styles
 
-TRACED_COLOUR, DOUBT_COLOUR, INFERRED_COLOUR = "#1f4fd1", "#d7191c", "#e08a00"
+TRACED_COLOUR, DOUBT_COLOUR = "#1f4fd1", "#d7191c"
 
 
 def traced(layer: QgsVectorLayer) -> None:
@@ -32,11 +29,3 @@ def doubts(layer: QgsVectorLayer) -> None:
     ring = {"color": "0,0,0,0", "outline_color": DOUBT_COLOUR, "outline_width": "0.5", "size": "4"}
     layer.setRenderer(QgsSingleSymbolRenderer(QgsMarkerSymbol.createSimple(ring)))
     styles.note(layer, 'if("rank" <= 50, "rank", NULL)')
-
-
-def height_sources(layer: QgsVectorLayer) -> None:
-    """Colour by where each height came from, with the inferred ones in orange."""
-    styles.height_sources(layer)
-    symbol = QgsSymbol.defaultSymbol(layer.geometryType())
-    symbol.setColor(QColor(INFERRED_COLOUR))
-    layer.renderer().addCategory(QgsRendererCategory("inferred", symbol, "Inferred"))

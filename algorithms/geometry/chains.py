@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Integers, Mask, length, offsets_of, ranges
 from ..core.shapes import Lines
-from .marching import _chained
+from .marching import chained_steps
 
 
 class Chains(NamedTuple):
@@ -32,7 +32,7 @@ def chains_of(count: int, pairs: Integers) -> Chains:
         return Chains(np.empty(0, np.int64), np.zeros(1, np.int64))
     partner = np.full(2 * count, -1)
     partner[pairs] = pairs[:, ::-1]
-    entries, offsets = _chained(partner[np.arange(2 * count) ^ 1])
+    entries, offsets = chained_steps(partner[np.arange(2 * count) ^ 1])
     # Each chain is found both ways round. Keep the way in which its lowest piece runs forwards.
     is_kept, counts = np.minimum.reduceat(entries, offsets[:-1]) % 2 == 0, np.diff(offsets)
     return Chains(entries[np.repeat(is_kept, counts)].astype(np.int64), offsets_of(counts[is_kept]))

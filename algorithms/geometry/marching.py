@@ -47,14 +47,14 @@ def march(faces: Integers, band: Integers) -> Marched:
     first_step = offsets_of(at_here[falls] - at_there[falls])
     following = np.where(beyond < 0, -1, first_step[beyond] + level - at_here[way_out] - 1)
 
-    order, offsets = _chained(following)
+    order, offsets = chained_steps(following)
     last = order[offsets[1:] - 1]
     low = np.insert(there[falls[entry[order]]], offsets[1:], here[way_out[last]])
     high = np.insert(here[falls[entry[order]]], offsets[1:], there[way_out[last]])
     return Marched(low, high, np.insert(level[order], offsets[1:], level[last]), offsets + np.arange(len(offsets)))
 
 
-def _chained(following: Integers) -> tuple[Integers, Integers]:
+def chained_steps(following: Integers) -> tuple[Integers, Integers]:
     """Put steps in order, given the one after each or -1. Return them line by line, and where each line starts."""
     steps = np.arange(len(following))
     before = np.full(len(following) + 1, -1)

@@ -88,6 +88,10 @@ class RasterWriter:
             way = str(lower)
         self._dataset.SetMetadataItem(LOWER_SHEET, Path(way).as_posix())
 
+    def leave_empty(self) -> None:
+        """Record statistics for a raster with no values, or GDAL prints an error when QGIS asks for them."""
+        self._dataset.GetRasterBand(1).SetStatistics(0, 0, 0, 0)
+
     def write(self, window: Window, values: np.ndarray) -> None:
         """Write (rows, columns) or (bands, rows, columns) values."""
         if values.dtype.kind == "f":

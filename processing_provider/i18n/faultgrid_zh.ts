@@ -521,20 +521,12 @@
   <translation>带“height”字段的线。</translation>
 </message>
 <message>
-  <source>The footwall under reverse faults; NoData elsewhere.</source>
-  <translation>逆断层之下的下盘；其他位置为无数据。</translation>
-</message>
-<message>
   <source>Fault type field</source>
   <translation>断层类型字段</translation>
 </message>
 <message>
   <source>Labelled contours</source>
   <translation>带注记的等高线</translation>
-</message>
-<message>
-  <source>Lower sheet</source>
-  <translation>下盘层面</translation>
 </message>
 <message>
   <source>Fault symbols</source>
@@ -857,8 +849,8 @@
   <translation>最小闭合高度</translation>
 </message>
 <message>
-  <source>In the surface's unit. Empty means the usual rise from one pixel to the next.</source>
-  <translation>使用曲面的单位。留空则取相邻像元间通常的高差。</translation>
+  <source>In the surface's unit. Empty leaves out only closures that are too low and small for the pixels.</source>
+  <translation>使用曲面的单位。留空则只略去相对像元而言过低且过小的圈闭。</translation>
 </message>
 <message>
   <source>Lower sheets</source>
@@ -939,6 +931,14 @@
 <message>
   <source>How far a new well or survey is likely to be from each cell.</source>
   <translation>新钻孔或新测量值与各像元可能相差多少。</translation>
+</message>
+<message>
+  <source>Lower sheet</source>
+  <translation>下盘层面</translation>
+</message>
+<message>
+  <source>The footwall under reverse faults; NoData elsewhere.</source>
+  <translation>逆断层之下的下盘；其他位置为无数据。</translation>
 </message>
 <message>
   <source>Cross-section</source>

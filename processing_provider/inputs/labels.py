@@ -5,18 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFeatureSource, QgsFields
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureSource
 
-from ...algorithms.contours.assign_heights import Assigned, Clues, Source
+from ...algorithms.contours.assign_heights import Clues
 from ...algorithms.contours.labels import agreed
-from ...algorithms.core.arrays import Floats, Integers
+from ...algorithms.core.arrays import Floats
 from ...algorithms.core.messages import FaultGridError, counted, listing
 from ...algorithms.core.shapes import Lines, Points
 from ...algorithms.faults.drawn import DrawnFaults
 from ...algorithms.io.typed_numbers import is_null_marker, label_height
-from .. import tracing_styles
 from ..call import Call
-from ..outputs.layers import fields_for, write_features
 from .contour_map import read_faults
 from .layers import Table, read_table, usual_field
 
@@ -66,34 +64,6 @@ def read_clues(call: Call, crs: QgsCoordinateReferenceSystem, table: Table, give
         call.number("INTERVAL"),
         index_flags(table),
     )
-
-
-def write_with_heights(call: Call, source: QgsFeatureSource, ids: Integers, result: Assigned) -> None:
-    """Copy the input's features to OUTPUT with `height` and `height_from`, which replace any fields so named."""
-    features = list(source.getFeatures())
-    row_of = {feature: row for row, feature in enumerate(ids.tolist())}
-    rows = np.array([row_of.get(feature.id(), -1) for feature in features])
-    added = {
-        "height": np.append(result.heights, np.nan)[rows],
-        "height_from": np.append(result.sources, Source.UNKNOWN.value)[rows],
-    }
-    columns, fields = with_fields_of(source, features, added, is_copy=True)
-    geometries = [feature.geometry().asWkb().data() for feature in features]
-    style = tracing_styles.height_sources
-    write_features(call, "OUTPUT", source.wkbType(), source.sourceCrs(), geometries, columns, style, fields)
-
-
-def with_fields_of(
-    source: QgsFeatureSource, features: list[QgsFeature], added: dict[str, np.ndarray], *, is_copy: bool
-) -> tuple[dict[str, np.ndarray], QgsFields]:
-    """Put the fields of some of a layer's features before some new ones. Only a copy keeps `fid`, which is unique."""
-    fields, columns = QgsFields(), {}
-    for index, field in enumerate(source.fields().toList()):
-        if field.name().lower() not in added and (is_copy or field.name().lower() != "fid"):
-            fields.append(field)
-            columns[field.name()] = np.fromiter((feature[index] for feature in features), object)
-    fields.extend(fields_for(added))
-    return columns | added, fields
 
 
 def _read_labels(call: Call, source: QgsFeatureSource, crs: QgsCoordinateReferenceSystem) -> Points:

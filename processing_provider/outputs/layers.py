@@ -111,21 +111,36 @@ def write_regions(
     write_features(call, key, kind, crs, geometries, columns, style)
 
 
-def copy_features(call: Call, key: str, source: QgsFeatureSource, ids: Integers, added: Columns, style: Style) -> None:
-    """Copy an input's features with more numbers, which replace any fields so named. `ids` has each row's feature."""
+def copy_features(
+    call: Call, key: str, source: QgsFeatureSource, ids: Integers, added: Columns, style: Style, missing: str = ""
+) -> None:
+    """Copy an input's features with more columns, which replace any fields so named. `ids` has each row's feature.
+
+    A feature with no row gets NULL for a number, and `missing` for a text.
+    """
     if isinstance(source, QgsProcessingFeatureSource):  # as when they were read
         source.setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
     features, row_of = list(source.getFeatures()), {feature: row for row, feature in enumerate(ids.tolist())}
     rows = np.array([row_of.get(feature.id(), -1) for feature in features])
+    filled = {
+        name: np.append(each, missing if each.dtype.kind in "OU" else np.nan)[rows] for name, each in added.items()
+    }
+    columns, fields = with_fields_of(source, features, filled, is_copy=True)
+    geometries = [feature.geometry().asWkb().data() for feature in features]
+    write_features(call, key, source.wkbType(), source.sourceCrs(), geometries, columns, style, fields)
+
+
+def with_fields_of(
+    source: QgsFeatureSource, features: list[QgsFeature], added: dict[str, np.ndarray], *, is_copy: bool
+) -> tuple[dict[str, np.ndarray], QgsFields]:
+    """Put the fields of some of a layer's features before some new ones. Only a copy keeps `fid`, which is unique."""
     fields, columns = QgsFields(), {}
     for index, field in enumerate(source.fields().toList()):
-        if field.name().lower() not in added:
+        if field.name().lower() not in added and (is_copy or field.name().lower() != "fid"):
             fields.append(field)
             columns[field.name()] = np.fromiter((feature[index] for feature in features), object)
     fields.extend(fields_for(added))
-    columns |= {name: np.append(values, np.nan)[rows] for name, values in added.items()}
-    geometries = [feature.geometry().asWkb().data() for feature in features]
-    write_features(call, key, source.wkbType(), source.sourceCrs(), geometries, columns, style, fields)
+    return columns | added, fields
 
 
 def _append(

@@ -7,6 +7,7 @@ from collections import Counter
 from qgis.core import Qgis
 
 from ...algorithms.core.messages import counted, listing
+from .. import styles
 from ..call import Call
 from ..parameters import LINES, POINTS, POLYGONS, Parameter, features, features_output, field, number
 from ..tool import Group, Tool
@@ -68,8 +69,9 @@ class AssignHeights(Tool):
         ]
 
     def execute(self, call: Call) -> None:
-        from ...algorithms.contours.assign_heights import assign_heights
-        from ..inputs.labels import read_clues, read_input, write_with_heights
+        from ...algorithms.contours.assign_heights import Source, assign_heights
+        from ..inputs.labels import read_clues, read_input
+        from ..outputs.layers import copy_features
 
         source, table, given = read_input(call)
         clues = read_clues(call, source.sourceCrs(), table, given)
@@ -81,4 +83,5 @@ class AssignHeights(Tool):
                 call.progress.warn(
                     f'Marked {counted(len(ids), "feature")} "{name}", as {problem}: {listing(ids.tolist())}.'
                 )
-        write_with_heights(call, source, table.feature_ids, result)
+        added = {"height": result.heights, "height_from": result.sources}
+        copy_features(call, "OUTPUT", source, table.feature_ids, added, styles.height_sources, Source.UNKNOWN.value)

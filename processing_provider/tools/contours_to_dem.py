@@ -159,6 +159,7 @@ class ContoursToDem(Tool):
                             strip.window, call.as_given(values) if name in ("heights", "lower_sheet") else values
                         )
             if "lower_sheet" in writers and strip.lower_sheet is None:
+                writers["lower_sheet"].leave_empty()
                 call.progress.info(
                     f"The lower sheet is empty, as no pair or polygon is reverse in {call.title('FAULT_TYPE_FIELD')}."
                 )

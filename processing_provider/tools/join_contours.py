@@ -46,9 +46,9 @@ class JoinContours(Tool):
         from ...algorithms.core.messages import FaultGridError
         from ...algorithms.io.wkb import encode_lines
         from .. import styles
-        from ..inputs.labels import read_input, with_fields_of
+        from ..inputs.labels import read_input
         from ..inputs.tracing import read_outlines
-        from ..outputs.layers import write_features
+        from ..outputs.layers import with_fields_of, write_features
 
         source, table, heights = read_input(call)
         if not len(table.lines):

@@ -5,7 +5,7 @@ import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
 from ...algorithms.contours.assign_heights import Source
-from ...processing_provider import tracing_styles
+from ...processing_provider import styles
 from ..support.layers import line_layer, point_layer, wkt_layer
 
 
@@ -108,7 +108,7 @@ def test_geometry_is_copied_as_it_is_and_the_result_is_styled(run, tmp_path):
     features = list(layer.getFeatures())
     assert [feature.geometry().length() for feature in features[:1]] == [18]
     assert [feature["height_from"] for feature in features] == ["given", "unknown"]
-    tracing_styles.height_sources(layer)
+    styles.height_sources(layer)
     assert {category.value() for category in layer.renderer().categories()} == {source.value for source in Source}
 
 
