@@ -61,7 +61,8 @@ class Profile:
         """The variables for a QGIS process, which must find the plugin through the profile alone."""
         paths = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         paths = [path for path in paths if path and not (Path(path) / "faultgrid").exists()]
-        return {**os.environ, **self.variables, "PYTHONPATH": os.pathsep.join(paths)}
+        # A user's QGIS keeps its byte code, and compiling it at each start would be most of a short run.
+        return {**os.environ, **self.variables, "PYTHONPATH": os.pathsep.join(paths), "PYTHONDONTWRITEBYTECODE": ""}
 
     def command(self, *arguments, standard_input=""):
         """Run `qgis_process ARGUMENTS` and return what it printed."""
