@@ -239,7 +239,7 @@ class _Tile:
             has_moved |= ((self.z < lowest) | (self.z > highest)) & self.is_live
         if not (has_moved := has_moved & ~self.is_new).any():
             return False
-        nodes = np.flatnonzero(has_moved & ~self._is_vouched_for)
+        nodes = np.flatnonzero(has_moved & self.lattice.is_wanted(self.window) & ~self._is_vouched_for)
         return bool(self.links.are_extremes(self.z, nodes).any())
 
     @property
