@@ -4,17 +4,20 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from ..algorithms.core.shapes import Lines, Points
 from ..algorithms.faults.drawn import PREFIX
 from ..algorithms.gridding.contour_map import ContourMap
 from ..algorithms.synthetic import SIDE, random_field
+from ..test.support import scans
 from .cases import kept
 from .inputs import write_heights, write_map
 from .maps import Case
 from .texts import write_drawing, write_lines
 
 PAIRED = 0.3
+SCAN_INTERVAL, SMALLEST_SCAN = 10, 320
 LABELLED = 5  # one contour in so many keeps its height
 
 
@@ -76,6 +79,24 @@ class FieldFiles:
     def line_file(self):
         """IRAP lines with a vertex for every ten cells."""
         return kept(self.folder / "lines.pol", partial(write_lines, count=int(self.size.cells) // 10))
+
+    @property
+    def scan(self):
+        return kept(self.folder / "scan.png", lambda path: Image.fromarray(self._sheet.pixels).save(path))
+
+    @property
+    def scan_labels(self):
+        """A label on each index contour, where QGIS shows a scan that has no georeference."""
+
+        def write(path):
+            labels = scans.index_labels(self._sheet)
+            write_map(Case(ContourMap(points=Points((labels.xy + 0.5) * (1, -1), labels.z)), self.grid, None, 0), path)
+
+        return str(kept(self.folder / "labels.gpkg", write))
+
+    @cached_property
+    def _sheet(self):
+        return scans.print_sheet(scans.hills(max(self.grid.rows, SMALLEST_SCAN), 3), SCAN_INTERVAL)
 
     @property
     def _maps(self):

@@ -83,7 +83,7 @@ def _greatest(item: Integers, rank: Integers, count: int) -> Integers:
 
 def _polished(votes: Votes, value: Integers, modulus: int) -> Integers:
     """Move items to the value that their strongest dissenter wants, where that has more votes than their own."""
-    random, count = np.random.default_rng(0), len(value)
+    generator, count = np.random.default_rng(0), len(value)
     for _ in range(SWEEPS):
         miss = value[votes.other] - votes.step - value[votes.one]
         miss = miss % modulus if modulus else miss
@@ -92,5 +92,5 @@ def _polished(votes: Votes, value: Integers, modulus: int) -> Integers:
         move = np.zeros(count, np.int64)
         move[votes.one[against]] = miss[against]
         gain = np.bincount(votes.one, votes.weight * ((miss == move[votes.one]) * 1 - (miss == 0)), count)
-        value = value + move * ((gain > 0) & (random.random(count) < 0.6))  # or two neighbours would keep swapping
+        value = value + move * ((gain > 0) & (generator.random(count) < 0.6))  # or two neighbours would keep swapping
     return value % modulus if modulus else value

@@ -2,14 +2,15 @@
 
 Wall-clock seconds, with default settings and files as outputs, on three generated fields of three horizons. The small
 one has 10,000 cells and 2 faults. The usual one has 500,000 cells and 10 faults. The tenfold one has ten times its
-cells, faults and contour vertices. Line files have a vertex for every ten cells. qgis_process includes QGIS's start;
+cells, faults and contour vertices. Line files have a vertex for every ten cells, and scans a pixel for each.
+qgis_process includes QGIS's start;
 processing.run is in a running QGIS that has run the tool before. Growth is tenfold over usual, for processing.run.
 """
 
 import subprocess
 import sys
 
-from ..fields import SIZES, FieldFiles
+from ..fields import SCAN_INTERVAL, SIZES, FieldFiles
 from ..report import figure
 from . import volumes
 
@@ -47,12 +48,18 @@ def jobs(files, folder):
     dem = {"INPUT": stack["DEMS"][0], "FAULTS": stack["FAULTS"][0]}
     drawn = {key: folder / f"drawn-{key.lower()}.gpkg" for key in ("CONTOURS", "FAULTS")}
     placed, ded, interval = {"ORIGIN": "116,40"}, folder / "top.ded", files.size.interval
+    traced = {"contours": folder / "traced.gpkg", "dem": folder / "traced.tif", "ded_file": folder / "traced.ded"}
     every = {
         "exampledata": ({}, ".gpkg"),
         "contourstodem": (top, ".tif"),
         "checkcontours": (top, ".gpkg"),
         "assignheights": ({"INPUT": files.partly_labelled, "FAULTS": top["FAULTS"], "INTERVAL": interval}, ".gpkg"),
         "joincontours": ({"INPUT": files.partly_labelled, "FAULTS": top["FAULTS"]}, ".gpkg"),
+        "tracemap": ({"INPUT": files.scan}, ".gpkg"),
+        "Scanned map to DED": (
+            {"INPUT": files.scan, "LABELS": files.scan_labels, "INTERVAL": SCAN_INTERVAL, **placed, **traced},
+            None,
+        ),
         "demtocontours": ({**dem, "INTERVAL": interval}, ".gpkg"),
         "tiewells": ({**dem, "POINTS": files.wells}, ".tif"),
         "normalmap": (dem, ".tif"),

@@ -108,14 +108,14 @@ class Pieces:
     @cached_property
     def wandering(self) -> Floats:
         """Rows of gaps, and of the usual skew and bend across each, found by cutting trial gaps in the pieces."""
-        found, random = [(0.0, 0.0, 0.0)], np.random.default_rng(0)
+        found, generator = [(0.0, 0.0, 0.0)], np.random.default_rng(0)
         for gap in TRIAL_GAPS:
             room = np.maximum(self.lengths - gap - 2 * RUN_UP, 0)
             if room.sum() < 10 * gap:  # too few to tell, so take a gently curving line
                 found.append((gap, max(found[-1][1], 0.06), found[-1][2] + 0.004 * gap))
                 continue
-            piece = random.choice(len(room), TRIALS, p=room / room.sum())
-            start = RUN_UP + random.random(TRIALS) * room[piece]
+            piece = generator.choice(len(room), TRIALS, p=room / room.sum())
+            start = RUN_UP + generator.random(TRIALS) * room[piece]
             before, after = self.ends(2 * piece + 1, self.lengths[piece] - start), self.ends(2 * piece, start + gap)
             _, skew, bend = Ends._make(np.stack(each, axis=1) for each in zip(before, after)).turns()
             found.append((gap, float(np.median(np.abs(skew))), float(np.median(np.abs(bend)))))
