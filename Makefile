@@ -55,7 +55,7 @@ format:
 	@$(TEST_PYTHON) -- -m ruff format
 
 bench:
-	@$(QGIS_PYTHON) -- -m faultgrid.benchmark $(if $(DATA),--data "$(DATA)") $(ARGS)
+	@$(TEST_PYTHON) -- -m faultgrid.benchmark $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 zip:
 	@$(PACKAGE) zip
