@@ -81,6 +81,12 @@ class FieldFiles:
         return kept(self.folder / "lines.pol", partial(write_lines, count=int(self.size.cells) // 10))
 
     @property
+    def diagonal(self):
+        """A line from corner to corner."""
+        case = Case(ContourMap(Lines.of([np.reshape(self.field.extent, (2, 2))], [0])), self.grid, None, 0)
+        return f"{kept(self.folder / 'diagonal.gpkg', partial(write_map, case))}|layername=contours"
+
+    @property
     def scan(self):
         return kept(self.folder / "scan.png", lambda path: Image.fromarray(self._sheet.pixels).save(path))
 

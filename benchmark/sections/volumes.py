@@ -21,7 +21,7 @@ from ...algorithms.io.wkb import decode
 from ...scripts.profile import load_provider, run_in_process
 from ...test.support.bed_files import bed_files
 from ...test.support.beds import DOME_VOLUME, THRUST, CutBed, dome_and_saddle, ring
-from ...test.support.layers import features_of, line_layer, polygon_layer, save_raster
+from ...test.support.layers import features_of, polygon_layer, save_raster
 from ...test.support.stacks import GRID, centres
 from ..fields import FieldFiles
 from ..maps import read_raster
@@ -96,15 +96,12 @@ def _spill(**inputs):
 
 def jobs(files, folder):
     """Return the four tools' parameters for a generated field."""
-    load_provider()
-    (west, south, east, north), stack = files.field.extent, files.stack
-    (top, base, *_), faults = stack["DEMS"], stack["FAULTS"]
-    line = line_layer([[(west, south), (east, north)]], None)
-    line = run_in_process("native:savefeatures", INPUT=line, OUTPUT=folder / "section_line.gpkg")["OUTPUT"]
+    stack = files.stack
+    top, base, faults = stack["DEMS"][0], stack["DEMS"][1], stack["FAULTS"]
     inputs = {
         "volumes": {"TOP": top, "BASE": base, "FAULTS": faults[:2], "REPORT": folder / "volumes.html"},
         "closures": {"INPUT": top, "FAULTS": faults[:1], "POINTS": folder / "spill_points.gpkg"},
-        "crosssection": {**stack, "LINES": line, "REPORT": folder / "section.html"},
+        "crosssection": {**stack, "LINES": files.diagonal, "REPORT": folder / "section.html"},
         "faultsymbols": {"INPUT": top, "FAULTS": faults[0], "HILLSHADE": folder / "hillshade.tif"},
     }
     return {tool: {**each, "OUTPUT": folder / f"{tool}.gpkg"} for tool, each in inputs.items()}
