@@ -159,7 +159,7 @@ def test_lengths_on_the_map_have_a_unit_selector(provider):
         for parameter in tool.parameterDefinitions()
         if parameter.name() in ("PIXEL_SIZE", "MAX_DISTANCE", "RADIUS")
     ]
-    assert len(lengths) == 9
+    assert len(lengths) == 12
     for tool, parameter in lengths:
         assert parameter.type() == "distance"
         assert tool.parameterDefinition(parameter.parentParameterName()) is not None
